@@ -1,0 +1,86 @@
+"""The crypto paper's Algorithm 2: Algorithm 1 for every architecture, rate and number of epochs."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nnlv_ref.algorithm1 import MINIMUM_ROWS, Reading, selected_curves, training_rows
+from nnlv_ref.arrays import Array, as_series, spacing
+from nnlv_ref.errors import InputError
+from nnlv_ref.estimators import gradient_design, regress
+from nnlv_ref.fast import in_threads
+from nnlv_ref.metrics import rmse
+from nnlv_ref.model import simulate, split
+
+ARCHITECTURES = list(product(range(5, 11), repeat=3))
+RATES, EPOCHS = (5e-5, 1e-4), (100, 200)  # step 1
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One setting, its coefficients, and its errors (n) on each part. A diverged part scores inf."""
+
+    hidden: tuple[int, ...]
+    rate: float
+    epochs: int
+    r: Array
+    A: Array
+    train_rmse: Array
+    test_rmse: Array
+    diverged: bool
+
+
+@dataclass(frozen=True)
+class Search:
+    """Every candidate, best first by mean RMSE on the part `ranked_on`, and the median loss curve."""
+
+    candidates: list[Candidate]
+    ranked_on: str
+    training_rows: int
+    losses: Array
+
+    @property
+    def top(self) -> list[Candidate]:
+        """The ten best (step 11)."""
+        return self.candidates[:10]
+
+
+def search_architectures(
+    t: ArrayLike,
+    u: ArrayLike,
+    seed: int = 0,
+    reading: Reading | None = None,
+    rank_on: Literal["train", "test"] = "train",
+    watch: Callable[[Iterable[Any]], Iterable[Any]] = iter,
+) -> Search:
+    """Algorithm 2 on times (T) and states (T, n), with its 70/30 split: 864 candidates.
+
+    Each is simulated by RK4 from the first row. Ranking on the "test" rows, as the paper appears to, makes
+    the winner's test error optimistic; the default leaves them held out. `watch` wraps the architectures
+    as they finish, for a progress bar.
+    """
+    t, u = as_series(t, u, MINIMUM_ROWS)
+    if rank_on not in ("train", "test"):
+        raise InputError(f"rank_on must be 'train' or 'test', not {rank_on!r}")
+    cut = training_rows(len(t))
+
+    def fit(hidden: tuple[int, ...]) -> tuple[Array, Array]:
+        states, slopes, losses = selected_curves(
+            t[:cut], u[:cut], hidden, RATES, EPOCHS, reading or Reading(), seed
+        )
+        return regress(gradient_design(states), slopes)[0], losses
+
+    coefficients, losses = map(np.concatenate, zip(*watch(in_threads(fit, ARCHITECTURES))))
+    r, A = split(coefficients.reshape(-1, *coefficients.shape[-2:]))
+    run = simulate(r, A, u[0], t, 1.5 * spacing(t))
+    errors = {"train": rmse(u[:cut], run.y[:, :cut]), "test": rmse(u[cut:], run.y[:, cut:])}
+    settings = list(product(ARCHITECTURES, RATES, EPOCHS))
+    candidates = [
+        Candidate(*settings[k], r[k], A[k], errors["train"][k], errors["test"][k], bool(run.diverged[k]))
+        for k in np.argsort(errors[rank_on].mean(axis=1), kind="stable")
+    ]
+    return Search(candidates, rank_on, cut, np.median(losses, axis=0))

@@ -1,0 +1,15 @@
+"""The error measure of both papers."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nnlv_ref.arrays import Array
+
+
+def rmse(observed: ArrayLike, predicted: ArrayLike) -> Array:
+    """Root mean squared error down each column of series (..., T, n) (crypto Eq. 20).
+
+    Missing observations are left out. A diverged prediction scores inf.
+    """
+    observed = np.asarray(observed, float)
+    return np.sqrt(np.mean((observed - predicted) ** 2, axis=-2, where=~np.isnan(observed)))

@@ -1,0 +1,85 @@
+"""Equilibria, their linear stability and their basins (crypto Section 5.2)."""
+
+from dataclasses import dataclass
+from itertools import compress, product
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nnlv_ref.arrays import Array
+from nnlv_ref.model import jacobian, simulate
+
+NEGLIGIBLE = 1e-9  # of the largest value in sight: what lies below is round-off
+
+
+@dataclass(frozen=True)
+class Equilibrium:
+    """The rest point at which just the species in `present` may be non-zero.
+
+    Where their block of A is singular there is no isolated one: `kind` is "singular", and `u` and
+    `eigenvalues` are None. `feasible` says that every present species is positive.
+    """
+
+    present: tuple[int, ...]
+    u: Array | None
+    eigenvalues: Array | None
+    kind: str
+    feasible: bool
+
+
+def equilibrium(r: ArrayLike, A: ArrayLike) -> Array:
+    """The root of r + Au = 0 (crypto Eq. 22), even where it has negative entries."""
+    return np.linalg.solve(np.asarray(A, float), -np.asarray(r, float)[..., None])[..., 0]
+
+
+def modes(r: ArrayLike, A: ArrayLike, u: ArrayLike) -> tuple[Array, Array]:
+    """Eigenvalues of the Jacobian at u, by real and then imaginary part, and unit eigenvectors as columns."""
+    values, vectors = np.linalg.eig(jacobian(r, A, u))
+    order = np.argsort(values, axis=-1)
+    return np.take_along_axis(values, order, -1), np.take_along_axis(vectors, order[..., None, :], -1)
+
+
+def amplitudes(vectors: Array, deviation: ArrayLike) -> Array:
+    """The c of crypto Eq. 25: deviation = sum_k c_k v_k."""
+    return np.linalg.solve(vectors, np.asarray(deviation)[..., None])[..., 0]
+
+
+def kind(eigenvalues: ArrayLike) -> str:
+    """One of: stable or unstable node, stable or unstable focus, saddle, centre, non-hyperbolic."""
+    values = np.asarray(eigenvalues)
+    zero = NEGLIGIBLE * np.abs(values).max()
+    decays, grows, turns = values.real < -zero, values.real > zero, np.abs(values.imag) > zero
+    if decays.any() and grows.any():
+        return "saddle"
+    if decays.all() or grows.all():
+        return f"{'stable' if decays.all() else 'unstable'} {'focus' if turns.any() else 'node'}"
+    return "centre" if (turns & ~decays & ~grows).all() else "non-hyperbolic"
+
+
+def face_equilibrium(r: ArrayLike, A: ArrayLike, present: tuple[int, ...]) -> Equilibrium:
+    """The equilibrium of the species in `present`, with its stability in the whole system."""
+    r, A, index = np.asarray(r, float), np.asarray(A, float), list(present)
+    block, u = A[np.ix_(index, index)], np.zeros(len(r))
+    if present:
+        if np.linalg.matrix_rank(block) < len(present):
+            return Equilibrium(present, None, None, "singular", feasible=False)
+        u[index] = equilibrium(r[index], block)
+    values, _ = modes(r, A, u)
+    return Equilibrium(present, u, values, kind(values), bool((u[index] > 0).all()))
+
+
+def equilibria(r: ArrayLike, A: ArrayLike) -> list[Equilibrium]:
+    """All 2^n equilibria, the interior one first and the origin last."""
+    species = range(np.size(r))
+    faces = product([True, False], repeat=len(species))
+    return [face_equilibrium(r, A, tuple(compress(species, face))) for face in faces]
+
+
+def basins(
+    r: ArrayLike, A: ArrayLike, starts: ArrayLike, attractors: ArrayLike, horizon: float, step: float
+) -> Array:
+    """For each start (..., n), the row of `attractors` that it is within 1% of at `horizon`, or -1."""
+    attractors = np.asarray(attractors, float)
+    ends = simulate(r, A, starts, [0, horizon], step).y[..., -1, None, :]
+    distance = np.abs(ends - attractors).max(axis=-1)
+    return np.where(distance.min(axis=-1) <= 0.01 * np.abs(attractors).max(), distance.argmin(axis=-1), -1)
