@@ -1,0 +1,35 @@
+"""The `nnlv` command: options in, exit status out. Commands import their work only when they run."""
+
+import io
+import sys
+
+import typer
+
+from nnlv_ref.cli.audit import audit
+from nnlv_ref.cli.check import check
+from nnlv_ref.cli.fit import fit
+from nnlv_ref.cli.search import search
+from nnlv_ref.errors import InputError
+from nnlv_ref.report.terminal import say
+
+app = typer.Typer(
+    help="Audit, guard and fit generalized Lotka-Volterra models.",
+    epilog="Exit status: 0 all well; 1 an unexpected verdict or a failed check; 2 bad input.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (audit, check, fit, search):
+    app.command()(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command, and exit with its status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(arguments, prog_name="nnlv")
+    except InputError as error:
+        say(f"error: {error}", sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""Result JSON -> terminal, Markdown, HTML and figures."""

@@ -1,0 +1,54 @@
+"""Results on disk: strict JSON that says where it came from, in files replaced whole or not at all."""
+
+import hashlib
+import json
+import math
+import platform
+import tempfile
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from nnlv_ref.errors import InputError
+
+PACKAGES = ("nnlv-ref", "numpy", "scipy", "pandas", "autograd", "numba", "statsmodels")
+
+
+def envelope(kind: str, seed: int, inputs: Mapping[str, bytes]) -> dict[str, Any]:
+    """The keys that every result starts with. `kind` is its format, such as "nnlv-audit/1"."""
+    return {
+        "format": kind,
+        "seed": seed,
+        "versions": {"python": platform.python_version()} | {name: version(name) for name in PACKAGES},
+        "inputs": {name: f"sha256:{hashlib.sha256(content).hexdigest()}" for name, content in inputs.items()},
+    }
+
+
+def plain(value: Any) -> Any:
+    """`value` in JSON's own types: arrays and tuples become lists, and NaN and infinities become None."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def to_json(result: Mapping[str, Any]) -> str:
+    """Strict JSON text."""
+    return json.dumps(plain(result), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def write_files(out: Path, files: Mapping[str, str]) -> None:
+    """Write every file beside its place, then move each in. With no files, this tries the folder."""
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=out, prefix=".nnlv-") as staging:
+            for name, text in files.items():
+                Path(staging, name).write_text(text, encoding="utf-8", errors="replace", newline="")
+            for name in files:
+                Path(staging, name).replace(out / name)
+    except OSError as error:
+        raise InputError(f"{out}: cannot write there: {error.strerror}") from error
