@@ -1,0 +1,76 @@
+"""Time as a number with a unit, and the way back from that number to the calendar."""
+
+from calendar import monthrange
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+import numpy as np
+
+from nnlv_ref.arrays import Array, spacing
+
+Style = Literal["number", "year", "letter", "half", "quarter", "month", "date", "instant"]
+EPOCH = datetime(1970, 1, 1)
+MONTHS = {"year": 12, "quarter": 3, "month": 1}
+SECONDS = {"week": 604_800, "day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
+
+
+@dataclass(frozen=True)
+class Clock:
+    """How times are counted and written.
+
+    Years, quarters and months count from the year 0, and shorter units from 1970. `day` is the day of the
+    month on which monthly dates fall (31 is the last), `offset` is how many months or seconds into a
+    unit they fall, and `parts` is the number of letters a year in labels such as 1998a.
+    """
+
+    unit: str
+    style: Style = "number"
+    day: int = 1
+    offset: int = 0
+    parts: int = 1
+
+    def moment(self, t: float) -> datetime:
+        """The calendar's time at t. Not for plain numbers."""
+        if self.unit in SECONDS:
+            return EPOCH + timedelta(seconds=round(t * SECONDS[self.unit]) + self.offset)
+        year, month = divmod(round(t * MONTHS[self.unit]) + self.offset, 12)
+        return datetime(year, month + 1, min(self.day, monthrange(year, month + 1)[1]))
+
+    def label(self, t: float) -> str:
+        """The time t as text."""
+        if self.style in ("number", "year"):
+            return f"{t:.12g}"
+        if self.style == "letter":
+            year, part = divmod(round(t * self.parts), self.parts)
+            return f"{year}{chr(ord('a') + part)}"
+        when = self.moment(t)
+        if self.style == "half":
+            return f"{when.year}-H{(when.month + 5) // 6}"
+        if self.style == "quarter":
+            return f"{when.year}-Q{(when.month + 2) // 3}"
+        return when.isoformat(" ")[: {"month": 7, "date": 10, "instant": 19}[self.style]]
+
+
+def count_time(moments: Sequence[datetime], style: Style) -> tuple[Array, Clock]:
+    """Moments as numbers in the longest unit that suits them, so that calendar months are evenly spaced."""
+    months = np.array([12 * moment.year + moment.month - 1 for moment in moments])
+    seconds = np.array([(moment - EPOCH).total_seconds() for moment in moments])
+    usual = spacing(np.unique(seconds)) if np.ptp(seconds) else SECONDS["day"]
+    if style == "instant" and not (seconds % SECONDS["day"]).any():
+        style = "date"
+    days = [moment.day for moment in moments]
+    # The first or the last working day of each month wanders by a few days, and is monthly all the same.
+    monthly = np.ptp(days) <= 5 and usual >= 28 * SECONDS["day"] and len(set(months)) == len(set(seconds))
+    if monthly or style not in ("date", "instant"):
+        unit = next(unit for unit, length in MONTHS.items() if not np.ptp(months % length))
+        unit = "year" if style == "half" else unit
+        offset = 0 if style == "half" else int(months[0] % MONTHS[unit])
+        day = max(days) if max(days) > 28 else int(np.median(days))
+        return (months - offset) / MONTHS[unit], Clock(unit, style, day, offset)
+    unit = next((unit for unit, length in SECONDS.items() if usual >= length), "second")
+    if unit == "week" and usual % SECONDS[unit]:
+        unit = "day"
+    offset = int(seconds.min() % SECONDS[unit])
+    return (seconds - offset) / SECONDS[unit], Clock(unit, style, offset=offset)

@@ -1,0 +1,144 @@
+"""A text file or a workbook as rows of cells, before anything is known of what they mean."""
+
+import csv
+import datetime
+import io
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from nnlv_ref.errors import InputError
+
+MAX_ROWS, MAX_COLUMNS, MAX_BYTES = 100_000, 1_000, 100_000_000
+MARGIN = 200  # rows allowed for titles and footnotes
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "cp932", "gb18030"]
+# Commas come late because they also stand inside the numbers of files that use another separator.
+SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+
+Cell = str | float  # a workbook's numbers stay numbers: their decimal mark is never in doubt
+
+
+@dataclass(frozen=True)
+class Row:
+    """The cells of a row that is not empty, and its number as an editor or a spreadsheet shows it."""
+
+    number: int
+    cells: Sequence[Cell]
+
+    def __getitem__(self, column: int) -> Cell:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Rows, the character that separated their cells (none in a workbook), and how they were read."""
+
+    rows: list[Row]
+    separator: str
+    notes: list[str]
+
+
+def written(cell: Cell) -> str:
+    """A cell as its user sees it."""
+    return cell if isinstance(cell, str) else f"{cell:.15g}"
+
+
+def listed(items: Iterable[object], most: int = 6) -> str:
+    """The first few items, and how many more there are."""
+    words = [str(item) for item in items]
+    return ", ".join(words[:most]) + (f" and {len(words) - most:,} more" if len(words) > most else "")
+
+
+def read_grid(path: Path, sheet: str | None) -> Grid:
+    """The rows of a file, or of one sheet of a workbook."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}") from error
+    if len(content) > MAX_BYTES:
+        raise InputError(f"the file is larger than the limit of {MAX_BYTES // 10**6} MB")
+    if path.suffix.lower() in WORKBOOKS:
+        return _workbook(content, sheet)
+    if sheet is not None:
+        raise InputError("--sheet is for workbooks, and this is a text file")
+    return _text(content)
+
+
+def check_size(rows: int, columns: int) -> None:
+    """Refuse a table past the limits."""
+    if rows > MAX_ROWS:
+        raise InputError(f"the table has more rows than the limit of {MAX_ROWS:,}")
+    if columns > MAX_COLUMNS:
+        raise InputError(f"the table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}")
+
+
+def _text(content: bytes) -> Grid:
+    from charset_normalizer import from_bytes
+
+    decoded = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0).best()
+    if decoded is None or "\0" in (text := str(decoded)):
+        raise InputError(f"this is not text, and a workbook's name must end in {listed(WORKBOOKS)}")
+    sample = [line for line in islice(io.StringIO(text, None), MARGIN) if line.strip() and line[0] != "#"]
+    rows: list[Row] = []
+    try:
+        separator = next((mark for mark in SEPARATORS if _separates(mark, sample)), ",")
+        reader = csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True)
+        for cells in reader:
+            if any(stripped := [cell.strip() for cell in cells]):
+                rows.append(Row(reader.line_num, stripped))
+                check_size(len(rows) - MARGIN, len(cells))
+    except csv.Error as error:
+        place = rows[-1].number + 1 if rows else 1
+        raise InputError(f"row {place}: {error}; is a quotation mark left open?") from error
+    encoding = decoded.encoding.replace("_", "-").upper()
+    return Grid(rows, separator, [f"Read as {encoding} text separated by {SEPARATORS[separator]}."])
+
+
+def _separates(mark: str, lines: list[str]) -> bool:
+    split = [len(next(csv.reader([line.strip(" ")], delimiter=mark))) > 1 for line in lines]
+    return 2 * sum(split) > len(split)
+
+
+def _workbook(content: bytes, sheet: str | None) -> Grid:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = [found for found in book.sheets_metadata if found.typ == SheetTypeEnum.WorkSheet]
+        names = [found.name for found in sheets]
+        if sheet is None:
+            wanted = [found.name for found in sheets if found.visible == SheetVisibleEnum.Visible]
+        elif not (wanted := [name for name in names if name.casefold() == sheet.casefold()]):
+            raise InputError(f"there is no sheet {sheet!r}; the sheets are {listed(names, 20)}")
+        tables = {}
+        for name in wanted:
+            found = book.get_sheet_by_name(name)
+            check_size(found.height - MARGIN, found.width)
+            cells = ([_cell(value) for value in row] for row in found.to_python(skip_empty_area=False))
+            tables[name] = [Row(k, row) for k, row in enumerate(cells, 1) if any(c != "" for c in row)]
+            if _holds_series(tables[name]):
+                break
+    except CalamineError as error:
+        raise InputError(f"cannot be opened as a workbook: {error}") from error
+    if not tables:
+        raise InputError("the workbook has no visible sheet; name one with --sheet")
+    name = max(tables, key=lambda name: (_holds_series(tables[name]), len(tables[name])))
+    others = [other for other in names if other != name]
+    rest = f" Not read: {listed(others)} (choose with --sheet)." if others else ""
+    return Grid(tables[name], "", [f"Read sheet {name!r}.{rest}"])
+
+
+def _holds_series(rows: list[Row]) -> bool:
+    """Whether a sheet has more numbers than a cover page does."""
+    return sum(isinstance(cell, float) for row in rows[:MARGIN] for cell in row.cells) >= 8
+
+
+def _cell(value: object) -> Cell:
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return float(value)
+    if isinstance(value, datetime.date):
+        return value.isoformat().removesuffix("T00:00:00")
+    return str(value).strip()
