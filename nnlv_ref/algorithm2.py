@@ -78,9 +78,11 @@ def search_architectures(
     r, A = split(coefficients.reshape(-1, *coefficients.shape[-2:]))
     run = simulate(r, A, u[0], t, 1.5 * spacing(t))
     errors = {"train": rmse(u[:cut], run.y[:, :cut]), "test": rmse(u[cut:], run.y[:, cut:])}
-    settings = list(product(ARCHITECTURES, RATES, EPOCHS))
     candidates = [
-        Candidate(*settings[k], r[k], A[k], errors["train"][k], errors["test"][k], bool(run.diverged[k]))
-        for k in np.argsort(errors[rank_on].mean(axis=1), kind="stable")
+        Candidate(
+            hidden, rate, epochs, r[k], A[k], errors["train"][k], errors["test"][k], bool(run.diverged[k])
+        )
+        for k, (hidden, rate, epochs) in enumerate(product(ARCHITECTURES, RATES, EPOCHS))
     ]
-    return Search(candidates, rank_on, cut, np.median(losses, axis=0))
+    ranked = [candidates[k] for k in np.argsort(errors[rank_on].mean(axis=1), kind="stable")]
+    return Search(ranked, rank_on, cut, np.median(losses, axis=0))

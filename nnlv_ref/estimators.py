@@ -4,12 +4,14 @@ Each takes `free`, a boolean (n, n + 1) over [r A] whose false entries stay at z
 missing value, or with the logarithm of zero, is dropped for that species alone.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from nnlv_ref.arrays import Array, as_series
+from nnlv_ref.errors import InputError
 from nnlv_ref.model import join, split
 
 
@@ -37,7 +39,7 @@ def regress(design: Array, target: Array, free: ArrayLike = True) -> tuple[Array
     y = np.moveaxis(np.where(usable, target, 0.0), -2, -1)[..., None]
     size = np.linalg.norm(X, axis=-2, keepdims=True)
     weight = np.divide(1, size, out=np.zeros_like(size), where=size > 0)
-    inverse = np.linalg.pinv(X * weight, rtol=None) * weight.mT
+    inverse = np.linalg.pinv(X * weight, rtol=np.finfo(float).eps * max(X.shape[-2:])) * weight.mT
     coefficients = inverse @ y
     spare = usable.sum(axis=-2) - np.count_nonzero(size, axis=(-2, -1))
     squares = ((y - X @ coefficients) ** 2).sum(axis=(-2, -1))
@@ -83,38 +85,50 @@ def undetermined(u: Array, free: ArrayLike = True) -> Array:
     return np.reshape(found, (-1, n, n + 1))
 
 
+def _trapezoid(t: Array, integrand: Array) -> Array:
+    return np.diff(t)[:, None, None] * (integrand[..., 1:, :, :] + integrand[..., :-1, :, :]) / 2
+
+
+def _log_change(u: Array) -> Array:
+    return np.diff(np.log(np.where(u > 0, u, np.nan)), axis=-2)
+
+
+# For times (T) and series (..., T, n): the design and target of one equation an interval.
+EQUATIONS: dict[str, Callable[[Array, Array], tuple[Array, Array]]] = {
+    "integral": lambda t, u: (_trapezoid(t, gradient_design(u)), np.diff(u, axis=-2)),
+    "log-integral": lambda t, u: (_trapezoid(t, regressors(u)), _log_change(u)),
+    "log-difference": lambda t, u: (regressors(u[..., :-1, :]), _log_change(u) / np.diff(t)[:, None]),
+}
+
+
 def _estimate(u: Array, design: Array, target: Array, free: ArrayLike) -> Estimate:
     coefficients, errors = regress(design, target, free)
     return Estimate(*split(coefficients), undetermined(u, free), errors)
 
 
-def _trapezoid(t: Array, integrand: Array) -> Array:
-    return np.diff(t)[:, None, None] * (integrand[1:] + integrand[:-1]) / 2
-
-
-def _log_change(u: Array) -> Array:
-    return np.diff(np.log(np.where(u > 0, u, np.nan)), axis=0)
+def _from_intervals(method: str, t: ArrayLike, u: ArrayLike, free: ArrayLike) -> Estimate:
+    t, u = as_series(t, u, gaps=True)
+    return _estimate(u, *EQUATIONS[method](t, u), free)
 
 
 def fit_gradient(u: ArrayLike, du: ArrayLike, free: ArrayLike = True) -> Estimate:
     """Minimise the squared mismatch of du/dt, given as a series like u (crypto Eq. 14, telecom Eq. 19)."""
-    u = np.asarray(u, float)
-    return _estimate(u, gradient_design(u), np.asarray(du, float), free)
+    u, du = np.asarray(u, float), np.asarray(du, float)
+    if u.ndim != 2 or u.shape != du.shape:
+        raise InputError(f"u and du must share a shape (T, n), not {u.shape} and {du.shape}")
+    return _estimate(u, gradient_design(u), du, free)
 
 
 def fit_integral(t: ArrayLike, u: ArrayLike, free: ArrayLike = True) -> Estimate:
     """The change in u_i over each interval = the trapezoid rule on u_i (r + Au)_i (telecom Eq. 26)."""
-    t, u = as_series(t, u, gaps=True)
-    return _estimate(u, _trapezoid(t, gradient_design(u)), np.diff(u, axis=0), free)
+    return _from_intervals("integral", t, u, free)
 
 
 def fit_log_integral(t: ArrayLike, u: ArrayLike, free: ArrayLike = True) -> Estimate:
     """The change in log u_i over each interval = the trapezoid rule on (r + Au)_i (telecom Eq. 27)."""
-    t, u = as_series(t, u, gaps=True)
-    return _estimate(u, _trapezoid(t, regressors(u)), _log_change(u), free)
+    return _from_intervals("log-integral", t, u, free)
 
 
 def fit_log_difference(t: ArrayLike, u: ArrayLike, free: ArrayLike = True) -> Estimate:
     """The change in log u_i over each interval, divided by its length = (r + Au)_i at its start."""
-    t, u = as_series(t, u, gaps=True)
-    return _estimate(u, regressors(u[:-1]), _log_change(u) / np.diff(t)[:, None], free)
+    return _from_intervals("log-difference", t, u, free)

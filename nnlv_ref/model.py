@@ -19,7 +19,7 @@ def growth(r: ArrayLike, A: ArrayLike, u: ArrayLike) -> Array:
 
 def rhs(r: ArrayLike, A: ArrayLike, u: ArrayLike) -> Array:
     """du_i/dt = u_i (r_i + sum_j A_ij u_j)."""
-    return u * growth(r, A, u)
+    return np.asarray(u) * growth(r, A, u)
 
 
 def jacobian(r: ArrayLike, A: ArrayLike, u: ArrayLike) -> Array:

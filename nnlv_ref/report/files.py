@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import platform
+import re
 import tempfile
 from collections.abc import Mapping
 from importlib.metadata import version
@@ -37,8 +38,9 @@ def plain(value: Any) -> Any:
 
 
 def to_json(result: Mapping[str, Any]) -> str:
-    """Strict JSON text."""
-    return json.dumps(plain(result), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+    """Strict JSON text, indented, with each list of numbers on one line."""
+    text = json.dumps(plain(result), indent=1, ensure_ascii=False, allow_nan=False)
+    return re.sub(r"\n +(?=[-\dn])|(?<=[\dl])\n +(?=\])", " ", text) + "\n"
 
 
 def write_files(out: Path, files: Mapping[str, str]) -> None:
