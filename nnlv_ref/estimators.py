@@ -6,6 +6,7 @@ missing value, or with the logarithm of zero, is dropped for that species alone.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +14,8 @@ from numpy.typing import ArrayLike
 from nnlv_ref.arrays import Array, as_series
 from nnlv_ref.errors import InputError
 from nnlv_ref.model import join, split
+
+Differences = Literal["forward", "central"]
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,13 @@ def regressors(u: Array) -> Array:
 def gradient_design(u: Array) -> Array:
     """The derivative of du_i/dt with respect to row i of [r A]: u_i [1 u]."""
     return u[..., None] * regressors(u)
+
+
+def match_differences(t: Array, u: Array, differences: Differences) -> Array:
+    """[r A] for series (..., T, n), by telecom Eq. 19. Central differences are one-sided at the ends."""
+    if differences == "forward":
+        return regress(gradient_design(u[..., :-1, :]), np.diff(u, axis=-2) / np.diff(t)[:, None])[0]
+    return regress(gradient_design(u), np.gradient(u, t, axis=-2))[0]
 
 
 def precision(u: Array) -> Array:

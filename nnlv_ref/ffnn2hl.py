@@ -1,19 +1,17 @@
 """The telecom paper's method: smooth with a network, take finite differences, match gradients."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from nnlv_ref import network
 from nnlv_ref.arrays import Array, as_series, spacing, standardise
-from nnlv_ref.estimators import Estimate, gradient_design, regress, undetermined
+from nnlv_ref.estimators import Differences, Estimate, match_differences, undetermined
 from nnlv_ref.fast import in_threads
 from nnlv_ref.fast.kernel import train
 from nnlv_ref.model import split
 
-Differences = Literal["forward", "central"]
 RATE, EPOCHS = 0.01, 20_000  # Section 3.3
 SCALE = 0.1  # our reading of "small initial weights"
 
@@ -33,13 +31,6 @@ def smooth(t: Array, u: Array, seeds: Sequence[int], width: int = 7) -> tuple[Ar
 
     parameters, losses = map(np.array, zip(*in_threads(run, seeds)))
     return mean + deviation * network.output(network.unflatten(parameters, sizes), steps), losses
-
-
-def match_differences(t: Array, u: Array, differences: Differences) -> Array:
-    """[r A] for series (..., T, n), by Eq. 19. Central differences are one-sided at the two ends."""
-    if differences == "forward":
-        return regress(gradient_design(u[..., :-1, :]), np.diff(u, axis=-2) / np.diff(t)[:, None])[0]
-    return regress(gradient_design(u), np.gradient(u, t, axis=-2))[0]
 
 
 def fit_ffnn2hl(

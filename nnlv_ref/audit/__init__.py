@@ -1,0 +1,1 @@
+"""Spec and data -> checks -> verdicts -> one result."""

@@ -1,0 +1,66 @@
+"""The check of a printed Runge-Kutta method, in exact fractions."""
+
+from fractions import Fraction
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from nnlv_ref.audit.checks.base import Check
+from nnlv_ref.audit.scope import Scope
+from nnlv_ref.audit.verdicts import PROVED, Outcome
+from nnlv_ref.errors import InputError
+
+Ratio = Annotated[str, Field(pattern=r"^-?[0-9]{1,15}(\.[0-9]{1,15}|/[1-9][0-9]{0,14})?$")]
+
+
+class Tableau(Check):
+    """The explicit method with nodes c, weights b and rows a (from the second stage on) has this order."""
+
+    c: list[Ratio] = Field(min_length=1, max_length=16)
+    a: list[list[Ratio]]
+    b: list[Ratio]
+    order: int = Field(ge=1, le=4)
+
+    def judge(self, scope: Scope) -> Outcome:
+        stages = len(self.c)
+        if len(self.b) != stages or [len(row) for row in self.a] != list(range(1, stages)):
+            raise InputError(
+                f"wrong shape: {stages} stages need {stages} weights b, and rows a of length 1 to {stages - 1}"
+            )
+        c, b, *rows = (
+            np.array([Fraction(x) for x in row] + [0] * (stages - len(row)))
+            for row in [self.c, self.b, [], *self.a]
+        )
+        a = np.array(rows)
+        conditions = [  # order, sum, and the reciprocal of its required value (Butcher)
+            (1, sum(b), 1), (2, b @ c, 2), (3, b @ c**2, 3), (3, b @ a @ c, 6),
+            (4, b @ c**3, 4), (4, (b * c) @ a @ c, 8), (4, b @ a @ c**2, 12), (4, b @ a @ a @ c, 24),
+        ]  # fmt: skip
+        needed = [
+            (order, found, Fraction(1, inverse))
+            for order, found, inverse in conditions
+            if order <= self.order
+        ]
+        failures = [
+            (order, f"a condition of order {order} gives {found}, not {wanted}")
+            for order, found, wanted in needed
+            if found != wanted
+        ]
+        if self.order > 1 and (a.sum(axis=1) != c).any():
+            failures.append((2, "the rows of a do not sum to c"))
+        if failures:
+            order, cause = min(failures)
+            return Outcome(
+                "contradicted",
+                f"In exact arithmetic, {cause}.",
+                str(self.order),
+                order - 1,
+                f"order {order - 1}",
+                (),
+                {"basis": PROVED},
+            )
+        reason = f"All {len(needed)} conditions up to order {self.order} hold in exact arithmetic."
+        return Outcome(
+            "reproduced", reason, str(self.order), self.order, f"order {self.order}", (), {"basis": PROVED}
+        )

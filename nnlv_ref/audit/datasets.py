@@ -1,0 +1,161 @@
+"""A spec's data set, as each reading of it: which rows, joined to the species by name."""
+
+import re
+from dataclasses import dataclass
+from itertools import groupby, takewhile
+from pathlib import Path
+
+import numpy as np
+
+from nnlv_ref.arrays import Array
+from nnlv_ref.audit.naming import blame
+from nnlv_ref.audit.sections import Data
+from nnlv_ref.errors import InputError
+from nnlv_ref.estimators import precision
+from nnlv_ref.tables import Table, read_table
+
+MOST_ROWS, MOST_ROUNDED_CELLS = 5000, 600
+_MONTH = re.compile(r"(\d{4})-(\d\d)")
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """One reading. Rows before `cut` are for training, those before `end` are the paper's, the rest came later.
+
+    `half` is each column's rounding, if it has any, and `clock` is the time to plot against.
+    """
+
+    name: str
+    t: Array
+    u: Array
+    labels: tuple[str, ...]
+    clock: Array
+    cut: int
+    end: int
+    half: Array | None
+
+    def rows(self, window: str) -> slice:
+        """The rows that a window names: all, train, test, after, or FIRST..LAST."""
+        named = {
+            "all": slice(0, self.end),
+            "train": slice(0, self.cut),
+            "test": slice(self.cut, self.end),
+            "after": slice(self.end, len(self.t)),
+        }
+        rows = named.get(window) or _between(self.labels, window, self.end)
+        if rows.start >= rows.stop:
+            raise EmptyWindowError(f"the data have no rows in {window!r}")
+        return rows
+
+
+class EmptyWindowError(InputError):
+    """A window that these data do not reach."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Every reading of a file, and how it was read."""
+
+    path: Path
+    status: str
+    readings: list[Series]
+    notes: tuple[str, ...]
+
+
+def _between(labels: tuple[str, ...], window: str, end: int) -> slice:
+    """FIRST..LAST by label, start of a date or #position. Either may be left out; one alone is its row."""
+
+    def matches(word: str) -> list[int]:
+        names = [(label, label[:7], label[:4]) if _MONTH.match(label) else (label,) for label in labels]
+        found = [k for k, spellings in enumerate(names) if word in (*spellings, f"#{k + 1}")]
+        if word == "last":
+            return [len(labels) - 1]
+        if not found:
+            raise InputError(f"no row is called {word!r}: the rows run from {labels[0]} to {labels[-1]}")
+        return found
+
+    words = [word.strip() for word in window.split("..", 1)]
+    return slice(matches(words[0])[0] if words[0] else 0, matches(words[-1])[-1] + 1 if words[-1] else end)
+
+
+def _columns(table: Table, data: Data, species: list[str]) -> Array:
+    found = []
+    for name in species:
+        wanted = data.columns.get(name, name)
+        alike = [k for k, column in enumerate(table.names) if column.casefold() == wanted.casefold()]
+        if wanted not in table.names and len(alike) != 1:
+            raise InputError(
+                f"no column {wanted!r} among {', '.join(table.names)}; rename it, or set `columns`"
+            )
+        found.append(table.names.index(wanted) if wanted in table.names else alike[0])
+    return table.u[:, found]
+
+
+def _whole(u: Array) -> int:
+    """What rows of shares sum to: 1, or 100."""
+    total = np.median(np.nansum(u, axis=1))
+    for whole in (1, 100):
+        if whole / 3 < total < whole * 3:
+            return whole
+    raise InputError(f"the spec expects shares, but a typical row sums to {total:.4g}")
+
+
+def _monthly(labels: tuple[str, ...], rows: range, choices: list[int]) -> dict[str, list[int]]:
+    """For each choice, that row of every month. A file with a row a month leaves nothing to choose."""
+    dated = all(_MONTH.match(label) for label in labels)
+    months = [list(group) for _, group in groupby(rows, lambda k: labels[k][:7])]
+    if not (choices and dated and len(months) < len(rows)):
+        return {"": list(rows)}
+    taken = {}
+    for choice in choices:
+        index = choice - 1 if choice > 0 else choice
+        long_enough = takewhile(lambda month: len(month) >= abs(choice), months)  # noqa: B023
+        taken[f"{'last row' if choice == -1 else f'row {choice}'} of each month"] = [
+            m[index] for m in long_enough
+        ]
+    return taken
+
+
+def _clock(table: Table) -> Array:
+    months = [_MONTH.match(label) for label in table.labels]
+    years = [int(month[1]) + (int(month[2]) - 1) / 12 for month in months if month]
+    return np.array(years) if len(set(years)) > 24 and len(years) == len(months) else table.t
+
+
+def load(path: Path, data: Data, species: list[str], status: str) -> Dataset:
+    """Read `path` as the spec's table `data` describes."""
+    table = read_table(path, time=data.time_column, sheet=data.sheet)
+    with blame(path):
+        if len(table.t) > MOST_ROWS:
+            raise InputError(f"an audit takes at most {MOST_ROWS} rows")
+        u, notes, clock = _columns(table, data, species), table.notes, _clock(table)
+        half = precision(u) if data.decimals is None else np.full(len(species), 0.5 * 10.0**-data.decimals)
+        if status == "rounded" and u.size > MOST_ROUNDED_CELLS:
+            raise InputError(f"rounded data have at most {MOST_ROUNDED_CELLS} cells")
+        if data.shares and _whole(u) == 100:
+            u, half, notes = u / 100, half / 100, (*notes, "Percentages were divided by 100.")
+        window = _between(table.labels, data.rows, len(u))
+        readings = []
+        for choice, rows in _monthly(
+            table.labels, range(window.start, window.stop), data.row_of_month
+        ).items():
+            for cut, held_out in data.splits or [[len(rows), 0]]:
+                end = cut + held_out
+                if not 2 <= end <= len(rows):
+                    continue
+                gaps = np.diff(table.t[rows[:end]])
+                if data.time == "rows" and gaps.max() > 1.6 * gaps.min():
+                    raise InputError(
+                        f"the spec takes one step a row, but the step after {table.labels[rows[gaps.argmax()]]} is longer"
+                    )
+                name = ", ".join(filter(None, [choice, f"{cut} + {held_out} rows" if held_out else ""]))
+                t = np.arange(len(rows), dtype=float) if data.time == "rows" else table.t[rows]
+                labels = tuple(table.labels[k] for k in rows)
+                rounding = half if status == "rounded" else None
+                readings.append(
+                    Series(name or "all rows", t, u[rows], labels, clock[rows], cut, end, rounding)
+                )
+        if not readings:
+            needed = min(map(sum, data.splits), default=2)
+            raise InputError(f"too few rows: the spec needs {needed}{' months' if data.row_of_month else ''}")
+    return Dataset(path, status, readings, notes)

@@ -1,0 +1,128 @@
+"""The figures that a spec asks for."""
+
+import numpy as np
+from scipy.integrate import solve_ivp
+
+from nnlv_ref.arrays import Array
+from nnlv_ref.audit.charts import Chart, chart, layer, panel
+from nnlv_ref.audit.checks.attraction import attractors, destinations, usual_total
+from nnlv_ref.audit.checks.equilibria import as_complex, complex_parts
+from nnlv_ref.audit.judging import limits
+from nnlv_ref.audit.scope import Scope
+from nnlv_ref.audit.sections import Figure
+from nnlv_ref.audit.verdicts import show
+from nnlv_ref.audit.vocabulary import root
+from nnlv_ref.audit.world import World, complete
+from nnlv_ref.errors import InputError
+from nnlv_ref.model import rhs, simulate, split
+from nnlv_ref.stability import modes
+
+
+def draw(figure: Figure, scope: Scope) -> Chart:
+    """The chart of one [[figures]] table."""
+    kinds = {"series": _series, "phase": _phase, "eigenvalues": _eigenvalues, "convergence": _convergence}
+    return kinds[figure.kind](figure, World(scope))
+
+
+def _series(figure: Figure, world: World) -> Chart:
+    inputs, series, panels = world.scope.inputs, world.series, []
+    tables = {**inputs.models, **inputs.baselines}
+    sources = figure.sources or [name for name, model in inputs.models.items() if not model.outside]
+    for i, species in enumerate(world.scope.species):
+        data, end = series.u[:, i], series.end
+        layers = [layer("points", "data", series.clock[:end], data[:end], colour="black", marker=".")]
+        if end < len(data):
+            layers.append(layer("points", "later data", series.clock[end:], data[end:], colour=8, marker="+"))
+        for colour, source in enumerate(sources):
+            forecast = source == "no-change" or getattr(tables.get(source), "method", "") == "arima"
+            rows = slice(series.cut if forecast else 0, len(data))
+            start = "printed" if getattr(tables.get(source), "start", None) else "first"
+            label = getattr(tables.get(source), "label", "") or source
+            layers.append(
+                layer("line", label, series.clock[rows], world.path(source, rows, start)[:, i], colour=colour)
+            )
+        if series.cut < end:
+            layers.append(
+                layer("rule", "test rows", series.clock[[series.cut, end - 1]], colour=8, dashed=True)
+            )
+        low, high = np.nanmin(data), np.nanmax(data)
+        panels.append(
+            panel("", species, layers, y_limits=[low - 0.15 * (high - low), high + 0.15 * (high - low)])
+        )
+    reading = f" Data: {series.name}." * (len(world.scope.dataset().readings) > 1)
+    return chart("series", figure.caption + reading, panels, 1.9)
+
+
+def _phase(figure: Figure, world: World) -> Chart:
+    species, (r, A), centre = world.scope.species, split(world.coefficients()), root(world)
+    if len(species) not in (2, 3):
+        raise InputError("a phase portrait needs two or three species")
+    total, points = usual_total(world.scope), attractors(r, A)
+
+    def starts(count: int) -> tuple[Array, Array, Array]:
+        """A grid over the last and first species. A third takes the rest of the total."""
+        axis = (np.arange(count) + 0.4) / count * total
+        x, y = np.meshgrid(axis, axis)
+        states = np.stack([y, total - x - y, x] if len(species) == 3 else [y, x], axis=-1)
+        return axis, states, (states > 0).all(axis=-1)
+
+    layers, (axis, states, possible) = [], starts(60)
+    if points:
+        regions = np.full(possible.shape, -1)
+        regions[possible] = destinations(r, A, states[possible], points)
+        layers.append(layer("regions", "", axis, axis, z=regions))
+    _, states, possible = starts(8)
+    fastest = np.abs(r + states[possible] @ A.T).max()
+    t = np.linspace(0, 1, 70) ** 3 * 400 / fastest if points else np.linspace(0, 30 / fastest, 150)
+    for path in simulate(r, A, states[possible], t, 0.25 / fastest).y:
+        layers.append(layer("line", "trajectories", path[:, -1], path[:, 0], colour=8, faint=True))
+    for colour, point in enumerate(points):
+        u = np.asarray(point.u)
+        layers.append(layer("points", f"{point.kind} ({show(u, 3)})", u[-1], u[0], colour=colour))
+    if figure.printed:
+        printed = limits(world.scope.printed(figure.printed, len(species)))[0]
+        layers.append(
+            layer("points", "printed equilibrium", printed[-1], printed[0], colour="black", marker="x")
+        )
+    reach = 1.1 * np.max([np.full(len(species), total), centre, *(point.u for point in points)], axis=0)
+    axes = panel(
+        species[-1],
+        species[0],
+        layers,
+        x_limits=[-0.02 * reach[-1], reach[-1]],
+        y_limits=[-0.03 * reach[0], reach[0]],
+    )
+    return chart("phase", figure.caption, [axes], 4.2)
+
+
+def _eigenvalues(figure: Figure, world: World) -> Chart:
+    found = modes(*split(world.coefficients()), root(world))[0]
+    layers = [
+        layer("points", "at the root", found.real, found.imag, colour=0),
+        layer("rule", "", 0, colour=8, dashed=True),
+    ]
+    if figure.printed:
+        printed = as_complex(limits(complex_parts(world.scope, figure.printed))[0])
+        layers.append(layer("points", "printed", printed.real, printed.imag, colour=1, marker="x"))
+    return chart("eigenvalues", figure.caption, [panel("real part", "imaginary part", layers)], 2.6)
+
+
+def solver_errors(r: Array, A: Array, u0: Array, span: float, counts: Array) -> Array:
+    """The largest error of RK4 against SciPy's DOP853 along a trajectory, for each number of steps."""
+    t = np.linspace(0, span, counts[0] + 1)
+    exact = solve_ivp(lambda _, u: rhs(r, A, u), (0, span), u0, "DOP853", t, rtol=1e-13, atol=1e-15).y.T
+    return np.array([np.abs(simulate(r, A, u0, t, span / count).y - exact).max() for count in counts])
+
+
+def _convergence(figure: Figure, world: World) -> Chart:
+    inputs, series, layers = world.scope.inputs, world.series, []
+    span, counts = series.t[min(series.end, 11) - 1] - series.t[0], np.array([40, 80, 160, 320])
+    for colour, name in enumerate(figure.sources or inputs.models):
+        r, A = split(world.coefficients(name))
+        if simulate(r, A, complete(series.u[0]), [0, span], span / counts[0]).diverged:
+            continue
+        errors = solver_errors(r, A, series.u[0], span, counts) + 1e-300
+        slope = -np.polyfit(np.log(counts), np.log(errors), 1)[0]
+        label = f"{inputs.models[name].label or name}: slope {slope:.2f}"
+        layers.append(layer("line", label, span / counts, errors, colour=colour, marker="o"))
+    return chart("convergence", figure.caption, [panel("step", "largest error", layers, log="xy")], 3.2)

@@ -1,0 +1,26 @@
+"""Names in a spec, and where a complaint about one belongs."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from nnlv_ref.errors import InputError
+
+
+def pick(table: Iterable[str], name: str | None, kind: str) -> str:
+    """`name`, checked against the known ones. It may be left out where there is only one."""
+    known = list(table)
+    if name is not None and name in known:
+        return name
+    if name is None and len(known) == 1:
+        return known[0]
+    problem = f"say which {kind}" if name is None else f"unknown {kind} {name!r}"
+    raise InputError(f"{problem}; there {'are: ' + ', '.join(known) if known else 'is none'}")
+
+
+@contextmanager
+def blame(place: object) -> Iterator[None]:
+    """Put `place` in front of any complaint raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error

@@ -1,0 +1,67 @@
+"""The audit's figures, drawn from their description in its result."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+
+from nnlv_ref.report.drawing import COLOURS, figure, to_svg
+
+
+def _layer(axes: Axes, layer: dict[str, Any]) -> Any:
+    """Draw a layer, and return what stands for it in the legend."""
+    x, y, kind = np.array(layer["x"], float), np.array(layer["y"], float), layer["kind"]
+    colour = layer.get("colour", 0)
+    colour = colour if isinstance(colour, str) else COLOURS[colour % len(COLOURS)]
+    if kind == "regions":
+        regions = np.ma.masked_less(layer["z"], 0)
+        return axes.pcolormesh(
+            x,
+            y,
+            regions,
+            cmap=ListedColormap(COLOURS),
+            vmin=0,
+            vmax=len(COLOURS),
+            alpha=0.25,
+            rasterized=True,
+        )
+    if kind == "bars":
+        return axes.stairs(y, x, fill=True, color=colour)
+    if kind == "band":
+        return axes.fill_between(x, y[0], y[1], color=colour, alpha=0.2, linewidth=0)
+    line = {"color": colour, "linestyle": "--" if layer.get("dashed") else "-"}
+    if kind == "rule":
+        return [axes.axvline(at, linewidth=1.2, **line) for at in x.ravel()][0]  # noqa: RUF015
+    if kind == "points":
+        return axes.plot(
+            x, y, linestyle="", color=colour, marker=layer.get("marker", "o"), markersize=5, zorder=3
+        )[0]
+    return axes.plot(x, y, marker=layer.get("marker"), linewidth=0.5 if layer.get("faint") else 1.5, **line)[
+        0
+    ]
+
+
+def draw(chart: dict[str, Any]) -> str:
+    """A chart as SVG, with one legend above its panels."""
+    panels, legend = chart["panels"], {}
+    with figure(6.2, chart["height"] * len(panels) + 0.4) as drawn:
+        for axes, panel in zip(drawn.subplots(len(panels), squeeze=False)[:, 0], panels):
+            legend |= {layer["label"]: _layer(axes, layer) for layer in panel["layers"]}
+            scales = {f"{axis}scale": "log" for axis in panel.get("log", "")}
+            axes.set(xlabel=panel["x_label"], ylabel=panel["y_label"], **scales)
+            for axis in "xy":
+                if len(set(limits := panel.get(f"{axis}_limits", ()))) == 2:
+                    axes.set(**{f"{axis}lim": limits})
+            if names := panel.get("y_names"):
+                axes.set_yticks(range(len(names)), names, fontsize=8)
+                axes.invert_yaxis()
+                axes.grid(axis="y", linewidth=0.3)
+        legend.pop("", None)
+        drawn.legend(
+            list(legend.values()),
+            list(legend),
+            loc="outside upper center",
+            ncols=3 if max(map(len, legend), default=0) < 24 else 2,
+        )
+        return to_svg(drawn)
