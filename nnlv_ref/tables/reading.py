@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +47,14 @@ class Table:
     def unit(self) -> str:
         """The unit of `t`."""
         return self.clock.unit
+
+    def rows(self, keep: Array) -> "Table":
+        """The rows at which `keep` (T) is true."""
+        return replace(self, t=self.t[keep], u=self.u[keep], labels=tuple(compress(self.labels, keep)))
+
+    def noting(self, note: str) -> "Table":
+        """The table with one more note, unless that is empty."""
+        return replace(self, notes=(*self.notes, note)) if note else self
 
 
 @contextmanager

@@ -155,6 +155,14 @@ def _labelled(texts: list[str], labels: list[str]) -> Times | None:
     return None
 
 
+def period(text: str) -> tuple[datetime, Style]:
+    """The start and the kind of the period that an option names. Raises ValueError if it names none."""
+    text = _plain(text.strip())
+    if _EITHER_ORDER.fullmatch(text):
+        raise ValueError(text)
+    return (datetime(int(text), 1, 1), "year") if re.fullmatch(r"\d{4}", text) else _moment(text, None)
+
+
 def _year(digits: str) -> int:
     return int(digits) if len(digits) == 4 else datetime.strptime(digits, "%y").year
 
