@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from nnlv_ref.arrays import Array
-from nnlv_ref.baselines import arima, no_change
+from nnlv_ref.baselines import no_change
 from nnlv_ref.errors import InputError
 from nnlv_ref.forecast.fitting import prepare
 from nnlv_ref.forecast.history import WINDOW
 from nnlv_ref.forecast.methods import METHODS
 from nnlv_ref.forecast.outcome import Task
+from nnlv_ref.forecast.quick_arima import quick_arima
 from nnlv_ref.metrics import rmse
 
 ORIGINS = 6
-ARIMA_ROWS = 300  # the latest ones: its five coefficients need no more
 
 
 def plan(rows: int, horizon: int) -> tuple[Array, int]:
@@ -35,7 +35,7 @@ def predict(name: str, t: Array, u: Array, later: Array, seed: int) -> Array:
     if name == "no change":
         path = no_change(past.u, steps)
     elif name == "ARIMA":
-        path = arima(past.u[-ARIMA_ROWS:], steps)
+        path = quick_arima(past.u, steps)
     else:
         path = METHODS[name].run(prepare(t, u, name, steps, seed)).forecast
     if not np.isfinite(path).all():

@@ -3,7 +3,6 @@
 The constants were set on the tuning series of docs/performance.md.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -26,11 +25,15 @@ Run = Callable[[slice, int], Array]  # some of the origins, and a number of step
 
 @dataclass(frozen=True)
 class Candidate:
-    """One way to forecast from each origin, using no later row, and its weight before any rehearsal."""
+    """One way to forecast from each origin, using no later row, and its weight before any rehearsal.
+
+    `half_life` is that of the data behind it.
+    """
 
     kind: str
     prior: float
     run: Run
+    half_life: float = np.inf
 
 
 @dataclass(frozen=True)
@@ -39,8 +42,16 @@ class Blend:
 
     forecast: Array
     rehearsed: Array
-    weights: Array
-    by_kind: dict[str, float]
+    weights: list[tuple[Candidate, float]]
+
+    def by_kind(self) -> dict[str, float]:
+        """The weight of each kind of candidate."""
+        kinds = dict.fromkeys(candidate.kind for candidate, _ in self.weights)
+        return {kind: sum(w for candidate, w in self.weights if candidate.kind == kind) for kind in kinds}
+
+    def best(self, kind: str) -> Candidate:
+        """The candidate of one kind with the most weight."""
+        return max((pair for pair in self.weights if pair[0].kind == kind), key=lambda pair: pair[1])[0]
 
 
 def blend(past: History, models: Sequence[Candidate], horizon: int, shares: bool) -> Blend:
@@ -53,7 +64,7 @@ def blend(past: History, models: Sequence[Candidate], horizon: int, shares: bool
     squares = [
         np.nansum((path + shift[:, :, None] - outcomes) ** 2, axis=-1) for path, shift in zip(paths, offsets)
     ]
-    weights = _weights(past, np.array(squares), ~np.isnan(outcomes).all(axis=-1), priors)
+    weights = _weights(past, np.array(squares), np.isfinite(outcomes).sum(axis=-1) > 0, priors)
 
     def mixed(paths: Array, origins: slice) -> Array:
         shift = np.einsum("cso,cson->on", weights[..., origins], offsets[:, :, origins])
@@ -63,10 +74,8 @@ def blend(past: History, models: Sequence[Candidate], horizon: int, shares: bool
 
     now = slice(-1, None)
     forecast = mixed(np.array([candidate.run(now, horizon) for candidate in candidates]), now)[0]
-    final, by_kind = weights[..., -1].sum(axis=1), defaultdict[str, float](float)
-    for candidate, weight in zip(candidates, final):
-        by_kind[candidate.kind] += float(weight)
-    return Blend(forecast, mixed(paths, slice(None)), final, dict(by_kind))
+    final = weights[..., -1].sum(axis=1).tolist()
+    return Blend(forecast, mixed(paths, slice(None)), list(zip(candidates, final)))
 
 
 def ceiling(past: History, origins: slice, steps: int) -> Array:
@@ -87,12 +96,14 @@ def _simple(past: History, shares: bool) -> list[Candidate]:
 
     candidates = [Candidate("no change", 2.0, partial(grow, 0 * start, 1.0))]
     for half_life in HALF_LIVES:
-        weights = past.recency(half_life * max(1, past.lead / 12), ramp=True)
+        weights = past.trend_weights(half_life)
         slope = weights @ moves
         doubt = np.maximum(weights @ moves**2 - slope**2, 0) * (weights**2).sum(axis=1, keepdims=True)
         # Dividing by today's level, not yesterday's, forgets the explosive rates of a newcomer's first days.
         rates = slope**3 / (slope**2 + doubt + 1e-30) / (start + np.where(slope > 0, SMALL, 1e-6))
-        candidates += [Candidate("constant growth", 1.0, partial(grow, rates, kept)) for kept in DAMPING]
+        candidates += [
+            Candidate("constant growth", 1.0, partial(grow, rates, kept), half_life) for kept in DAMPING
+        ]
     return candidates
 
 
@@ -116,7 +127,7 @@ def _weights(past: History, squares: Array, scored: Array, priors: Array) -> Arr
     for k, origin in enumerate(past.origins):
         age = origin - past.origins[:k]
         known = np.arange(k), np.minimum(age, past.lead) - 1
-        say = 0.5 ** (age / (MEMORY * max(1, past.lead / 12))) * counts[known] / past.lead**2
+        say = 0.5 ** (age / past.stretched(MEMORY)) * counts[known] / past.lead**2
         # Overlapping forecasts repeat each other, so the evidence grows as the root of their number.
         penalty = TRUST * (logs[..., known[0], known[1]] @ say) / np.sqrt(say.sum() + 1e-12)
         weights.append(softmax(np.log(priors) - penalty))

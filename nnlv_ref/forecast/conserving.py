@@ -48,7 +48,18 @@ def _basis(u: Array) -> Array:
     return basis - basis.mT
 
 
-def conserving_models(past: History) -> tuple[list[Candidate], list[Estimator]]:
+def constant_growth(past: History, half_life: float, rng: np.random.Generator) -> tuple[Array, Array]:
+    """M without W at each origin (origins, n, n), and bootstrap draws of the present one."""
+    weights, moves = past.trend_weights(half_life), changes(past.u)
+    slope, level = weights @ moves, np.maximum(past.u[past.origins], weights @ past.u) + 1e-6
+    n = past.u.shape[1]
+    design = np.broadcast_to(np.eye(n), (len(moves) - 1, n, n))
+    spread = deviations(design, moves[1:] - slope[-1], weights[-1, 1:], np.zeros(n), rng)
+    rates, draws = slope / level, (slope[-1] + spread) / level[-1]
+    return rates[:, :, None] - rates[:, None], draws[:, :, None] - draws[:, None]
+
+
+def conserving_models(past: History) -> dict[Candidate, Estimator]:
     """The model at each setting, fitted anew at every origin, and a way to get its present coefficients."""
     basis, n = _basis(past.u), past.u.shape[1]
     middle = past.u - changes(past.u) / 2
@@ -67,12 +78,12 @@ def conserving_models(past: History) -> tuple[list[Candidate], list[Estimator]]:
         spread = deviations(design[1:], (target - design @ solved)[1:], weights[1:], ridge, rng)
         return np.tensordot(solved, basis, 1), np.tensordot(solved + spread, basis, 1)
 
-    candidates, estimators = [], list[Estimator]()
+    models: dict[Candidate, Estimator] = {}
     for half_life, size in SETTINGS:
-        weights = past.recency(half_life * max(1, past.lead / 12), ramp=True)
+        weights = past.trend_weights(half_life)
         ridge = np.where(np.arange(len(basis)) < n, min(size / 100, 1e-7), size)
         normal = np.tensordot(weights, gram, 1) + np.diag(ridge)
         solved = np.linalg.solve(normal, (weights @ moment)[..., None])[..., 0]
-        candidates.append(Candidate("interactions", PRIOR, partial(run, solved)))
-        estimators.append(partial(estimate, solved[-1], weights[-1], ridge))
-    return candidates, estimators
+        candidate = Candidate("interactions", PRIOR, partial(run, solved), half_life)
+        models[candidate] = partial(estimate, solved[-1], weights[-1], ridge)
+    return models

@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped, unused-ignore]
 
 from nnlv_ref.arrays import Array
 from nnlv_ref.forecast.blend import Blend, Candidate, blend, ceiling
-from nnlv_ref.forecast.conserving import conserving_models, run_shares
+from nnlv_ref.forecast.conserving import conserving_models, constant_growth, run_shares
 from nnlv_ref.forecast.history import History
 from nnlv_ref.forecast.intervals import central
 from nnlv_ref.forecast.outcome import Outcome, Task
@@ -16,28 +17,35 @@ from nnlv_ref.model import join, split
 SHOT_ROWS, SHOT_SERIES = 300, 15  # the most that multiple shooting takes on
 REFITS = 3  # of the abundance model, on ever more rows, for its rehearsals
 PRIOR = 1.0  # of the abundance model in the blend
+TRUSTED = 0.5  # the weight from which interactions are interpreted, and for shares reported
 SHOWN = 8  # stretches of the recent past over which a share model is drawn
 
 
 def fit_default(task: Task) -> Outcome:
-    """Coefficients of the full model, and a forecast that trusts it as far as its rehearsals allow."""
+    """A model's coefficients, and a forecast that trusts it as far as its rehearsals allow."""
     rng = np.random.default_rng(task.seed)
-    return _shares(task, task.whole, rng) if task.whole else _abundances(task, rng)
+    with threadpool_limits(1):  # on matrices this small, threads only wait for each other
+        return _shares(task, task.whole, rng) if task.whole else _abundances(task, rng)
 
 
 def _shares(task: Task, whole: float, rng: np.random.Generator) -> Outcome:
     past = replace(task.past, u=task.past.u / task.past.u.sum(axis=1, keepdims=True))
-    models, estimators = conserving_models(past)
-    mixed = blend(past, models, task.horizon, shares=True)
-    M, draws = estimators[mixed.weights[: len(models)].argmax()](rng)
+    models = conserving_models(past)
+    mixed = blend(past, list(models), task.horizon, shares=True)
+    stretches = _stretches(past, past.lead)[-SHOWN:]
+    if mixed.by_kind()["interactions"] >= TRUSTED:
+        M, draws = models[mixed.best("interactions")](rng)
+        drawn = M
+    else:
+        local, draws = constant_growth(past, mixed.best("constant growth").half_life, rng)
+        M, drawn = local[-1], local[np.maximum(stretches[:, -1] - past.origins[0], 0)]
 
     def coefficients(M: Array) -> Array:
         # Shares fix only r_i + A_ij. Of the many ways to split it, this makes r today's growth rates.
         r = M @ past.u[-1]
         return join(r, (M - r[..., None]) / whole) / past.step
 
-    stretches = _stretches(past, past.lead)[-SHOWN:]
-    states = run_shares(M, past.u[stretches[:, 0]], np.arange(past.lead + 1))
+    states = run_shares(drawn, past.u[stretches[:, 0]], np.arange(past.lead + 1))
     curves, draws = list(zip(past.t[stretches], whole * states)), coefficients(draws)
     return _outcome(coefficients(M), draws, mixed, curves, whole)
 
@@ -81,7 +89,7 @@ def _outcome(
         scale * mixed.rehearsed,
         central(draws, coefficients),
     )
-    return Outcome(coefficients, forecast, rehearsed, curves, draws[:0], bounds, draws, mixed.by_kind)
+    return Outcome(coefficients, forecast, rehearsed, curves, draws[:0], bounds, draws, mixed.by_kind())
 
 
 def _pace(u: Array) -> tuple[int, int]:
@@ -109,4 +117,5 @@ def _run(coefficients: Array, starts: Array, steps: int) -> Array:
 
 def _stretches(past: History, steps: int) -> Array:
     """Rows (k, steps + 1) of back-to-back stretches, the last of which ends at the present."""
-    return np.arange(len(past.t) - 1 - steps, -1, -steps)[::-1, None] + np.arange(steps + 1)
+    starts = np.arange(len(past.t) - 1 - steps, -steps, -steps)[::-1]
+    return np.maximum(starts, 0)[:, None] + np.arange(steps + 1)

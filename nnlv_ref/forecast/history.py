@@ -8,6 +8,7 @@ from nnlv_ref.arrays import Array, spacing
 
 WINDOW = 1000  # steps of the past that forecasts draw on
 REHEARSALS = 150  # at most: the origins from which past forecasts are made
+LEAD = 12  # steps ahead that are rehearsed, unless the horizon is longer or the series too short
 RECENT = 11  # intervals whose median is the forecast's step
 
 
@@ -32,16 +33,22 @@ class History:
         following = observed[self.origins[:, None] + np.arange(1, self.lead + 1)]
         return np.where(self.seen[self.origins, None], following, np.nan)
 
-    def recency(self, half_life: float, ramp: bool = False) -> Array:
-        """For each origin, weights (origins, T) that sum to 1 over the rows up to it, and fade with age.
+    def stretched(self, steps: float) -> float:
+        """A span that suits a lead of LEAD steps, made longer for a longer lead."""
+        return steps * max(1, self.lead / LEAD)
 
-        With `ramp` they first rise: on changes, that gives the slope of a fading regression on the levels.
-        """
+    def recency(self, half_life: float) -> Array:
+        """For each origin, weights (origins, T) that sum to 1 over the rows up to it, and fade with age."""
         age = self.origins[:, None] - np.arange(len(self.t))
         weights = (age >= 0) * 0.5 ** (np.maximum(age, 0) / half_life)
-        if ramp:
-            weights *= age + 1
-            weights[:, 0] = 0  # no change leads to the first row
+        return weights / weights.sum(axis=1, keepdims=True)
+
+    def trend_weights(self, half_life: float) -> Array:
+        """Weights on changes that rise and then fade: their mean is the slope of a fading regression."""
+        weights = self.recency(self.stretched(half_life)) * (
+            self.origins[:, None] + 1 - np.arange(len(self.t))
+        )
+        weights[:, 0] = 0  # no change leads to the first row
         return weights / weights.sum(axis=1, keepdims=True)
 
 
@@ -57,6 +64,6 @@ def history(t: Array, u: Array, missing: Array, horizon: int) -> History:
     nearest = np.interp(grid, t, np.arange(len(t))).round().astype(int)
     seen = ~missing[nearest] & (abs(t[nearest] - grid) <= step / 2)[:, None]
     states = np.column_stack([np.interp(grid, t, column) for column in u.T])
-    lead = max(1, min(max(horizon, 12), 60, len(grid) // 3))
+    lead = max(1, min(max(horizon, LEAD), 5 * LEAD, len(grid) // 3))
     origins = np.arange(min(max(2, len(grid) // 4), len(grid) - 2), len(grid))[-REHEARSALS:]
     return History(grid, states, seen, step, origins, lead)

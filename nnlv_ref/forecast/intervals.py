@@ -10,9 +10,6 @@ LEVEL = 0.9
 DRAWS = 200
 CAUTION = 0.75  # which quantile of its bootstrap distribution the width of a band takes
 SCARCE = 0.5  # how much a band widens when its past errors span only one lead
-TODAY = 0.5
-POOL = 0.5
-FL = 0.02
 CALM = 12  # half-life, in steps, of the volatility by which errors are scaled
 
 
@@ -54,9 +51,9 @@ def bands(past: History, rehearsed: Array, forecast: Array, whole: float | None,
     variance = weights @ squares / np.maximum(weights[:, 1:] @ past.seen[1:], 0.05)
     # A series that has been still, or absent, can start to move as the others do.
     floor = variance.mean(axis=1, keepdims=True) if whole else squares.mean(axis=0)
-    volatility = np.sqrt(variance + FL * floor + 1e-24)
+    volatility = np.sqrt(variance + 0.05 * floor + 1e-24)
     # Errors made while a series lay still would be absurd if scaled up in full to today's volatility.
-    volatility = np.hypot(volatility, TODAY * volatility[-1])
+    volatility = np.hypot(volatility, volatility[-1])
     errors = abs(root(rehearsed) - root(past.outcomes())) / volatility[:, None]
     rng = np.random.default_rng(seed)
     widths = np.array([_width(errors[:, k], k + 1, rng) for k in range(min(past.lead, len(forecast)))])
@@ -78,4 +75,4 @@ def _width(errors: Array, lead: int, rng: np.random.Generator) -> Array:
     samples = errors[block_bootstrap(len(errors), min(lead, len(errors) // 3), DRAWS, rng)]
     own = np.quantile(np.quantile(samples, LEVEL, axis=1), CAUTION, axis=0)
     # Overlapping errors are few independent ones, which seldom include the worst.
-    return ((1 - POOL) * own + POOL * np.median(own)) * (1 + SCARCE * lead / len(errors))
+    return (own + np.median(own)) / 2 * (1 + SCARCE * lead / len(errors))

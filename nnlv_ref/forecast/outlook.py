@@ -11,7 +11,7 @@ from nnlv_ref.arrays import Array
 from nnlv_ref.forecast.conserving import advantages, run_shares
 from nnlv_ref.forecast.history import History
 from nnlv_ref.model import simulate, split
-from nnlv_ref.stability import Equilibrium, face_equilibrium, kind
+from nnlv_ref.stability import NEGLIGIBLE, Equilibrium, face_equilibrium, kind
 
 LISTED = 10  # series, up to which every equilibrium is given
 DOUBTED, DOUBTS = 30, 50  # how many feasible equilibria are tried on how many bootstrap draws
@@ -27,8 +27,9 @@ def _equilibrium(coefficients: Array, present: tuple[int, ...], whole: float | N
     M = advantages(coefficients, whole)
     c = 2 * abs(M).max() or 1.0
     found = face_equilibrium(np.full(len(M), c), (M - c) / whole, present)
-    if found.u is None or found.eigenvalues is None:
-        return found
+    rank = np.linalg.matrix_rank((M - c)[np.ix_(present, present)], rtol=NEGLIGIBLE)
+    if found.eigenvalues is None or rank < len(present):
+        return Equilibrium(present, None, None, "singular", feasible=False)
     if len(present) % 2 == 0:  # an antisymmetric matrix of even order leaves only a root with a total of 0
         return Equilibrium(present, None, None, "none", feasible=False)
     values = np.delete(found.eigenvalues, abs(found.eigenvalues + c).argmin())

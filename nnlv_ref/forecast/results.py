@@ -12,6 +12,7 @@ from nnlv_ref.errors import InputError
 from nnlv_ref.forecast import outlook
 from nnlv_ref.forecast.backtest import backtest
 from nnlv_ref.forecast.conserving import advantages
+from nnlv_ref.forecast.default import TRUSTED
 from nnlv_ref.forecast.fitting import fit, prepare
 from nnlv_ref.forecast.intervals import LEVEL, central
 from nnlv_ref.forecast.methods import METHODS
@@ -84,6 +85,7 @@ def fit_result(table: Table, method: str, horizon: int, seed: int, watch: Watch 
         "upper": found.upper,
         "diverged": found.diverged,
         "weights": details.weights,
+        "interactions_help": details.weights["interactions"] >= TRUSTED if details.weights else None,
         "backtest": tested | {"origins": [table.labels[row] for row in tested["origins"]]},
         "equilibria": outlook.equilibria(details.coefficients, details.draws, conserved),
         "long_run": outlook.long_run(details.coefficients, task.past, conserved),

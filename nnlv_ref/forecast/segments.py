@@ -108,7 +108,7 @@ def shoot(t: Array, u: Array, filled: Array, length: int) -> Shot:
         design, rest = (J - K @ (absorb @ J)).reshape(-1, p), (error - K @ (absorb @ error)).ravel()
         normal, spare = design.T @ design, max(seen.sum() - starts.size - p / 2, seen.sum() / 4)
         ridge = _ridge(theta.reshape(n, -1), normal, ridge, rest @ rest / spare)
-        before = after = cost(theta, starts)
+        before = after = float((error**2).sum() + ridge @ theta**2)
         while damping < 1e6:
             brake = ridge + damping * normal.diagonal()
             move = np.linalg.solve(normal + np.diag(brake), design.T @ rest - ridge * theta)

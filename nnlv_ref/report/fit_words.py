@@ -110,11 +110,11 @@ def findings(result: Result) -> list[str]:
             if (movers := [name for name, row in zip(names, bounds) if sign(row[0]) == side])
         ]
         lower = result["advantages"]["bounds"][0]
-        for i, name in enumerate(names):
+        for i, name in enumerate(names if result["interactions_help"] else []):
             if losers := [other for j, other in enumerate(names) if j != i and lower[i][j] > 0]:
                 found.append(f"{name} gains from {', '.join(losers)}.")
         return found
-    if result["whole"]:
+    if result["whole"] or result["interactions_help"] is False:
         return []
     verbs = {1: "raises", -1: "lowers"}
     return [

@@ -13,6 +13,8 @@ from nnlv_ref.arrays import Array, spacing
 Style = Literal["number", "year", "letter", "half", "quarter", "month", "date", "instant"]
 EPOCH = datetime(1970, 1, 1)
 MONTHS = {"year": 12, "quarter": 3, "month": 1}
+MONTHS_IN = MONTHS | {"half": 6}
+ISO_LENGTH = {"month": 7, "date": 10, "instant": 19}
 SECONDS = {"week": 604_800, "day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
 
 
@@ -50,7 +52,7 @@ class Clock:
             return f"{when.year}-H{(when.month + 5) // 6}"
         if self.style == "quarter":
             return f"{when.year}-Q{(when.month + 2) // 3}"
-        return when.isoformat(" ")[: {"month": 7, "date": 10, "instant": 19}[self.style]]
+        return when.isoformat(" ")[: ISO_LENGTH[self.style]]
 
 
 def count_time(moments: Sequence[datetime], style: Style) -> tuple[Array, Clock]:

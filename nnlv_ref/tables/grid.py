@@ -13,7 +13,7 @@ from nnlv_ref.errors import InputError
 MAX_ROWS, MAX_COLUMNS, MAX_BYTES = 100_000, 1_000, 100_000_000
 MARGIN = 200  # rows allowed for titles and footnotes
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "cp932", "gb18030"]
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # a few names are too little text to tell more code pages apart
 # Commas come late because they also stand inside the numbers of files that use another separator.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 
@@ -51,6 +51,11 @@ def listed(items: Iterable[object], most: int = 6) -> str:
     return ", ".join(words[:most]) + (f" and {len(words) - most:,} more" if len(words) > most else "")
 
 
+def mostly(flags: Sequence[bool]) -> bool:
+    """Whether more than half are true."""
+    return 2 * sum(flags) > len(flags)
+
+
 def read_grid(path: Path, sheet: str | None) -> Grid:
     """The rows of a file, or of one sheet of a workbook."""
     try:
@@ -80,13 +85,17 @@ def _text(content: bytes) -> Grid:
 
     decoded = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0).best()
     if decoded is None or "\0" in (text := str(decoded)):
-        raise InputError(f"this is not text, and a workbook's name must end in {listed(WORKBOOKS)}")
+        raise InputError(
+            f"this is not text in UTF-8, or a workbook named {listed(WORKBOOKS)}; save it as one"
+        )
     sample = [line for line in islice(io.StringIO(text, None), MARGIN) if line.strip() and line[0] != "#"]
     rows: list[Row] = []
     try:
         separator = next((mark for mark in SEPARATORS if _separates(mark, sample)), ",")
         reader = csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True)
         for cells in reader:
+            if "".join(cells).count("\n") > 3:  # the rows that such a cell has swallowed would be lost
+                raise csv.Error("a cell runs over many lines")
             if any(stripped := [cell.strip() for cell in cells]):
                 rows.append(Row(reader.line_num, stripped))
                 check_size(len(rows) - MARGIN, len(cells))
@@ -98,8 +107,7 @@ def _text(content: bytes) -> Grid:
 
 
 def _separates(mark: str, lines: list[str]) -> bool:
-    split = [len(next(csv.reader([line.strip(" ")], delimiter=mark))) > 1 for line in lines]
-    return 2 * sum(split) > len(split)
+    return mostly([len(next(csv.reader([line.strip(" ")], delimiter=mark))) > 1 for line in lines])
 
 
 def _workbook(content: bytes, sheet: str | None) -> Grid:
@@ -115,7 +123,7 @@ def _workbook(content: bytes, sheet: str | None) -> Grid:
             raise InputError(f"there is no sheet {sheet!r}; the sheets are {listed(names, 20)}")
         tables = {}
         for name in wanted:
-            found = book.get_sheet_by_name(name)
+            found = book.get_sheet_by_name(name, load_merged_cells=False)
             check_size(found.height - MARGIN, found.width)
             cells = ([_cell(value) for value in row] for row in found.to_python(skip_empty_area=False))
             tables[name] = [Row(k, row) for k, row in enumerate(cells, 1) if any(c != "" for c in row)]

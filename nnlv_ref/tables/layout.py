@@ -8,8 +8,9 @@ from itertools import zip_longest
 
 import numpy as np
 
+from nnlv_ref.arrays import Array
 from nnlv_ref.errors import InputError
-from nnlv_ref.tables.grid import MARGIN, Cell, Row, listed, written
+from nnlv_ref.tables.grid import MARGIN, Cell, Row, listed, mostly, written
 from nnlv_ref.tables.numbers import is_missing, is_number, to_number
 from nnlv_ref.tables.times import TIME_NAME, is_time
 
@@ -37,11 +38,6 @@ def filled(rows: Sequence[Row], column: int) -> list[Cell]:
     """Up to a few hundred of a column's cells that are not missing, from all along it."""
     cells = [cell for row in rows if (cell := row[column]) != ""]
     return [cell for cell in cells[:: len(cells) // MARGIN + 1] if not is_missing(cell)]
-
-
-def mostly(flags: Sequence[bool]) -> bool:
-    """Whether more than half are true."""
-    return 2 * sum(flags) > len(flags)
 
 
 def quoted(rows: Sequence[Row]) -> str:
@@ -105,42 +101,53 @@ def find_column(names: Sequence[str], wanted: str) -> int:
     raise InputError(f"there is no column {wanted!r}; the columns are {listed(filter(None, names), 30)}")
 
 
-def is_row_count(name: str, cells: Sequence[Cell]) -> bool:
-    """Whether a column only numbers the rows, as R and pandas write one."""
-    return bool(_INDEX.fullmatch(name)) and all(written(cell).isdigit() for cell in cells)
+def counts_time(name: str, cells: Sequence[Cell]) -> bool:
+    """Whether a column only numbers the rows, as R and pandas write one, or restates their time."""
+    named = _INDEX.fullmatch(name) or (TIME_NAME.fullmatch(name) and name.lower() != "data")
+    return bool(named) and all(written(cell).isdigit() for cell in cells)
+
+
+def _steps(cells: Sequence[Cell]) -> tuple[Array, Array]:
+    """The numbers among the cells, and the steps between them."""
+    values = np.array([to_number(cell, "point") for cell in cells], float)
+    values = values[abs(values) < 1e100]
+    return values, np.diff(values).round(9)
+
+
+def _likeness(name: str, cells: Sequence[Cell], first: bool) -> tuple[int, ...] | None:
+    """How much a column looks like time: dates before numbers, and a name such as Year before none."""
+    if not mostly([_is_value(cell) for cell in cells]):
+        return None
+    dated = mostly([not is_number(cell) and _is_value(cell) for cell in cells])
+    values, steps = _steps(cells)
+    ordered = mostly(list(steps > 0)) or mostly(list(steps < 0))
+    even = ordered and 3 * max(Counter(steps).values()) > 2 * len(steps)
+    named = bool(TIME_NAME.search(name)) and (even or first or (bool(name) and counts_time(name, cells)))
+    years = even and bool(1500 <= values.min() <= values.max() < 2200)
+    if dated or named or years or (even and first):
+        return dated, named, years, len(set(cells))
+    return (False,) if TIME_NAME.fullmatch(name) and ordered and name.lower() != "data" else None
 
 
 def find_time(layout: Layout) -> int | None:
-    """The column of times: dates before numbers, and a name such as Year before none."""
-    ranks, first = {}, None
-    for k, name in enumerate(layout.names):
-        if not (cells := filled(layout.rows, k)):
-            continue
-        first = k if first is None else first
-        if not mostly([_is_value(cell) for cell in cells]):
-            continue
-        dated = mostly([not is_number(cell) and _is_value(cell) for cell in cells])
-        values = np.array([to_number(cell, "point") for cell in cells], float)
-        steps = np.diff(values[np.isfinite(values)]).round(9)
-        ordered = mostly(steps > 0) or mostly(steps < 0)
-        even = ordered and 3 * max(Counter(steps).values()) > 2 * len(steps)
-        named = TIME_NAME.fullmatch(name) or (TIME_NAME.search(name) and (even or k == first))
-        years = even and 1500 <= np.nanmin(values) <= np.nanmax(values) < 2200
-        if dated or named or years or (even and k == first):
-            ranks[k] = (dated, len(name) > 1 and bool(named), bool(years), len(set(cells)), -k)
-        elif k == first and len(steps) > 1 and ((steps > 0).all() or (steps < 0).all()):
-            ranks[k] = ()  # type: ignore[assignment]
-    best = max(ranks, key=ranks.__getitem__, default=None)
-    if best is not None and not ranks[best]:
-        name = layout.names[best]
-        raise InputError(f"column {name!r} may be time or a series; give --time {name!r} or --time none")
-    if best is None and first is not None and not mostly(list(map(is_number, filled(layout.rows, first)))):
+    """The column of times, or None if every column is clearly a series."""
+    columns = {k: cells for k in range(len(layout.names)) if (cells := filled(layout.rows, k))}
+    if not columns:
+        return None
+    first = min(columns)
+    ranks = {k: rank for k in columns if (rank := _likeness(layout.names[k], columns[k], k == first))}
+    if ranks:
+        return max(ranks, key=ranks.__getitem__)
+    if not mostly([is_number(cell) for cell in columns[first]]):
         row = next(row for row in layout.rows if row[first] != "")
         raise InputError(
             f"row {row.number}: {row[first]!r:.60} is not a time, and no other column holds times; write "
             "dates as YYYY-MM-DD, or give --time none for evenly spaced rows"
         )
-    return best
+    if abs(np.sign(_steps(columns[first])[1]).sum()) == len(columns[first]) - 1:
+        name = layout.names[first]
+        raise InputError(f"column {name!r} may be time or a series; give --time {name!r} or --time none")
+    return None
 
 
 def data_rows(rows: list[Row], time: int | None, series: Sequence[int]) -> tuple[list[Row], list[Row]]:

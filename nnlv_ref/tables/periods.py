@@ -7,12 +7,10 @@ import numpy as np
 
 from nnlv_ref.arrays import Array
 from nnlv_ref.errors import InputError
-from nnlv_ref.tables.clock import MONTHS, Clock, Style
+from nnlv_ref.tables.clock import MONTHS, MONTHS_IN, Clock, Style
 from nnlv_ref.tables.grid import listed
 from nnlv_ref.tables.reading import Table
 from nnlv_ref.tables.times import period
-
-_LENGTH = {"year": 12, "half": 6, "quarter": 3, "month": 1}
 
 
 def between(table: Table, start: str | None, end: str | None) -> Table:
@@ -39,8 +37,8 @@ def _side(table: Table, bound: str, option: str) -> Array:
         first, style = period(bound)
     except (ValueError, OverflowError) as error:
         raise InputError(f"{option} {bound!r} is not a time like {table.labels[0]}") from error
-    if style in _LENGTH:
-        return np.sign((_months(table) - 12 * first.year - first.month + 1) // _LENGTH[style])
+    if style in MONTHS_IN:
+        return np.sign((_months(table) - 12 * first.year - first.month + 1) // MONTHS_IN[style])
     moments = [table.clock.moment(t) for t in table.t]
     if first.time() == datetime.min.time():
         return np.sign([(moment - first).days for moment in moments])

@@ -13,20 +13,19 @@ import numpy as np
 from nnlv_ref.arrays import Array
 from nnlv_ref.errors import InputError
 from nnlv_ref.tables.clock import Clock
-from nnlv_ref.tables.grid import Row, check_size, listed, read_grid, written
+from nnlv_ref.tables.grid import Row, check_size, listed, mostly, read_grid, written
 from nnlv_ref.tables.layout import (
     Layout,
+    counts_time,
     data_rows,
     filled,
     find_column,
     find_layout,
     find_time,
-    is_row_count,
-    mostly,
     quoted,
 )
 from nnlv_ref.tables.numbers import Decimal, decimal_mark, is_number, read_column
-from nnlv_ref.tables.times import TIME_NAME, UNITS, DateOrder, Times, read_times
+from nnlv_ref.tables.times import UNITS, DateOrder, Times, read_times
 
 
 @dataclass(frozen=True)
@@ -129,16 +128,17 @@ def _time_column(layout: Layout, time: str | None) -> tuple[Layout, int | None]:
     ):
         return layout, find_time(layout)
 
-    def joined(row: Row) -> Row:
-        texts = [written(row[k]) for k in parts]
-        if units[1] == "quarter":
-            texts[1] = f"Q{texts[1].lstrip('Qq')}"
-        when = "-".join(texts) if all(row[k] != "" for k in parts) else row[parts[0]]
-        return Row(row.number, [when if k == parts[0] else cell for k, cell in enumerate(row.cells)])
-
+    rows, year = [], ""
+    for row in layout.rows:
+        first, *rest = (written(row[k]) for k in parts)
+        year = first or year  # a merged cell, or a year written beside its first month only
+        if units[1] == "quarter" and rest[0]:
+            rest[0] = f"Q{rest[0].lstrip('Qq')}"
+        when = "-".join([year, *rest]) if all(rest) else first
+        rows.append(Row(row.number, [when if k == parts[0] else cell for k, cell in enumerate(row.cells)]))
     names = list(layout.names)
     names[parts[0]] = " + ".join(names[k] for k in parts)
-    return Layout(names, [joined(row) for row in layout.rows], layout.notes), parts[0]
+    return Layout(names, rows, layout.notes), parts[0]
 
 
 def _series_columns(layout: Layout, time: int | None) -> tuple[dict[int, str], list[str]]:
@@ -152,7 +152,7 @@ def _series_columns(layout: Layout, time: int | None) -> tuple[dict[int, str], l
             left_out.append(f"{title!r} (empty)")
         elif not mostly([is_number(cell) for cell in cells]):
             left_out.append(f"{title!r} (text)")
-        elif is_row_count(name, cells) or (time is not None and len(name) > 2 and TIME_NAME.fullmatch(name)):
+        elif counts_time(name, cells):
             left_out.append(f"{title!r} (counts rows or time)")
         else:
             series[k] = title

@@ -39,6 +39,8 @@ def select(table: Table, choice: Choice) -> Table:
         raise InputError("give --columns or --top, not both")
     if choice.shares and choice.whole:
         raise InputError("give --shares for counts or --whole for shares, not both")
+    if choice.whole is not None and not 0 < choice.whole < np.inf:
+        raise InputError("--whole must be a positive number")
     wanted = list(dict.fromkeys(table.names[find_column(table.names, name)] for name in choice.columns))
     table = _without_totals(between(table, choice.start, choice.end), wanted)
     if wanted and not choice.shares and not find_whole(table.u[np.nansum(table.u, axis=1) > 0]):
@@ -78,11 +80,10 @@ def _without_totals(table: Table, wanted: Sequence[str]) -> Table:
     u = np.nan_to_num(table.u)
     adds_up = np.isclose(2 * u, u.sum(axis=1, keepdims=True), rtol=5e-3, atol=0).all(axis=0)
     adds_up &= np.count_nonzero(u.any(axis=0)) > 2
-    kept = [
-        name
-        for name, total in zip(table.names, adds_up)
-        if name in wanted or not (total or _TOTAL.fullmatch(name))
+    adds_up |= (u >= u.max(axis=1, keepdims=True)).all(axis=0) & [
+        bool(_TOTAL.fullmatch(x)) for x in table.names
     ]
+    kept = [name for name, total in zip(table.names, adds_up) if name in wanted or not total]
     return _only(table, kept, "as totals") if len(kept) > 1 else table
 
 
@@ -100,7 +101,7 @@ def _without_empty_rows(table: Table) -> Table:
         raise InputError(f"too few rows: {(~empty).sum()} with values")
     labels = [table.labels[k] for k in np.flatnonzero(empty)]
     note = f"Left out, as every series is zero or missing: {listed(labels)}." if labels else ""
-    return table.rows(~empty).noting(note)
+    return table.rows(np.asarray(~empty)).noting(note)
 
 
 def _as_shares(table: Table, choice: Choice) -> tuple[Table, float | None]:

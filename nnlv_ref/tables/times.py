@@ -9,12 +9,12 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 import numpy as np
-from dateutil import parser
+from dateutil import parser  # type: ignore[import-untyped, unused-ignore]
 
 from nnlv_ref.arrays import Array
 from nnlv_ref.errors import InputError
-from nnlv_ref.tables.clock import Clock, Style, count_time
-from nnlv_ref.tables.grid import Row, written
+from nnlv_ref.tables.clock import ISO_LENGTH, MONTHS_IN, Clock, Style, count_time
+from nnlv_ref.tables.grid import Row, mostly, written
 from nnlv_ref.tables.numbers import Decimal, is_number, to_number
 
 DateOrder = Literal["day-first", "month-first"]
@@ -25,7 +25,7 @@ UNITS = {
     "month": "month|yyyymm|monat|mois|mes|mês|mese|maand|месяц|місяць|月",
     "week": "week|wk|woche|semaine|semana|неделя|тиждень",
     "day": "day|tag|jour|día|dia|день",
-    "hour": "hour|hr|h",
+    "hour": "hour|hr",
     "minute": "minute|min",
     "second": "second|sec",
     "generation": "generation",
@@ -35,21 +35,22 @@ _WORDS = "|".join([*UNITS.values(), _DATE, "time|timepoint|t|period|periode|pér
 TIME_NAME = re.compile(rf"(?<![^\W_])({_WORDS})s?(?![^\W_])", re.I)
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _YEAR, _CLOCK = r"(?P<y>\d{4}|\d\d)", r"([ t,]+\d\d?:\d\d.*)?"
-_PERIODS: list[tuple[Style, int, re.Pattern[str]]] = [
-    (style, months, re.compile(pattern))
-    for style, months, pattern in [
-        ("month", 1, r"(?P<y>\d{4})([-/. ]|[- ]?m)(?P<k>\d\d?)"),
-        ("month", 1, r"(?P<y>\d{4})(?P<k>\d\d)"),
-        ("month", 1, r"(?P<k>\d\d?)[-/.](?P<y>\d{4})"),
-        ("month", 1, rf"(?P<k>{_MONTH})[-/ ,']*{_YEAR}"),
-        ("month", 1, rf"{_YEAR}[-/ ]*(?P<k>{_MONTH})"),
-        ("quarter", 3, rf"(fy ?)?{_YEAR}[-/ :]*q(?P<k>[1-4])"),
-        ("quarter", 3, rf"q(?P<k>[1-4])[-/ ']*(fy ?)?{_YEAR}"),
-        ("quarter", 3, rf"(?P<k>[1-4])q[-/ ']*{_YEAR}"),
-        ("half", 6, r"(?P<y>\d{4})[-/ ]*[hs](?P<k>[12])"),
-        ("half", 6, r"[hs](?P<k>[12])[-/ ]*(?P<y>\d{4})"),
-    ]
-]
+_PERIODS: dict[Style, list[str]] = {
+    "month": [
+        r"(?P<y>\d{4})([-/. ]|[- ]?m)(?P<k>\d\d?)",
+        r"(?P<y>\d{4})(?P<k>\d\d)",
+        r"(?P<k>\d\d?)[-/.](?P<y>\d{4})",
+        rf"(?P<k>{_MONTH})[-/ ,']*{_YEAR}",
+        rf"{_YEAR}[-/ ]*(?P<k>{_MONTH})",
+    ],
+    "quarter": [
+        rf"(fy ?)?{_YEAR}[-/ :]*q(?P<k>[1-4])",
+        rf"q(?P<k>[1-4])[-/ ']*(fy ?)?{_YEAR}",
+        rf"(?P<k>[1-4])q[-/ ']*{_YEAR}",
+    ],
+    "half": [r"(?P<y>\d{4})[-/ ]*[hs](?P<k>[12])", r"[hs](?P<k>[12])[-/ ]*(?P<y>\d{4})"],
+}
+_PERIOD_FORMS = [(style, re.compile(pattern)) for style, forms in _PERIODS.items() for pattern in forms]
 _ISO = re.compile(rf"(\d{{4}}-\d\d-\d\d|\d{{8}}|\d{{4}}-?w\d\d){_CLOCK}")
 _NAMED = rf"([a-z]+,? )?(\d\d?[a-z.]*[- ]?{_MONTH}|{_MONTH} \d\d?[a-z]*)[-, ]*{_YEAR}"
 _SPELT = re.compile(rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|{_NAMED}){_CLOCK}")
@@ -57,7 +58,7 @@ _EITHER_ORDER = re.compile(rf"(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)[-/.]{_YEAR
 _LETTER = re.compile(r"(\d{4})([a-l])")
 _SEASON = re.compile(r"(?:fy ?)?(\d{4})[-/\u2013](\d\d|\d{4})")
 _COUNTED = re.compile(rf"({_WORDS}|[dwmqp])[ _]?(\d+)")
-_FORMS = [*(form for _, _, form in _PERIODS), _ISO, _SPELT, _EITHER_ORDER, _LETTER, _SEASON, _COUNTED]
+_FORMS = [*(form for _, form in _PERIOD_FORMS), _ISO, _SPELT, _EITHER_ORDER, _LETTER, _SEASON, _COUNTED]
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,9 @@ def read_times(rows: Sequence[Row], column: int, name: str, mark: Decimal, order
             return _numbers(np.array(values), labels, name)
     if found := _labelled(texts, labels):
         return found
+    if mostly([is_number(row[column]) for row in rows]):
+        for row in (row for row in rows if not is_number(row[column])):
+            raise InputError(f"row {row.number}, column {name!r}: {row[column]!r} is unlike the other times")
     order = order or _date_order(texts, f"row {rows[0].number}, column {name!r}")
     moments = []
     for row, text, label in zip(rows, texts, labels):
@@ -111,7 +115,7 @@ def read_times(rows: Sequence[Row], column: int, name: str, mark: Decimal, order
 
 def _dated(moments: list[datetime], style: Style, labels: list[str], kind: str) -> Times:
     t, clock = count_time(moments, style)
-    if length := {"month": 7, "date": 10, "instant": 19}.get(clock.style):
+    if length := ISO_LENGTH.get(clock.style):
         labels = [moment.isoformat(" ")[:length] for moment in moments]
     return Times(t, labels, clock, kind)
 
@@ -121,13 +125,32 @@ def _unit(name: str) -> str:
     return next((unit for unit, names in UNITS.items() if words & set(names.split("|"))), "time unit")
 
 
+def _codes(t: Array) -> dict[str, list[str]]:
+    """The calendar codes that the numbers may be, likeliest first, each spelt as `_moment` reads it."""
+    codes = {}
+    for kind, shift, parts, form in [
+        ("YYYYMM", 1, 100, "{}-{:02}"),
+        ("YYYYWW", 1, 100, "{}-w{:02}"),
+        ("YYYYMMDD", 1, 10_000, "{}{:04}"),
+        ("YYYY.MM", 100, 100, "{}-{:02}"),
+        ("YYYY.Q", 10, 10, "{}q{}"),
+    ]:
+        whole = (t * shift).round()
+        if (
+            np.allclose(t * shift, whole, 0, 1e-6)
+            and 1700 * parts <= whole.min() <= whole.max() < 2200 * parts
+        ):
+            codes[kind] = [form.format(*divmod(int(value), parts)) for value in whole]
+    return codes
+
+
 def _numbers(t: Array, labels: list[str], name: str) -> Times:
-    """Plain numbers, unless they are years, YYYYMM, YYYYMMDD or a spreadsheet's serial dates."""
-    unit, whole = _unit(name), not (t % 1).any()
-    if whole and any(t.min() >= 1700 * size and t.max() < 2200 * size for size in (100, 10_000)):
+    """Plain numbers, unless they are years, codes such as YYYYMM, or a spreadsheet's serial dates."""
+    unit = _unit(name)
+    for kind, texts in _codes(t).items():
         with suppress(ValueError):
-            moments, styles = zip(*(_moment(f"{value:.0f}", None) for value in t))
-            return _dated(list(moments), styles[0], labels, "YYYYMM" if styles[0] == "month" else "YYYYMMDD")
+            moments, styles = zip(*(_moment(text, None) for text in texts))
+            return _dated(list(moments), styles[0], labels, kind)
     if t.min() >= 10_000 and t.max() < 80_000 and (re.search(_DATE, name, re.I) or unit in ("month", "week")):
         moments = tuple(datetime(1899, 12, 30) + timedelta(seconds=round(86_400 * value)) for value in t)
         return _dated(list(moments), "instant", labels, "a spreadsheet's serial dates")
@@ -164,7 +187,7 @@ def period(text: str) -> tuple[datetime, Style]:
 
 
 def _year(digits: str) -> int:
-    return int(digits) if len(digits) == 4 else datetime.strptime(digits, "%y").year
+    return int(digits) + (0 if len(digits) == 4 else 2000 if int(digits) < 40 else 1900)
 
 
 def _moment(text: str, order: DateOrder | None) -> tuple[datetime, Style]:
@@ -172,10 +195,10 @@ def _moment(text: str, order: DateOrder | None) -> tuple[datetime, Style]:
     if _ISO.fullmatch(text):
         with suppress(ValueError):
             return datetime.fromisoformat(text.upper()).replace(tzinfo=None), "instant"
-    for style, months, form in _PERIODS:
+    for style, form in _PERIOD_FORMS:
         if match := form.fullmatch(text):
             part = int(match["k"]) if match["k"].isdigit() else parser.parserinfo().month(match["k"][:3])
-            return datetime(_year(match["y"]), ((part or 0) - 1) * months + 1, 1), style
+            return datetime(_year(match["y"]), ((part or 0) - 1) * MONTHS_IN[style] + 1, 1), style
     if match := _EITHER_ORDER.fullmatch(text):
         day, month = (match["a"], match["b"]) if order == "day-first" else (match["b"], match["a"])
         date = datetime(_year(match["y"]), int(month), int(day))

@@ -1,0 +1,81 @@
+"""Every other method is the reference's own, and backtests compare fairly."""
+
+from typing import get_args
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import nnlv_ref
+from nnlv_ref.cli.fit import Method
+from nnlv_ref.ffnn2hl import match_differences
+from nnlv_ref.forecast import backtest
+from nnlv_ref.forecast.fitting import prepare
+from nnlv_ref.forecast.methods import METHODS
+from nnlv_ref.forecast.quick_arima import quick_arima
+from nnlv_ref.report.fit_words import verdict
+
+T = np.arange(18.0)
+U = nnlv_ref.simulate([0.3, 0.2], [[-0.5, -0.1], [-0.2, -0.3]], [0.1, 0.2], T).y
+
+
+def test_the_command_offers_every_method():
+    assert get_args(Method) == tuple(METHODS)
+
+
+@pytest.mark.parametrize("method", [name for name in METHODS if name not in ("default", "gradient")])
+def test_methods_are_the_reference_estimators(method):
+    expected = getattr(nnlv_ref, f"fit_{method.replace('-', '_')}")(T, U)
+    found = nnlv_ref.fit(T, U, method, horizon=3)
+    assert_allclose(found.A, expected.A)
+    assert_allclose(found.forecast, nnlv_ref.simulate(expected.r, expected.A, U[-1], range(4)).y[1:])
+
+
+def test_gradient_matches_forward_differences():
+    assert_allclose(nnlv_ref.fit(T, U, "gradient").details.coefficients, match_differences(T, U, "forward"))
+
+
+def test_divergence_is_flagged_and_never_nan():
+    found = nnlv_ref.fit(T, 1 / (20 - T[:, None]), "log-integral")
+    assert found.diverged
+    assert not np.isnan([found.forecast, found.lower, found.upper]).any()
+
+
+def test_quick_arima_agrees_with_exact_likelihood():
+    shocks, changes = np.random.default_rng(0).normal(size=400), [0, 0]
+    for now, before in zip(shocks[1:], shocks):
+        changes.append(0.2 + 1.2 * changes[-1] - 0.6 * changes[-2] + now + 0.4 * before)
+    u = np.cumsum(changes)[:, None]
+    exact = nnlv_ref.arima(u, 8)
+    assert abs(quick_arima(u, 8) - exact).max() < 0.05 * abs(exact - u[-1]).max()
+
+
+def test_a_backtest_is_a_fit_to_the_earlier_rows():
+    cuts, lead = backtest.plan(len(T), 4)
+    assert (cuts.tolist(), lead) == ([9, 10, 11, 12, 13, 14], 4)
+    misses = (nnlv_ref.fit(T[:9], U[:9], "integral", 4).forecast - U[9:13]) / U.max(axis=0)
+    assert backtest.errors(prepare(T, U, "integral", 4, 0), "integral")[0] == pytest.approx(
+        np.sqrt(np.mean(misses**2))
+    )
+
+
+def test_backtests_compare_at_the_observed_times():
+    later = backtest.predict("log-integral", T[:12], U[:12], T[[13, 17]], 0)
+    assert_allclose(later, U[[13, 17]], rtol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("own", "arima", "diverged", "grade", "words"),
+    [
+        (0.5, 0.9, 0, "good", "beats assuming no change: its error was 50% smaller."),
+        (0.8, 0.4, 0, "mixed", "It loses to ARIMA(2,1,2), whose error was 50% smaller."),
+        (1.02, None, 0, "mixed", "no better than assuming no change"),
+        (1.5, 2, 0, "bad", "loses to assuming no change"),
+        (None, 1, 2, "bad", "diverged in 2"),
+    ],
+)
+def test_the_verdict_says_plainly_when_the_model_loses(own, arima, diverged, grade, words):
+    results = [{"method": "m", "relative": own, "diverged": diverged}, {"method": "ARIMA", "relative": arima}]
+    found = verdict({"method": "m", "backtest": {"results": results, "origins": ["1", "2"], "lead": 3}})
+    assert found[0] == grade
+    assert words in found[1]
