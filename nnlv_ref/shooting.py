@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,7 +36,9 @@ def misfit(u: Array, predicted: Array, log: bool = False) -> Array:
         return np.nan_to_num((predicted - u)[..., seen], nan=far).clip(-far, far)
 
 
-def minimise(residuals: Residuals, guess: Array, evaluations: int = 300) -> Minimum:
+def minimise(
+    residuals: Residuals, guess: Array, evaluations: int = 300, bounds: tuple[Any, Any] = (-np.inf, np.inf)
+) -> Minimum:
     """Nonlinear least squares, with all the central differences of a Jacobian taken in one call."""
     typical = np.where(guess == 0, 1.0, np.abs(guess))
 
@@ -44,7 +47,7 @@ def minimise(residuals: Residuals, guess: Array, evaluations: int = 300) -> Mini
         ahead, behind = residuals(np.stack([p + h, p - h]))
         return (ahead - behind).T / (2 * h.diagonal())
 
-    found = least_squares(residuals, guess, slopes, x_scale="jac", ftol=1e-10, max_nfev=evaluations)
+    found = least_squares(residuals, guess, slopes, bounds, x_scale="jac", ftol=1e-10, max_nfev=evaluations)
     return Minimum(found.x, 2 * float(found.cost))
 
 

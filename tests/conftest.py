@@ -1,8 +1,11 @@
+import os
+
 import pytest
 from hypothesis import settings
 
 from nnlv_ref.cli import main
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the tests run in parallel already
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")
 

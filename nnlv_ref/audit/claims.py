@@ -10,15 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.audit.checks.arithmetic import values
+from nnlv_ref.audit.charts import Chart
 from nnlv_ref.audit.checks.base import Check
-from nnlv_ref.audit.datasets import EmptyWindowError
-from nnlv_ref.audit.naming import pick
+from nnlv_ref.audit.datasets import EmptyWindowError, Series
+from nnlv_ref.audit.naming import blame, pick
 from nnlv_ref.audit.rounding import boxes
 from nnlv_ref.audit.scope import Scope
 from nnlv_ref.audit.sections import Claim
 from nnlv_ref.audit.spec import Spec
 from nnlv_ref.audit.verdicts import FAVOUR, NotCheckableError, Outcome, show_ranges
+from nnlv_ref.audit.vocabulary import calculate
 
 
 @dataclass(frozen=True)
@@ -32,33 +33,52 @@ class Options:
     seed: int = 0
 
 
-def judge(
-    spec: Spec, claim: Claim, checks: dict[str, Check], scope: Scope, options: Options
-) -> tuple[dict[str, Any], Sequence[dict[str, Any]]]:
+@dataclass(frozen=True)
+class Task:
+    """A claim to judge, with its check under each reading."""
+
+    spec: Spec
+    scope: Scope
+    claim: Claim
+    checks: dict[str, Check]
+
+    @property
+    def place(self) -> str:
+        return f"{self.spec.path}: claim {self.claim.id}"
+
+    @property
+    def trains(self) -> bool:
+        return any(check.trains for check in self.checks.values())
+
+    def forecasts(self) -> list[tuple[Scope, str, Series]]:
+        """The ARIMA forecasts that its checks mention. This only schedules work: a slip is harmless."""
+        with blame(self.place):
+            return [
+                (self.scope, name, series)
+                for check in self.checks.values()
+                for name, baseline in self.spec.inputs.baselines.items()
+                if baseline.method == "arima" and f"'{name}'" in repr(check).replace("\\", "")
+                for series in replace(self.scope, data=check.data).dataset().readings
+            ]
+
+
+def judge(task: Task, options: Options) -> tuple[dict[str, Any], list[Chart]]:
     """The claim's entry, and the figures of the reading that is judged."""
-    scopes = {name: replace(scope, model=check.model, data=check.data) for name, check in checks.items()}
-    outcomes = {name: _outcome(check, scopes[name]) for name, check in checks.items()}
-    kindest = min(outcomes, key=lambda name: FAVOUR.index(outcomes[name].verdict))
-    judged = claim.reading if claim.judged == "first" else kindest
-    outcome, replaced = outcomes[judged], bool(scope.touched & set(options.data))
-    command = [
-        "nnlv",
-        "audit",
-        spec.name,
-        "--claim",
-        claim.id,
-        *(f"--data={k}={v}" for k, v in options.data.items() if k in spec.inputs.data),
-    ]
-    command += ["--original"] * (options.original and len(command) > 5) + [f"--seed={options.seed}"] * bool(
-        options.seed
-    )
+    claim, paper, scope = task.claim, task.spec.inputs.paper.id, replace(task.scope, touched=set())
+    scopes = {name: replace(scope, model=check.model, data=check.data) for name, check in task.checks.items()}
+    with blame(task.place):
+        outcomes = {name: _outcome(check, scopes[name]) for name, check in task.checks.items()}
+        kindest = min(outcomes, key=lambda name: FAVOUR.index(outcomes[name].verdict))
+        judged = claim.reading if claim.judged == "first" else kindest
+        outcome, replaced = outcomes[judged], bool(scope.touched & set(options.data))
+        context = _context(claim, scopes[judged])
     readings = [
-        {"name": name, "verdict": o.verdict, "reason": o.reason, "judged": name == judged}
-        for name, o in outcomes.items()
+        {"name": name, "verdict": other.verdict, "reason": other.reason, "judged": name == judged}
+        for name, other in outcomes.items()
     ]
     entry = {
         "id": claim.id,
-        "paper": spec.inputs.paper.id,
+        "paper": paper,
         "where": claim.where,
         "statement": claim.statement,
         "check": claim.check,
@@ -68,16 +88,17 @@ def judge(
         "shown": outcome.shown,
         "reason": outcome.reason,
         "evidence": outcome.evidence,
-        "notes": [*outcome.notes, *_context(claim, scopes[judged])],
+        "notes": [*outcome.notes, *context],
         "readings": readings if len(readings) > 1 else [],
         "expect": claim.expect,
         "changed": claim.expect not in (None, outcome.verdict),
         "uses_replaced_data": replaced,
         "finding": claim.finding,
-        "conclusion": None,
-        "command": shlex.join(command),
+        "command": _command(task, options),
     }
-    return entry, outcome.charts
+    return entry, [
+        chart | {"name": f"{claim.id}-{chart['name']}", "paper": paper} for chart in outcome.charts
+    ]
 
 
 def _outcome(check: Check, scope: Scope) -> Outcome:
@@ -90,9 +111,7 @@ def _outcome(check: Check, scope: Scope) -> Outcome:
     except NotCheckableError as missing:
         return Outcome("not_checkable", str(missing))
     except np.linalg.LinAlgError:
-        return Outcome(
-            "not_checkable", "Within the rounding of the inputs, the system is singular or overflows."
-        )
+        return Outcome("not_checkable", "Within the inputs' rounding, the system is singular or overflows.")
 
 
 def _context(claim: Claim, scope: Scope) -> list[str]:
@@ -100,6 +119,14 @@ def _context(claim: Claim, scope: Scope) -> list[str]:
     notes = []
     for label, expression in claim.context.items():
         with suppress(EmptyWindowError, NotCheckableError, np.linalg.LinAlgError):
-            found = [box.centre for box in boxes(partial(values, [expression]), scope)]
+            found = [box.centre for box in boxes(partial(calculate, [expression]), scope)]
             notes.append(f"{label}: {show_ranges([(np.min(found), np.max(found))], 3)}.")
     return notes
+
+
+def _command(task: Task, options: Options) -> str:
+    """The command that reruns this claim alone."""
+    words = ["nnlv", "audit", task.spec.name, "--claim", task.claim.id]
+    data = [f"--data={name}={path}" for name, path in options.data.items() if name in task.spec.inputs.data]
+    words += [*data, "--original"] if data and options.original else data
+    return shlex.join([*words, f"--seed={options.seed}"] if options.seed else words)

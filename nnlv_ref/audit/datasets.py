@@ -1,8 +1,9 @@
 """A spec's data set, as each reading of it: which rows, joined to the species by name."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby, takewhile
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ _MONTH = re.compile(r"(\d{4})-(\d\d)")
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """One reading. Rows before `cut` are for training, those before `end` are the paper's, the rest came later.
+    """One reading. Rows before `cut` are for training, and those from `end` on came after the paper's.
 
     `half` is each column's rounding, if it has any, and `clock` is the time to plot against.
     """
@@ -109,7 +110,7 @@ def _monthly(labels: tuple[str, ...], rows: range, choices: list[int]) -> dict[s
     taken = {}
     for choice in choices:
         index = choice - 1 if choice > 0 else choice
-        long_enough = takewhile(lambda month: len(month) >= abs(choice), months)  # noqa: B023
+        long_enough = months[: next((k for k, month in enumerate(months) if len(month) < abs(choice)), None)]
         taken[f"{'last row' if choice == -1 else f'row {choice}'} of each month"] = [
             m[index] for m in long_enough
         ]
@@ -128,34 +129,31 @@ def load(path: Path, data: Data, species: list[str], status: str) -> Dataset:
     with blame(path):
         if len(table.t) > MOST_ROWS:
             raise InputError(f"an audit takes at most {MOST_ROWS} rows")
-        u, notes, clock = _columns(table, data, species), table.notes, _clock(table)
+        u, notes = _columns(table, data, species), table.notes
         half = precision(u) if data.decimals is None else np.full(len(species), 0.5 * 10.0**-data.decimals)
         if status == "rounded" and u.size > MOST_ROUNDED_CELLS:
             raise InputError(f"rounded data have at most {MOST_ROUNDED_CELLS} cells")
         if data.shares and _whole(u) == 100:
             u, half, notes = u / 100, half / 100, (*notes, "Percentages were divided by 100.")
-        window = _between(table.labels, data.rows, len(u))
-        readings = []
-        for choice, rows in _monthly(
-            table.labels, range(window.start, window.stop), data.row_of_month
-        ).items():
-            for cut, held_out in data.splits or [[len(rows), 0]]:
-                end = cut + held_out
-                if not 2 <= end <= len(rows):
-                    continue
-                gaps = np.diff(table.t[rows[:end]])
-                if data.time == "rows" and gaps.max() > 1.6 * gaps.min():
-                    raise InputError(
-                        f"the spec takes one step a row, but the step after {table.labels[rows[gaps.argmax()]]} is longer"
-                    )
-                name = ", ".join(filter(None, [choice, f"{cut} + {held_out} rows" if held_out else ""]))
-                t = np.arange(len(rows), dtype=float) if data.time == "rows" else table.t[rows]
-                labels = tuple(table.labels[k] for k in rows)
-                rounding = half if status == "rounded" else None
-                readings.append(
-                    Series(name or "all rows", t, u[rows], labels, clock[rows], cut, end, rounding)
-                )
+        readings = list(_readings(table, data, u, half if status == "rounded" else None))
         if not readings:
             needed = min(map(sum, data.splits), default=2)
             raise InputError(f"too few rows: the spec needs {needed}{' months' if data.row_of_month else ''}")
     return Dataset(path, status, readings, notes)
+
+
+def _readings(table: Table, data: Data, u: Array, half: Array | None) -> Iterator[Series]:
+    """Each choice of rows with each split that it is long enough for."""
+    window, clock = _between(table.labels, data.rows, len(u)), _clock(table)
+    for choice, rows in _monthly(table.labels, range(window.start, window.stop), data.row_of_month).items():
+        labels = tuple(table.labels[k] for k in rows)
+        t = np.arange(len(rows), dtype=float) if data.time == "rows" else table.t[rows]
+        for cut, held_out in data.splits or [[len(rows), 0]]:
+            if 2 <= (end := cut + held_out) <= len(rows):
+                gaps = np.diff(table.t[rows[:end]])
+                if data.time == "rows" and gaps.max() > 1.6 * gaps.min():
+                    raise InputError(
+                        f"the spec takes one step a row, but a gap follows {labels[gaps.argmax()]}"
+                    )
+                name = ", ".join(filter(None, [choice, f"{cut} + {held_out} rows" if held_out else ""]))
+                yield Series(name or "all rows", t, u[rows], labels, clock[rows], cut, end, half)

@@ -2,6 +2,8 @@
 
 import ast
 import operator
+import re
+import warnings
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from itertools import pairwise
@@ -21,6 +23,8 @@ _OPERATORS = {
     ast.UAdd: operator.pos,
     ast.USub: operator.neg,
 }
+_SIGNS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
+_LAMBDA = re.compile(r"\blambda\b")  # Python keeps the word for itself, and papers like it as a parameter
 _NODES = (ast.BinOp, ast.Call, ast.UnaryOp)
 
 
@@ -28,15 +32,15 @@ _NODES = (ast.BinOp, ast.Call, ast.UnaryOp)
 def _parse(text: str) -> ast.expr:
     if len(text) > LONGEST:
         raise InputError(f"an expression has at most {LONGEST} characters")
-    # Python keeps the word "lambda" for itself, and papers like it as a parameter.
     try:
-        return ast.parse(text.strip().replace("lambda", "\N{GREEK SMALL LETTER LAMDA}"), mode="eval").body
+        with warnings.catch_warnings(action="ignore"):  # Python's advice on its own syntax
+            return ast.parse(_LAMBDA.sub("lambda_", " ".join(text.split())), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise InputError(f"{text!r} is neither a number nor an expression") from error
 
 
 def _name(node: ast.Name) -> str:
-    return node.id.replace("\N{GREEK SMALL LETTER LAMDA}", "lambda")
+    return "lambda" if node.id == "lambda_" else node.id
 
 
 def names_in(text: str) -> set[str]:
@@ -50,7 +54,7 @@ def evaluate(
     functions: Mapping[str, Callable[..., Any]],
     constant: Callable[[float], Any],
 ) -> Any:
-    """The value of `text`. Its numbers pass through `constant`, so none is one of Python's endless integers."""
+    """The value of `text`. Its numbers pass through `constant`, so none is an unbounded integer."""
     evaluator = SimpleEval(_OPERATORS, functions)
     evaluator.nodes = {node: evaluator.nodes[node] for node in _NODES} | {
         ast.Name: lambda node: lookup(_name(node)),
@@ -67,16 +71,10 @@ def evaluate(
         raise InputError(f"{text!r}: wrong number or kind of arguments") from error
 
 
-def comparisons(text: str) -> list[tuple[str, str, bool]]:
-    """Each link of a chain such as "a < b <= c", as (smaller, larger, strict)."""
+def comparisons(text: str) -> list[tuple[str, str, str]]:
+    """Each link of a chain such as "a < b <= c", as (left, sign, right)."""
     node = _parse(text)
-    if not (
-        isinstance(node, ast.Compare)
-        and all(type(op) in (ast.Lt, ast.LtE, ast.Gt, ast.GtE) for op in node.ops)
-    ):
+    if not (isinstance(node, ast.Compare) and all(type(sign) in _SIGNS for sign in node.ops)):
         raise InputError(f"{text!r} must compare with <, <=, > or >=")
-    links = []
-    for op, (left, right) in zip(node.ops, pairwise(map(ast.unparse, [node.left, *node.comparators]))):
-        smaller, larger = (left, right) if isinstance(op, ast.Lt | ast.LtE) else (right, left)
-        links.append((smaller, larger, isinstance(op, ast.Lt | ast.Gt)))
-    return links
+    sides = pairwise(map(ast.unparse, [node.left, *node.comparators]))
+    return [(left, _SIGNS[type(sign)], right) for sign, (left, right) in zip(node.ops, sides)]

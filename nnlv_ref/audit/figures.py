@@ -1,13 +1,12 @@
 """The figures that a spec asks for."""
 
 import numpy as np
-from scipy.integrate import solve_ivp
 
 from nnlv_ref.arrays import Array
 from nnlv_ref.audit.charts import Chart, chart, layer, panel
 from nnlv_ref.audit.checks.attraction import attractors, destinations, usual_total
 from nnlv_ref.audit.checks.equilibria import as_complex, complex_parts
-from nnlv_ref.audit.judging import limits
+from nnlv_ref.audit.judging import values_of
 from nnlv_ref.audit.scope import Scope
 from nnlv_ref.audit.sections import Figure
 from nnlv_ref.audit.verdicts import show
@@ -64,7 +63,7 @@ def _phase(figure: Figure, world: World) -> Chart:
         axis = (np.arange(count) + 0.4) / count * total
         x, y = np.meshgrid(axis, axis)
         states = np.stack([y, total - x - y, x] if len(species) == 3 else [y, x], axis=-1)
-        return axis, states, (states > 0).all(axis=-1)
+        return axis, states, states.min(axis=-1) > 0
 
     layers, (axis, states, possible) = [], starts(60)
     if points:
@@ -73,18 +72,26 @@ def _phase(figure: Figure, world: World) -> Chart:
         layers.append(layer("regions", "", axis, axis, z=regions))
     _, states, possible = starts(8)
     fastest = np.abs(r + states[possible] @ A.T).max()
-    t = np.linspace(0, 1, 70) ** 3 * 400 / fastest if points else np.linspace(0, 30 / fastest, 150)
-    for path in simulate(r, A, states[possible], t, 0.25 / fastest).y:
+    t = np.linspace(0, 1, 70) ** 3 * 200 / fastest if points else np.linspace(0, 30 / fastest, 150)
+    runs = simulate(r, A, states[possible], t, 0.5 / fastest)
+    for path in runs.y:
         layers.append(layer("line", "trajectories", path[:, -1], path[:, 0], colour=8, faint=True))
     for colour, point in enumerate(points):
         u = np.asarray(point.u)
         layers.append(layer("points", f"{point.kind} ({show(u, 3)})", u[-1], u[0], colour=colour))
     if figure.printed:
-        printed = limits(world.scope.printed(figure.printed, len(species)))[0]
+        printed = values_of(world.scope.printed(figure.printed, len(species)))
         layers.append(
             layer("points", "printed equilibrium", printed[-1], printed[0], colour="black", marker="x")
         )
-    reach = 1.1 * np.max([np.full(len(species), total), centre, *(point.u for point in points)], axis=0)
+    reach = 1.05 * np.max(
+        [
+            runs.y[~runs.diverged].max(axis=(0, 1), initial=total),
+            centre,
+            *(np.asarray(point.u) for point in points),
+        ],
+        axis=0,
+    )
     axes = panel(
         species[-1],
         species[0],
@@ -102,13 +109,15 @@ def _eigenvalues(figure: Figure, world: World) -> Chart:
         layer("rule", "", 0, colour=8, dashed=True),
     ]
     if figure.printed:
-        printed = as_complex(limits(complex_parts(world.scope, figure.printed))[0])
+        printed = as_complex(values_of(complex_parts(world.scope, figure.printed)))
         layers.append(layer("points", "printed", printed.real, printed.imag, colour=1, marker="x"))
     return chart("eigenvalues", figure.caption, [panel("real part", "imaginary part", layers)], 2.6)
 
 
 def solver_errors(r: Array, A: Array, u0: Array, span: float, counts: Array) -> Array:
     """The largest error of RK4 against SciPy's DOP853 along a trajectory, for each number of steps."""
+    from scipy.integrate import solve_ivp
+
     t = np.linspace(0, span, counts[0] + 1)
     exact = solve_ivp(lambda _, u: rhs(r, A, u), (0, span), u0, "DOP853", t, rtol=1e-13, atol=1e-15).y.T
     return np.array([np.abs(simulate(r, A, u0, t, span / count).y - exact).max() for count in counts])
@@ -116,13 +125,15 @@ def solver_errors(r: Array, A: Array, u0: Array, span: float, counts: Array) -> 
 
 def _convergence(figure: Figure, world: World) -> Chart:
     inputs, series, layers = world.scope.inputs, world.series, []
-    span, counts = series.t[min(series.end, 11) - 1] - series.t[0], np.array([40, 80, 160, 320])
+    span, counts = series.t[min(series.end, 11) - 1] - series.t[0], np.array([80, 160, 320, 640])
     for colour, name in enumerate(figure.sources or inputs.models):
         r, A = split(world.coefficients(name))
         if simulate(r, A, complete(series.u[0]), [0, span], span / counts[0]).diverged:
             continue
         errors = solver_errors(r, A, series.u[0], span, counts) + 1e-300
         slope = -np.polyfit(np.log(counts), np.log(errors), 1)[0]
-        label = f"{inputs.models[name].label or name}: slope {slope:.2f}"
-        layers.append(layer("line", label, span / counts, errors, colour=colour, marker="o"))
-    return chart("convergence", figure.caption, [panel("step", "largest error", layers, log="xy")], 3.2)
+        label = f"{inputs.models[name].label or name}: order {slope:.2f}"
+        layers.append(layer("line", label, counts, errors, colour=colour, marker="o"))
+    return chart(
+        "convergence", figure.caption, [panel("number of steps", "largest error", layers, log="xy")], 3.2
+    )

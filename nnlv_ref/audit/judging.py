@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from nnlv_ref.audit.printed import Printed
 from nnlv_ref.audit.proofs import attempt
 from nnlv_ref.audit.rounding import Box, Quantity, Target, boxes
 from nnlv_ref.audit.scope import Scope
-from nnlv_ref.audit.verdicts import PROVED, SEARCHED, Outcome, Verdict, show, show_ranges
+from nnlv_ref.audit.verdicts import PROVED, SEARCHED, Evidence, Outcome, Verdict, show, show_ranges
 
 ROUND_OFF = 1e-9  # relative: the leeway of a number that is exact
 
@@ -43,37 +42,29 @@ class Question:
     display: Callable[[Array], Array] = np.asarray
 
 
-def limits(printed: Sequence[Printed], tolerance: float = 0.0) -> tuple[Array, Array]:
-    """The printed values, and how far from each a computed one may lie."""
-    values, half = np.array([[p.value, p.half] for p in printed]).T
-    floor = np.where(half > 0, half * ROUND_OFF, ROUND_OFF * (np.abs(values).max() or 1))
-    return values, half + tolerance * np.abs(values) + floor
+def values_of(printed: Sequence[Printed]) -> Array:
+    """The printed numbers as floats."""
+    return np.array([number.value for number in printed])
 
 
-def within(printed: Sequence[Printed], ranges: Array, tolerance: float = 0.0) -> Array:
-    """For each printed number, whether something in its range (k, 2) would print as it does."""
-    values, half = limits(printed, tolerance)
-    return (ranges[:, 0] <= values + half) & (values - half <= ranges[:, 1])
+def digits(printed: Sequence[Printed], tolerance: float = 0.0) -> Target:
+    """The values that would print as these numbers do."""
+    values, half = values_of(printed), np.array([number.half for number in printed])
+    half = np.where(half > 0, half * (1 + ROUND_OFF), ROUND_OFF * (np.abs(values).max() or 1))
+    half = half + tolerance * np.abs(values)
+    return Target(values - half, values + half, half)
 
 
 def outside_bounds(printed: Sequence[Printed], bounds: Array) -> str | None:
     """Proved bounds in words, if they rule out a printed number."""
-    return (
-        None
-        if within(printed, bounds).all()
-        else f"whatever the rounding, it lies within {show_ranges(bounds)}"
-    )
+    if digits(printed).overlaps(bounds).all():
+        return None
+    outward = bounds + 5e-5 * np.abs(bounds) * [-1, 1]  # so that five digits of it are still a bound
+    return f"whatever the rounding, it lies within {show_ranges(outward)}"
 
 
-def _digits(printed: Sequence[Printed], tolerance: float) -> Target:
-    values, half = limits(printed, tolerance)
-    return Target(
-        lambda found: (np.abs(found - values) <= half).all(axis=-1),
-        lambda found: (found - values) / half - ((found - values) / half).clip(-0.8, 0.8),
-    )
-
-
-def _hull(ranges: Sequence[Array]) -> Array:
+def hull(ranges: Sequence[Array] | Array) -> Array:
+    """The ranges (k, 2) that cover several sets of them."""
     return np.column_stack([np.min(ranges, axis=0)[:, 0], np.max(ranges, axis=0)[:, 1]])
 
 
@@ -85,12 +76,13 @@ def first_witness(all_boxes: Sequence[Box], target: Target) -> tuple[Box, Array]
     return None
 
 
-def matched(box: Box, x: Array, all_boxes: Sequence[Box]) -> tuple[str, dict[str, Any]]:
-    """A sentence that names the reading of the data, where there was a choice, and the evidence of a match."""
-    evidence: dict[str, Any] = {"inputs": box.settings(x)} if x.any() else {}
-    if box.series and len(all_boxes) > 1:
-        return f" The reading that matches: {box.series.name}.", evidence | {"data_reading": box.series.name}
-    return "", evidence
+def matched(box: Box, x: Array, all_boxes: Sequence[Box]) -> tuple[str, Evidence]:
+    """A sentence naming the reading of the data, where there was a choice, and the evidence of a match."""
+    evidence: Evidence = {"thanks_to_rounding": bool(x.any())}
+    evidence |= {"inputs": box.settings(x)} if x.any() else {}
+    if not box.series or len(all_boxes) == 1:
+        return "", evidence
+    return f" The reading that matches: {box.series.name}.", evidence | {"data_reading": box.series.name}
 
 
 def on_rebuilt_data(all_boxes: Sequence[Box]) -> bool:
@@ -98,18 +90,18 @@ def on_rebuilt_data(all_boxes: Sequence[Box]) -> bool:
     return all_boxes[0].series is not None and all_boxes[0].scope.dataset().status == "rebuilt"
 
 
-def _outcome(question: Question, verdict: Verdict, reason: str, value: Array, **evidence: Any) -> Outcome:
-    published, shown = list(question.published or [p.text for p in question.printed]), question.display(value)
+def on_data(scope: Scope, agrees: bool) -> Verdict:
+    """The verdict of a test on the claim's data: only the authors' own can settle it."""
+    if scope.dataset().status == "rebuilt":
+        return "consistent" if agrees else "not_reproduced"
+    return "reproduced" if agrees else "contradicted"
+
+
+def _outcome(question: Question, verdict: Verdict, reason: str, value: Array, evidence: Evidence) -> Outcome:
+    texts, shown = list(question.published or [p.text for p in question.printed]), question.display(value)
+    published = texts if len(texts) > 1 else texts[0]
     computed = np.column_stack([shown.real, shown.imag]) if np.iscomplexobj(shown) else shown.squeeze()
-    return Outcome(
-        verdict,
-        reason,
-        published if len(published) > 1 else published[0],
-        computed,
-        show(shown),
-        (),
-        evidence,
-    )
+    return Outcome(verdict, reason, published, computed, show(shown), (), evidence)
 
 
 def compare(question: Question, scope: Scope) -> Outcome:
@@ -117,66 +109,55 @@ def compare(question: Question, scope: Scope) -> Outcome:
     all_boxes = boxes(question.quantity, scope)
     if on_rebuilt_data(all_boxes):
         return _compare_with_range(question, all_boxes)
-    extent, centre = _hull([box.extent for box in all_boxes]), all_boxes[0].centre
-    if found := first_witness(all_boxes, _digits(question.printed, question.tolerance)):
-        box, x = found
-        reading, evidence = matched(box, x, all_boxes)
-        reason = f"The printed inputs give {show(question.display(box.centre))}"
-        if x.any():
-            reason += f"; moved within their rounding, they give {show(question.display(box(x[None])[0]))}"
-        elif question.tolerance:
-            reason += f", within the {question.tolerance:.0%} declared for the optimiser"
-        evidence |= {"range": box.extent, "thanks_to_rounding": bool(x.any())}
-        return _outcome(question, "reproduced", f"{reason}.{reading}", box.centre, **evidence)
+    if not (found := first_witness(all_boxes, digits(question.printed, question.tolerance))):
+        return _explain_or_contradict(question, all_boxes)
+    box, x = found
+    reading, evidence = matched(box, x, all_boxes)
+    if x.any():
+        moved = show(question.display(box(x)), 6)
+        reason = f"This holds thanks to rounding: with the inputs moved within it, we obtain {moved}."
+    elif digits(question.printed).met(box.centre):
+        reason = "The computation gives the printed digits."
+    else:
+        reason = f"The two agree within the {question.tolerance:.0%} declared for an optimiser."
+    return _outcome(question, "reproduced", reason + reading, box.centre, evidence | {"range": box.extent})
 
-    proof = attempt(question.refute) if all_boxes[0].inputs else "no input is rounded"
-    bound = (
-        f"proved: {proof}" if proof else "numerical search finds no rounding that gives the printed digits"
-    )
-    reason = f"As stated, the computation gives {show(question.display(centre))}."
-    evidence = {"range": extent, "basis": PROVED if proof else SEARCHED, "bound": bound}
+
+def _explain_or_contradict(question: Question, all_boxes: Sequence[Box]) -> Outcome:
+    scope, centre, rounded = all_boxes[0].scope, all_boxes[0].centre, bool(all_boxes[0].inputs)
+    proof = attempt(question.refute) if rounded else None
+    basis = PROVED if proof or not (rounded or question.tolerance) else SEARCHED
+    evidence: Evidence = {"range": hull([box.extent for box in all_boxes]), "basis": basis}
+    evidence |= {"bound": proof} if proof else {}
+    reason = f"As stated, the computation gives {show(question.display(centre))}"
+    reason += f", and no rounding reaches the printed value ({basis})." if rounded else "."
+    if len(all_boxes) > 1:
+        reason += f" None of the {len(all_boxes)} readings of the data matches."
     for explanation in question.explanations:
         others = boxes(explanation.quantity, scope)
-        if found := first_witness(
-            others, _digits([*question.printed, *explanation.also], question.tolerance)
-        ):
+        if found := first_witness(others, digits([*question.printed, *explanation.also], question.tolerance)):
             box, x = found
             reading, inputs = matched(box, x, others)
-            value = box(x[None])[0]
-            shown = show(question.display(value[: len(centre)]), 6)
-            reason += (
-                f" {explanation.description} gives {shown}{', with inputs within rounding' * bool(x.any())}."
-            )
-            evidence |= inputs | {"explanation": {"name": explanation.name, "value": value}}
-            return _outcome(question, "explained", reason + reading, centre, **evidence)
-    tried = "".join(f" {e.description} does not give it either." for e in question.explanations)
-    reason += f" Rounding does not reach the printed value ({evidence['basis']}).{tried}"
-    return _outcome(question, "contradicted", reason, centre, **evidence)
+            reason += f" {explanation.description} gives {show(question.display(box(x)[: len(centre)]), 6)}"
+            reason += ", with inputs moved within their rounding." if x.any() else "."
+            evidence |= inputs | {"explanation": {"name": explanation.name, "value": box(x)}}
+            return _outcome(question, "explained", reason + reading, centre, evidence)
+    reason += "".join(f" {tried.description} does not give it either." for tried in question.explanations)
+    return _outcome(question, "contradicted", reason, centre, evidence)
 
 
 def _compare_with_range(question: Question, all_boxes: Sequence[Box]) -> Outcome:
     """On rebuilt data: is the printed value within what the readings of the data give?"""
-    values = np.array([box.centre for box in all_boxes])
-    ranges, over = np.column_stack([values.min(axis=0), values.max(axis=0)]), ""
-    if not within(question.printed, ranges).all():
-        ranges = _hull([box.extent for box in all_boxes])
-        over = ", with the inputs' rounding" * bool(all_boxes[0].inputs)
-        over += f", give or take the {question.tolerance:.0%} declared for the optimiser" * bool(
-            question.tolerance
-        )
-    agrees = within(question.printed, ranges, question.tolerance).all()
-    readings = f"{len(all_boxes)} readings" if len(all_boxes) > 1 else "one reading"
-    reason = f"On {readings} of data that are not the authors' own{over}: {show_ranges(ranges, 3)}."
-    reason += f" The printed value lies {'inside' if agrees else 'outside'}."
+    values, target = np.array([box.centre for box in all_boxes]), digits(question.printed)
+    ranges = np.column_stack([values.min(axis=0), values.max(axis=0)])
+    reason = f"On {len(values)} reading{'s' * (len(values) > 1)} of data that are not the authors' own"
+    if all_boxes[0].inputs and not target.overlaps(ranges).all():
+        outermost = {*values.argmin(axis=0), *values.argmax(axis=0)}
+        ranges = hull([all_boxes[k].extent for k in outermost])
+        reason += ", and with the inputs' rounding"
+    agrees, shown = target.overlaps(ranges).all(), show_ranges(ranges, 3)
+    reason += f", we obtain {shown}. The printed value lies {'inside' if agrees else 'outside'}."
     by_reading = {box.series.name: box.centre for box in all_boxes if box.series}
-    verdict: Verdict = "consistent" if agrees else "not_reproduced"
-    outcome = _outcome(
-        question,
-        verdict,
-        reason,
-        np.median(values, axis=0),
-        range=ranges,
-        runs=len(values),
-        data_readings=by_reading,
-    )
-    return replace(outcome, shown=show_ranges(ranges, 3))
+    evidence = {"range": ranges, "runs": len(values), "data_readings": by_reading}
+    verdict = on_data(all_boxes[0].scope, bool(agrees))
+    return replace(_outcome(question, verdict, reason, np.median(values, axis=0), evidence), shown=shown)

@@ -30,7 +30,7 @@ class Entry(Section):
     """A number in quotes, or where the key allows it a name or an expression; and its precision."""
 
     value: str = Field(max_length=500)
-    decimals: int | None = Field(None, ge=-20, le=30)
+    decimals: int | None = Field(default=None, ge=-20, le=30)
     exact: bool = False
 
     def literal(self, decimals: int | None = None) -> Printed | None:

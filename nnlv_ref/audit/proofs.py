@@ -11,6 +11,7 @@ from mpmath import iv
 
 from nnlv_ref.arrays import Array
 from nnlv_ref.audit.scope import Scope
+from nnlv_ref.audit.verdicts import show
 from nnlv_ref.audit.world import World
 from nnlv_ref.model import split
 
@@ -36,7 +37,7 @@ class Intervals(World):
     """The world in which each input is the whole interval that rounds to it."""
 
     constant = staticmethod(_around)
-    maths = {"abs": abs, "exp": iv.exp, "log": iv.log, "sqrt": iv.sqrt, "min": _ends(min), "max": _ends(max)}  # noqa: RUF012
+    maths = {"abs": abs, "exp": iv.exp, "log": iv.log, "sqrt": iv.sqrt, "min": _ends(min), "max": _ends(max)}
 
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope, move=lambda _, printed: _around(printed.value, printed.half))
@@ -68,7 +69,7 @@ def _lift(values: Array) -> Array:
 
 def _near_identity(matrix: Array) -> Any:
     """A bound below 1 on the row sums of |I - matrix|."""
-    norm = max(sum(abs(x) for x in row).b for row in _lift(np.eye(len(matrix))) - matrix)
+    norm = max(np.abs(row).sum().b for row in _lift(np.eye(len(matrix))) - matrix)
     if not norm < 1:
         raise NoProofError
     return norm
@@ -111,6 +112,11 @@ class Spectrum:
     radii: Array
     separate: bool
 
+    def __str__(self) -> str:
+        radii = 1.06 * (self.radii + 5e-5 * np.abs(self.centres))  # still bounds, in the digits shown
+        discs = "; ".join(f"{show(radius, 2)} of {show(c)}" for radius, c in zip(radii, self.centres))
+        return f"whatever the rounding, the eigenvalues lie within {discs}"
+
     @property
     def stable(self) -> bool | None:
         """Whether all eigenvalues decay, or None if the discs do not say."""
@@ -144,7 +150,7 @@ def spectrum(scope: Scope, present: list[int]) -> Spectrum:
     # Summing over y last keeps the components of the root moving together.
     terms = (((W * C[:, k]) @ AV) * y[k : k + 1] for k in range(len(y)))
     offset = reduce(np.add, terms, (W * u0) @ AV) - _lift(np.diag(values.astype(complex)))
-    radii = [float(sum(abs(x) for x in row).b) for row in offset]
+    radii = [float(np.abs(row).sum().b) for row in offset]
     separate = all(
         abs(values[i] - values[j]) > radii[i] + radii[j] for i, j in combinations(range(len(y)), 2)
     )

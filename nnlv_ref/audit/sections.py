@@ -25,31 +25,33 @@ class Paper(Section):
 class Data(Section):
     """A series, and the ways in which the paper may have taken its rows."""
 
-    file: str
+    file: str = Field(pattern=r"^[^\x00]+$", max_length=250)
     source: str = ""
     status: Literal["original", "rounded", "rebuilt"] = "original"
-    decimals: int | None = Field(None, ge=-20, le=30)
+    decimals: int | None = Field(default=None, ge=-20, le=30)
     columns: dict[str, str] = {}
     sheet: str | None = None
     time_column: str | None = None
     time: Literal["file", "rows"] = "file"
     shares: bool = False
     rows: str = ".."
-    row_of_month: list[int] = Field([], max_length=31)
-    splits: list[Annotated[list[Positive], Field(min_length=2, max_length=2)]] = Field([], max_length=10)
+    row_of_month: list[int] = Field(default=[], max_length=31)
+    splits: list[Annotated[list[Positive], Field(min_length=2, max_length=2)]] = Field(
+        default=[], max_length=10
+    )
 
 
 class Model(Section):
-    """A printed system. Entries of r and A are printed numbers, exact integers or arithmetic on parameters."""
+    """A printed system. r and A hold printed numbers, exact integers or arithmetic on parameters."""
 
     label: str = ""
     r: list[Number] = []
     A: list[list[Number]] = []
     sign: Literal["r + Au", "r - Au"] = "r + Au"
     parameters: dict[str, Number] = {}
-    decimals: int | None = Field(None, ge=-20, le=30)
+    decimals: int | None = Field(default=None, ge=-20, le=30)
     start: Numbers | None = None
-    step: float | None = Field(None, gt=0)
+    step: float | None = Field(default=None, gt=0)
     outside: str | None = None
 
 
@@ -58,21 +60,25 @@ class Baseline(Section):
 
     method: Literal["arima", "evolution", "trajectory"]
     label: str = ""
-    order: list[Annotated[int, Field(ge=0, le=6)]] = Field([2, 1, 2], min_length=3, max_length=3)
+    order: list[Annotated[int, Field(ge=0, le=6)]] = Field(default=[2, 1, 2], min_length=3, max_length=3)
     drift: bool = True
-    tolerance: float = Field(0, ge=0, le=0.5)
+    tolerance: float = Field(default=0, ge=0, le=0.5)
 
 
 class Search(Section):
     """The readings of the architecture search to run: every combination, `seeds` times each."""
 
     outputs: list[Literal["shares", "derivatives"]] = Field(
-        ["shares", "derivatives"], min_length=1, max_length=2
+        default=["shares", "derivatives"], min_length=1, max_length=2
     )
-    states: list[Literal["network", "observed"]] = Field(["network", "observed"], min_length=1, max_length=2)
-    scale: list[Annotated[float, Field(gt=0)] | Literal["glorot"]] = Field([0.1], min_length=1, max_length=5)
-    normalise: list[bool] = Field([False], min_length=1, max_length=2)
-    seeds: int = Field(1, ge=1, le=20)
+    states: list[Literal["network", "observed"]] = Field(
+        default=["network", "observed"], min_length=1, max_length=2
+    )
+    scale: list[Annotated[float, Field(gt=0)] | Literal["glorot"]] = Field(
+        default=[0.1], min_length=1, max_length=5
+    )
+    normalise: list[bool] = Field(default=[False], min_length=1, max_length=2)
+    seeds: int = Field(default=1, ge=1, le=20)
 
 
 class Finding(Section):
@@ -106,7 +112,7 @@ class Claim(Section):
     finding: str | None = None
     context: dict[str, str] = {}
     reading: str = "as stated"
-    readings: list[dict[str, Any]] = Field([], max_length=20)
+    readings: list[dict[str, Any]] = Field(default=[], max_length=20)
     judged: Literal["any", "first"] = "any"
 
 

@@ -18,6 +18,7 @@ from nnlv_ref.errors import InputError
 
 M = TypeVar("M", bound=BaseModel)
 MOST_BYTES, MOST_CLAIMS = 1_000_000, 2000
+_NESTED: tuple[type[BaseModel], ...] = (Paper, Data, Model, Baseline, Search, Finding, Figure)
 _PACKAGE = Path(__file__).parents[1]
 _HOME = _PACKAGE if (_PACKAGE / "specs").is_dir() else _PACKAGE.parent  # a wheel, or a checkout
 BUNDLED = {path.stem: path for path in sorted((_HOME / "specs").glob("*.toml"))}
@@ -27,8 +28,8 @@ class Commentary(Section):
     """The tables of a spec that no check sees."""
 
     claims: list[dict[str, Any]] = Field(min_length=1, max_length=MOST_CLAIMS)
-    findings: dict[str, Finding] = Field(default_factory=dict)
-    figures: list[Figure] = Field([], max_length=20)
+    findings: dict[str, Finding] = {}
+    figures: list[Figure] = Field(default=[], max_length=20)
 
 
 @dataclass(frozen=True)
@@ -68,15 +69,7 @@ def _validate(kind: type[M], table: dict[str, Any], siblings: type[BaseModel]) -
     try:
         return kind.model_validate({key: table[key] for key in table if key not in siblings.model_fields})
     except ValidationError as failure:
-        tables = [
-            kind,
-            siblings,
-            *(
-                [Paper, Data, Model, Baseline, Search, Finding, Figure]
-                if kind in (Inputs, Commentary)
-                else []
-            ),
-        ]
+        tables: list[type[BaseModel]] = [kind, siblings, *(_NESTED if kind in (Inputs, Commentary) else ())]
         keys = {key for known in tables for key in known.model_fields}
         errors = sorted(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
         raise InputError("; ".join(_complaint(error, keys) for error in errors[:3])) from failure
@@ -117,20 +110,14 @@ def _check_names_and_shapes(inputs: Inputs) -> None:
         with blame(f"data.{name}"):
             for key in data.columns:
                 pick(species, key, "species")
-            if 0 in data.row_of_month or "\0" in data.file:
-                raise InputError(
-                    "row_of_month counts from 1, or from -1 for the last"
-                    if 0 in data.row_of_month
-                    else "not a file name"
-                )
+            if 0 in data.row_of_month:
+                raise InputError("row_of_month counts from 1, or from -1 for the last")
     for name, model in inputs.models.items():
-        lengths = {"r": model.r, "A": model.A, "start": model.start or species}
-        lengths |= {f"row {k} of A": row for k, row in enumerate(model.A, 1)}
-        for key, entries in lengths.items():
-            if len(entries) != n and not model.outside:
-                raise InputError(
-                    f"models.{name}: wrong shape: {key} has {len(entries)} entries for {n} species"
-                )
+        lengths = {"r": len(model.r), "A": len(model.A), "start": len(model.start or species)}
+        lengths |= {f"row {k} of A": len(row) for k, row in enumerate(model.A, 1)}
+        for key, length in lengths.items():
+            if length != n and not model.outside:
+                raise InputError(f"models.{name}: wrong shape: {key} has {length} entries for {n} species")
 
 
 def load(name: str) -> Spec:

@@ -17,6 +17,7 @@ FAVOUR: tuple[Verdict, ...] = (
     "not_reproduced",
     "contradicted",
 )
+Evidence = dict[str, Any]
 PROVED, SEARCHED = "proved", "numerical search"
 
 
@@ -24,8 +25,8 @@ PROVED, SEARCHED = "proved", "numerical search"
 class Outcome:
     """A verdict and its evidence.
 
-    `computed` is a number or a list of them, and `shown` the same in words. `notes` are sentences; `evidence`
-    holds what programs read: range, basis, inputs, explanation, runs.
+    `computed` is a number or a list of them, and `shown` the same in words. `notes` are sentences, and
+    `evidence` holds what programs read: range, basis, bound, inputs, explanation, runs.
     """
 
     verdict: Verdict
@@ -34,7 +35,7 @@ class Outcome:
     computed: Any = None
     shown: str = ""
     notes: Sequence[str] = ()
-    evidence: dict[str, Any] = field(default_factory=dict)
+    evidence: Evidence = field(default_factory=dict)
     charts: Sequence[dict[str, Any]] = ()
 
 
@@ -48,7 +49,8 @@ def show(values: ArrayLike, digits: int = 5) -> str:
     def one(value: complex) -> str:
         if not np.isfinite(value):
             return "undefined" if np.isnan(value) else "diverged"
-        return f"{value.real + 0.0:.{digits}g}" + (f"{value.imag:+.{digits}g}i" if value.imag else "")
+        real = f"{value.real + 0.0:.{digits}g}" if value.real or not value.imag else ""
+        return real + (f"{value.imag:+.{digits}g}i" if value.imag else "")
 
     return ", ".join(one(value) for value in np.ravel(values))
 

@@ -1,5 +1,6 @@
 """The functions that a spec's expressions may call. docs/specs.md lists them."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,8 @@ from nnlv_ref.arrays import Array
 from nnlv_ref.audit.expressions import evaluate
 from nnlv_ref.audit.naming import pick
 from nnlv_ref.audit.verdicts import NotCheckableError
-from nnlv_ref.audit.world import World
+from nnlv_ref.audit.world import World, stack
+from nnlv_ref.errors import InputError
 from nnlv_ref.estimators import EQUATIONS, regress
 from nnlv_ref.metrics import rmse
 from nnlv_ref.model import split
@@ -27,7 +29,7 @@ def root(world: World, model: str | None = None, present: list[int] | None = Non
 
 
 def free(world: World) -> Array:
-    """Which entries of [r A] the claim's model estimates: all but its exact zeros, and all without a model."""
+    """The entries of [r A] that the claim's model estimates: all but its exact zeros."""
     scope = world.scope
     if scope.model is None and len(scope.inputs.models) != 1:
         return np.ones((len(scope.species), len(scope.species) + 1), bool)
@@ -41,8 +43,15 @@ def equations(world: World, method: str, rows: str) -> tuple[Array, Array]:
     return EQUATIONS[pick(EQUATIONS, method, "method")](world.series.t[window], world.path("data", window))
 
 
-def calculate(world: World, expression: str) -> Any:
-    """The value of an expression in a world."""
+def calculate(expressions: list[str], world: World) -> Array:
+    """The values (..., k) of expressions in a world."""
+    found = stack(_calculate(world, expression) for expression in expressions)
+    if not world.move and np.isnan(found).any():
+        raise InputError(f"{expressions[np.isnan(found).argmax()]!r} has no value")
+    return found
+
+
+def _calculate(world: World, expression: str) -> Any:
     index = world.scope.index
 
     def column(source: str, species: str, rows: str) -> Array:
@@ -67,7 +76,7 @@ def calculate(world: World, expression: str) -> Any:
         fitted = regress(*equations(world, method, "train"), free(world))[part]
         return fitted[..., index(i), 0 if j is None else index(j) + 1]
 
-    functions = {
+    functions: dict[str, Callable[..., Any]] = {
         "r": lambda i, model=None: world.coefficients(model)[..., index(i), 0][()],
         "A": lambda i, j, model=None: world.coefficients(model)[..., index(i), index(j) + 1][()],
         "root": lambda i, model=None: root(world, model)[..., index(i)],

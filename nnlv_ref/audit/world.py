@@ -5,7 +5,7 @@ moved ones (leading axes), and on intervals, according to what `move` returns.
 """
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from nnlv_ref.audit.expressions import evaluate, names_in
 from nnlv_ref.audit.naming import blame, pick
 from nnlv_ref.audit.printed import Entry, Printed
 from nnlv_ref.audit.scope import Scope
+from nnlv_ref.audit.sections import Model
 from nnlv_ref.audit.verdicts import NotCheckableError
 from nnlv_ref.baselines import no_change
 from nnlv_ref.errors import InputError
@@ -47,7 +48,7 @@ class World:
     """One setting of the inputs, on one reading of the data. By default, the values as printed."""
 
     constant: Callable[[float], Any] = np.float64
-    maths: dict[str, Callable[..., Any]] = {  # noqa: RUF012
+    maths: dict[str, Callable[..., Any]] = {
         "abs": lambda x: np.abs(x),
         "exp": lambda x: np.exp(x),
         "log": lambda x: np.log(x),
@@ -59,6 +60,7 @@ class World:
     def __init__(self, scope: Scope, reading: int = 0, move: Move | None = None) -> None:
         self.scope, self.reading, self.move = scope, reading, move
         self.uses_data = False
+        self.inputs: dict[str, Printed] = {}  # the rounded ones asked for so far
         self._paths: dict[tuple[str, str, int, int], Array] = {}
 
     def numeric(self) -> "World":
@@ -67,22 +69,18 @@ class World:
 
     def number(self, name: str, printed: Printed) -> Any:
         """The value that a printed input has here."""
+        if printed.half:
+            self.inputs[name] = printed
         return self.move(name, printed) if self.move and printed.half else self.constant(printed.value)
 
     def named(self, name: str, model: str | None = None) -> Any:
-        """A parameter of the model, or an entry of [numbers]."""
-        inputs = self.scope.inputs
-        owners = [model or self.scope.model] if model or self.scope.model else list(inputs.models)
-        parameters = {
-            key: self.scope.model_name(m)
-            for m in owners
-            for key in inputs.models[self.scope.model_name(m)].parameters
-        }
-        if pick([*parameters, *inputs.numbers], name, "name") not in parameters:
-            return self.number(name, self.scope.printed(inputs.numbers[name], 1)[0])
-        owner = parameters[name] if len(owners) == 1 else self.scope.model_name()
-        printed = inputs.models[owner].parameters[name].literal(inputs.models[owner].decimals)
-        if not printed:
+        """A parameter of the model (by default the claim's), or an entry of [numbers]."""
+        scope, models = self.scope, self.scope.inputs.models
+        owner = model or scope.model or (next(iter(models)) if len(models) == 1 else "")
+        table = models.get(owner, Model())
+        if pick([*table.parameters, *scope.inputs.numbers], name, "name") not in table.parameters:
+            return self.number(name, scope.printed(scope.inputs.numbers[name], 1)[0])
+        if not (printed := table.parameters[name].literal(table.decimals)):
             raise InputError(f"parameter {name} must be a number")
         return self.number(f"{owner}.{name}", printed)
 
@@ -92,7 +90,7 @@ class World:
             return self.number(f"{model}.{name}", printed)
         known = {*self.scope.inputs.models[model].parameters, *self.scope.inputs.numbers}
         if states := (names_in(entry.value) - known) & set(self.scope.species):
-            raise NotCheckableError(outside(model, f"{name} depends on {min(states)}"))
+            raise NotCheckableError(_outside(model, f"{name} depends on {min(states)}"))
         with blame(f"models.{model}, {name}"):
             return evaluate(entry.value, lambda key: self.named(key, model), self.maths, self.constant)
 
@@ -101,7 +99,7 @@ class World:
         name, species = self.scope.model_name(model), self.scope.species
         table, cells = self.scope.inputs.models[name], []
         if table.outside:
-            raise NotCheckableError(outside(name, table.outside))
+            raise NotCheckableError(_outside(name, table.outside))
         for i, rate, row in zip(species, table.r, table.A):
             cells.append(self.entry(name, f"r[{i}]", rate, table.decimals))
             effects = [self.entry(name, f"A[{i},{j}]", cell, table.decimals) for j, cell in zip(species, row)]
@@ -152,7 +150,8 @@ class World:
         if (key := (source, start, first, stop)) not in self._paths:
             u0 = self.printed_start(source) if start == "printed" else self.observed[..., first, :]
             r, A = split(self.coefficients(source))
-            self._paths[key] = simulate(r, A, complete(u0), self.series.t[first:stop], self.step(source)).y
+            run = partial(simulate, r, A, complete(u0), self.series.t[first:stop], self.step(source))
+            self._paths[key] = (run() if self.move else self.scope.once((*key, self.series), run)).y
         return self._paths[key][..., rows.start - first : rows.stop - first, :]
 
     def step(self, model: str) -> float:
@@ -179,6 +178,6 @@ class World:
         return step
 
 
-def outside(model: str, why: str) -> str:
+def _outside(model: str, why: str) -> str:
     """The reason given for a model that this suite cannot represent."""
     return f"Model {model} is outside the generalized Lotka-Volterra family: {why}."

@@ -1,5 +1,6 @@
 """`nnlv audit`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -40,7 +41,9 @@ def audit(
         say(f"Wrote {', '.join(map(str, written))}. Edit the spec, then run: nnlv audit {written[0]}")
         return
 
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # on matrices this small, its threads only compete
     from nnlv_ref.audit import run
+    from nnlv_ref.audit.claims import Options
     from nnlv_ref.report.audit import renderings, summary
     from nnlv_ref.report.files import write_files
 
@@ -49,7 +52,7 @@ def audit(
     if len(files) < len(pairs):
         raise InputError("--data takes NAME=FILE, once for each name, such as crypto=shares.xlsx")
     write_files(out, {})
-    result = run.audit(specs or (), run.Options(quick, claim or (), files, original, seed), progress)
+    result = run.audit(specs or (), Options(quick, claim or (), files, original, seed), progress)
     write_files(out, renderings(result))
     say(f"{summary(result)}\nReport: {out / 'audit.html'}")
     raise typer.Exit(1 if result["unexpected"] else 0)

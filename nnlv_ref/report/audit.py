@@ -22,7 +22,7 @@ VERDICTS = {  # tone, and meaning
     "not_checkable": ("", "Something needed is missing, or the test is too weak to tell."),
 }
 CONCLUSIONS = {  # tone, heading, and what it says of one claim
-    "supported": ("good", "What holds", "The paper's conclusion stands."),
+    "supported": ("good", "What holds", "This is in the paper's favour."),
     "unchanged": (
         "mixed",
         "Wrong as stated, but no conclusion changes",
@@ -71,9 +71,10 @@ def _evidence(claim: Result) -> list[str]:
             if "runs" in evidence
             else "Range under rounding, by numerical search"
         )
+        kind += " (real parts, then imaginary ones)" * (claim["check"] == "eigenvalues")
         lines.append(f"{kind}: {'; '.join(' to '.join(span) for span in spans)}.")
     if "bound" in evidence:
-        lines.append(f"Bound, {evidence['bound']}.")
+        lines.append(f"Proved: {evidence['bound']}.")
     if inputs := evidence.get("inputs"):
         lines.append(
             f"Inputs within rounding: {', '.join(f'{name} = {value!r}' for name, value in inputs.items())}."

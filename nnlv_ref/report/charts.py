@@ -30,9 +30,9 @@ def _layer(axes: Axes, layer: dict[str, Any]) -> Any:
         return axes.stairs(y, x, fill=True, color=colour)
     if kind == "band":
         return axes.fill_between(x, y[0], y[1], color=colour, alpha=0.2, linewidth=0)
-    line = {"color": colour, "linestyle": "--" if layer.get("dashed") else "-"}
+    line: dict[str, Any] = {"color": colour, "linestyle": "--" if layer.get("dashed") else "-"}
     if kind == "rule":
-        return [axes.axvline(at, linewidth=1.2, **line) for at in x.ravel()][0]  # noqa: RUF015
+        return axes.vlines(x, 0, 1, transform=axes.get_xaxis_transform(), linewidth=1.2, **line)
     if kind == "points":
         return axes.plot(
             x, y, linestyle="", color=colour, marker=layer.get("marker", "o"), markersize=5, zorder=3
@@ -44,7 +44,8 @@ def _layer(axes: Axes, layer: dict[str, Any]) -> Any:
 
 def draw(chart: dict[str, Any]) -> str:
     """A chart as SVG, with one legend above its panels."""
-    panels, legend = chart["panels"], {}
+    panels = chart["panels"]
+    legend: dict[str, Any] = {}
     with figure(6.2, chart["height"] * len(panels) + 0.4) as drawn:
         for axes, panel in zip(drawn.subplots(len(panels), squeeze=False)[:, 0], panels):
             legend |= {layer["label"]: _layer(axes, layer) for layer in panel["layers"]}

@@ -8,6 +8,7 @@ from typing import Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatter
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart, and three more.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7a5195", "#8c6d31", "#666666")
@@ -34,6 +35,10 @@ def figure(width: float, height: float) -> Iterator[Figure]:
 
 def to_svg(drawn: Figure) -> str:
     """The figure as SVG text."""
+    for axis in (axis for axes in drawn.axes for axis in (axes.xaxis, axes.yaxis)):
+        if axis.get_scale() == "log":  # its own labels are written as mathematics
+            axis.set_major_formatter("{x:g}")
+            axis.set_minor_formatter(LogFormatter())
     text = io.StringIO()
     drawn.savefig(text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
     return text.getvalue()

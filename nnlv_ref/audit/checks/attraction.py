@@ -7,12 +7,12 @@ import numpy as np
 
 from nnlv_ref.arrays import Array
 from nnlv_ref.audit.checks.base import Check
-from nnlv_ref.audit.judging import Question, compare, limits
+from nnlv_ref.audit.judging import Question, compare, values_of
 from nnlv_ref.audit.printed import Numbers
 from nnlv_ref.audit.proofs import attempt, root_bounds, spectrum
 from nnlv_ref.audit.rounding import Box
 from nnlv_ref.audit.scope import Scope
-from nnlv_ref.audit.verdicts import PROVED, SEARCHED, NotCheckableError, Outcome, show
+from nnlv_ref.audit.verdicts import PROVED, SEARCHED, NotCheckableError, Outcome, Verdict, show
 from nnlv_ref.audit.vocabulary import root
 from nnlv_ref.audit.world import World, flatten, stack
 from nnlv_ref.model import split
@@ -37,11 +37,15 @@ def attractors(r: Array, A: Array) -> list[Equilibrium]:
 
 
 def destinations(r: Array, A: Array, starts: Array, points: list[Equilibrium]) -> Array:
-    """The attractor that each start reaches, or -1, after some twenty of the slowest decay times."""
+    """The attractor that each start reaches, or -1. A start that lingers by a saddle gets a longer run."""
     rates = np.concatenate([point.eigenvalues for point in points if point.eigenvalues is not None])
-    fastest = max(np.abs(rates).max(), np.abs(r + starts @ A.T).max())
-    horizon = min(25 / np.abs(rates.real).min(), MOST_STEPS / fastest)
-    return basins(r, A, starts, np.array([point.u for point in points]), horizon, 1 / fastest)
+    step = 1.5 / max(np.abs(rates).max(), np.abs(r + starts @ A.T).max())
+    ends, reached = np.array([point.u for point in points]), np.full(len(starts), -1)
+    for decay_times in 15, 150:
+        if (lost := reached < 0).any():
+            horizon = min(decay_times / np.abs(rates.real).min(), MOST_STEPS * step)
+            reached[lost] = basins(r, A, starts[lost], ends, horizon, step)
+    return reached
 
 
 def usual_total(scope: Scope) -> float:
@@ -49,6 +53,22 @@ def usual_total(scope: Scope) -> float:
     if any(data.shares for data in scope.inputs.data.values()):
         return 1.0
     return float(np.abs(root(World(scope))).sum())
+
+
+def _basis(scope: Scope, face: list[int], attracts: bool) -> str:
+    """How we know that this equilibrium attracts, or does not, whatever the rounding."""
+    box = Box(lambda world: flatten(world.coefficients()), scope)
+    systems = box(box.samples).reshape(-1, len(scope.species), len(scope.species) + 1)
+    if any(_attracts(face_equilibrium(*split(system), tuple(face))) != attracts for system in systems):
+        raise NotCheckableError("Which equilibria are stable depends on the rounding of the inputs.")
+
+    def proof() -> bool:
+        bounds, stable = root_bounds(scope, face)[face], spectrum(scope, face).stable
+        return bool(
+            stable and (bounds > 0).all() if attracts else stable is False or (bounds[:, 1] < 0).any()
+        )
+
+    return PROVED if len(face) and attempt(proof) else SEARCHED
 
 
 class Attractor(Check):
@@ -59,60 +79,39 @@ class Attractor(Check):
         world, n = World(scope), len(scope.species)
         (r, A), centre = split(world.coefficients()), root(world)
         points, total = attractors(r, A), usual_total(scope)
-        box = Box(lambda moved: flatten(moved.coefficients()), scope)
-        systems = [split(flat.reshape(n, n + 1)) for flat in box(box.samples)]
-
-        def always(present: tuple[int, ...], attracts: bool) -> bool:
-            if any(_attracts(face_equilibrium(*system, present)) != attracts for system in systems):
-                raise NotCheckableError("Which equilibria are stable depends on the rounding of the inputs.")
-            face = list(present)
-            proof = (
-                attempt(
-                    lambda: (
-                        spectrum(scope, face).stable is attracts
-                        and (root_bounds(scope, face)[face] > 0).all()
-                    )
-                )
-                if face
-                else None
-            )
-            return bool(proof)
-
         if not points or len(points[0].present) < n:
-            basis = PROVED if always(tuple(range(n)), False) else SEARCHED
-            reason = (
-                f"The interior equilibrium ({show(centre)}) does not attract even nearby starts ({basis})."
-            )
+            basis = _basis(scope, list(range(n)), attracts=False)
+            reason = f"The root ({show(centre)}) is not a positive, stable equilibrium ({basis})."
             return Outcome("contradicted", reason, None, 0.0, "it attracts nothing", (), {"basis": basis})
+
         starts = total * np.random.default_rng(scope.seed).dirichlet(np.ones(n), STARTS)
-        reached = destinations(r, A, starts, points)
-        share = np.mean(reached == 0)
-        shown = f"{share:.0%} of starts reach it"
-        notes = [f"Starts: {STARTS}, uniform over the positive states that sum to {show(total, 3)}."]
+        rows = {}
         if scope.inputs.data:
-            series = world.series
-            ends = destinations(r, A, np.nan_to_num(series.u[[0, series.end - 1]]), points)
-            notes += [
-                f"The data's state of {series.labels[row]} {'reaches' if end == 0 else 'does not reach'} the interior equilibrium."
-                for row, end in zip([0, series.end - 1], ends)
-            ]
+            rows = {
+                world.series.labels[k]: np.nan_to_num(world.series.u[k]) for k in (0, world.series.end - 1)
+            }
+        reached = destinations(r, A, np.vstack([starts, *rows.values()]), points)
+        lost, share, rival = (np.mean(reached[:STARTS] == k) for k in (-1, 0, 1))
+        notes = [
+            f"We draw {STARTS} starts, uniformly among the positive states that sum to {show(total, 3)}."
+        ]
+        notes += [f"{lost:.1%} of them had settled nowhere in the time simulated."] * bool(lost)
+        for label, end in zip(rows, reached[STARTS:]):
+            notes.append(f"The data's state of {label} {'does not reach' if end else 'reaches'} the root.")
+        verdict: Verdict
         if len(points) > 1:
-            rival = np.asarray(points[1].u)
-            basis = PROVED if always(points[1].present, True) else SEARCHED
-            reason = f"({show(rival, 4)}) is stable too, whatever the rounding ({basis}), and attracts {np.mean(reached == 1):.0%} of the starts."
-            return Outcome(
-                "contradicted", reason, None, share, shown, notes, {"basis": basis, "counter_example": rival}
-            )
-        if share < 1:
-            raise NotCheckableError(
-                f"No other equilibrium is stable, but {1 - share:.0%} of starts had not settled in the time simulated."
-            )
-        reason = f"No other equilibrium is stable, and every start reaches it ({SEARCHED})."
-        return Outcome("reproduced", reason, None, share, shown, notes, {"basis": SEARCHED})
+            other, basis = np.asarray(points[1].u), _basis(scope, list(points[1].present), attracts=True)
+            verdict, evidence = "contradicted", {"basis": basis, "counter_example": other}
+            reason = f"({show(other, 4)}) is stable too, whatever the rounding ({basis})."
+            reason += f" It attracts {rival:.0%} of the starts."
+        else:
+            verdict, evidence = "not_checkable" if lost else "reproduced", {"basis": SEARCHED}
+            reason = f"No other equilibrium is stable, and {share:.1%} of the starts reach it ({SEARCHED})."
+        return Outcome(verdict, reason, None, share, f"{share:.0%} of starts reach it", notes, evidence)
 
 
 class Amplitudes(Check):
-    """The printed numbers are the start's coordinates on the unit eigenvectors, most negative eigenvalue first.
+    """The printed numbers are the start's coordinates on unit eigenvectors, lowest eigenvalue first.
 
     `at` is the point at which the paper linearises; by default, the root. An eigenvector's sign is free.
     """
@@ -134,7 +133,7 @@ class Amplitudes(Check):
     def judge(self, scope: Scope) -> Outcome:
         _refuse_many(scope)
         printed = scope.printed(self.printed, len(scope.species))
-        wanted = limits(printed)[0]
+        wanted = values_of(printed)
 
         def coordinates(world: World) -> Array:
             point, vectors = self.basis(world)
@@ -151,12 +150,12 @@ class Amplitudes(Check):
             return replace(outcome, notes=["No choice of signs makes these amplitudes a positive state."])
         start = starts[np.abs(starts.sum(axis=1) - point.sum()).argmin()]
         notes = [
-            f"Of the choices of sign that give a positive start, ({show(start, 3)}) best keeps the total: {show(start.sum(), 4)}."
+            f"Of the signs that give a positive start, these best keep its total: {show(start.sum(), 4)}."
         ]
         if scope.inputs.data:
             rows = {label: row for s in scope.dataset().readings for label, row in zip(s.labels, s.u)}
-            distance, label = min(
-                (np.nan_to_num(np.abs(row - start).max(), nan=np.inf), label) for label, row in rows.items()
+            gaps = np.nan_to_num(np.abs(np.array([*rows.values()]) - start).max(axis=1), nan=np.inf)
+            notes.append(
+                f"The nearest row of the data is {[*rows][gaps.argmin()]}, within {show(gaps.min(), 2)}."
             )
-            notes.append(f"The nearest row of the data is {label}, within {show(distance, 2)}.")
         return replace(outcome, computed=start, shown=f"they imply the start ({show(start, 3)})", notes=notes)

@@ -33,8 +33,8 @@ class Error(Check):
     scale: Literal["plain", "log"] = "plain"
     rows: str = "all"
     start: Literal["first", "window", "printed"] = "first"
-    parameters: int | None = Field(None, ge=0)
-    explanations: list[Literal["rounded-square"]] = Field(default_factory=list)
+    parameters: int | None = Field(default=None, ge=0)
+    explanations: list[Literal["rounded-square"]] = []
 
     def is_regression(self, scope: Scope) -> bool:
         return self.source in EQUATIONS and self.source not in {*scope.inputs.models, *scope.inputs.baselines}

@@ -1,21 +1,28 @@
 """Checks against a linear regression on the data: its coefficients, their errors, and what it cannot tell."""
 
+from collections.abc import Callable
+from itertools import compress
 from typing import Literal
 
 import numpy as np
 
 from nnlv_ref.arrays import Array
 from nnlv_ref.audit.checks.base import Check
-from nnlv_ref.audit.judging import Question, compare
+from nnlv_ref.audit.judging import Question, compare, on_data
 from nnlv_ref.audit.printed import Numbers, Words
 from nnlv_ref.audit.rounding import Box
 from nnlv_ref.audit.scope import Scope
-from nnlv_ref.audit.verdicts import NotCheckableError, Outcome, Verdict, show
+from nnlv_ref.audit.verdicts import NotCheckableError, Outcome, show
 from nnlv_ref.audit.vocabulary import equations, free
-from nnlv_ref.audit.world import World, flatten
+from nnlv_ref.audit.world import World
 from nnlv_ref.estimators import regress, undetermined
 from nnlv_ref.model import rhs, split
 from nnlv_ref.shooting import minimise
+
+
+def solve(function: Callable[[Array], Array], wanted: Array, guess: Array) -> Array:
+    """The parameters at which a model's coefficients come closest to the wanted ones."""
+    return minimise(lambda parameters: function(parameters) - wanted, guess).parameters
 
 
 class Regression(Check):
@@ -45,36 +52,33 @@ class Regression(Check):
             printed = scope.printed(self.standard_errors, int(chosen.sum()))
             return compare(Question(lambda world: fitted(world, 1), printed), scope)
 
-        # The paper prints parameters, so the estimate is carried back to them before digits are compared.
         model = Box(lambda world: world.coefficients()[..., chosen], scope)
-        used = (model(np.eye(len(model.inputs))) != model.centre).any(axis=1)
-        printed = [number for number, matters in zip(model.inputs.values(), used) if matters]
-        if len(printed) != chosen.sum():
+        slopes = (model(np.eye(len(model.inputs))) - model.centre) / model.room[:, None]
+        used = slopes.any(axis=1)
+        if (
+            np.linalg.matrix_rank(slopes[used] * model.room[used, None]) != used.sum()
+            or used.sum() != chosen.sum()
+        ):
             raise NotCheckableError(
-                f"The model has {len(printed)} printed numbers for {chosen.sum()} coefficients, so a plain regression cannot have given it."
+                f"The model has {used.sum()} printed numbers for {chosen.sum()} coefficients, and they do not"
+                " match one to one, so a plain regression cannot have given it."
             )
-        values, half = np.array([[number.value, number.half] for number in printed]).T
 
         def coefficients(parameters: Array) -> Array:
-            x = np.zeros((*parameters.shape[:-1], len(used)))
-            x[..., used] = (parameters - values) / half
-            return model(x.reshape(-1, len(used))).reshape(*parameters.shape[:-1], -1)
-
-        slopes = (coefficients(values + np.diag(half)) - coefficients(values - np.diag(half))) / (
-            2 * half[:, None]
-        )
+            inputs = np.tile(model.printed, (*parameters.shape[:-1], 1))
+            inputs[..., used] = parameters
+            return model.at(inputs)
 
         def parameters(world: World) -> Array:
+            """The estimate, carried back to the parameters that the paper prints."""
             estimates = fitted(world)
-            guess = values + (estimates - model.centre) @ np.linalg.pinv(slopes)
-            wrong = ~np.isclose(coefficients(guess), estimates, 1e-10, 1e-12 * np.abs(estimates).max()).all(
-                axis=-1
-            )
-            for k in map(tuple, np.argwhere(wrong)):  # only where the parameters enter non-linearly
-                guess[k] = minimise(lambda p: coefficients(p) - estimates[k], values).parameters  # noqa: B023
-            return guess
+            found = model.printed[used] + (estimates - model.centre) @ np.linalg.inv(slopes[used])
+            missed = ~np.isclose(coefficients(found), estimates, 1e-9, 1e-12 * np.abs(estimates).max())
+            for k in map(tuple, np.argwhere(missed.any(axis=-1))):  # where parameters enter non-linearly
+                found[k] = solve(coefficients, estimates[k], model.printed[used])
+            return found
 
-        return compare(Question(parameters, printed), scope)
+        return compare(Question(parameters, list(compress(model.inputs.values(), used))), scope)
 
     def refuse_singular(self, scope: Scope, chosen: Array) -> None:
         design, target = equations(World(scope), self.method, self.rows)
@@ -96,38 +100,33 @@ class Signs(Check):
     def judge(self, scope: Scope) -> Outcome:
         world = World(scope)
         printed, pattern, u = world.coefficients(), free(world), world.series.u[: world.series.end]
-        loose, rebuilt = undetermined(u, pattern), scope.dataset().status == "rebuilt"
-        if len(loose):
-            change = loose[0]
-            i = int(np.abs(change).sum(axis=1).argmax())
-            movable = np.flatnonzero(np.abs(change[i]) > 0.1)
-            j = max(movable, key=lambda k: (k not in (0, i + 1), abs(printed[i, k])))  # a cross effect if any
-            other = printed - 2 * printed[i, j] / change[i, j] * change
-            gap = np.nanmax(np.abs(rhs(*split(other), u) - rhs(*split(printed), u)))
-            name = (
-                f"{scope.species[j - 1]}'s effect on {scope.species[i]}"
-                if j
-                else f"{scope.species[i]}'s growth rate"
-            )
-            reason = (
-                f"The data leave {len(loose)} of {pattern.sum()} combinations of coefficients undetermined. With the row"
-                f" ({show(other[i])}), {name} changes sign, and no derivative at the data moves by more than {show(gap, 1)}."
-            )
-            shown = f"{len(loose)} of {pattern.sum()} undetermined"
-            return Outcome(
-                "not_checkable", reason, None, len(loose), shown, (), {"equal_fit": flatten(other)}
-            )
+        if len(loose := undetermined(u, pattern)):
+            shown = f"{len(loose)} of {pattern.sum()} combinations undetermined"
+            reason = f"The data leave {shown}. {_flip(scope.species, printed, loose[0], u)}"
+            return Outcome("not_checkable", reason, None, len(loose), shown)
         estimate, errors = regress(*equations(world, "log-integral", "all"), pattern)
         clear = (np.abs(estimate) > 2 * errors) & pattern
         against = int((clear & (estimate * printed < 0)).sum())
-        verdict: Verdict = "consistent" if rebuilt else "reproduced"
-        if against or (clear != pattern).any():
-            verdict = "not_checkable" if not against else "not_reproduced" if rebuilt else "contradicted"
-        reason = f"In a log-integral regression, {clear.sum()} of {pattern.sum()} signs are clear at two standard errors, and {against} of those differ from the printed ones."
-        return Outcome(
-            verdict,
-            reason,
-            None,
-            int(clear.sum()) - against,
-            f"{clear.sum() - against} of {pattern.sum()} signs supported",
+        verdict = (
+            on_data(scope, agrees=not against) if against or (clear == pattern).all() else "not_checkable"
         )
+        reason = (
+            f"In a log-integral regression, {clear.sum()} of {pattern.sum()} signs are clear at two standard"
+            f" errors, and {against} of those differ from the printed ones."
+        )
+        supported = int(clear.sum()) - against
+        return Outcome(verdict, reason, None, supported, f"{supported} of {pattern.sum()} signs supported")
+
+
+def _flip(species: list[str], printed: Array, change: Array, u: Array) -> str:
+    """An example: coefficients with one sign reversed, a cross effect if possible, that fit as well."""
+    i = int(np.abs(change).sum(axis=1).argmax())
+    movable = np.flatnonzero(np.abs(change[i]) > 1e-3)
+    j = max(movable, key=lambda k: (k not in (0, i + 1), abs(printed[i, k])))
+    other = printed - 2 * printed[i, j] / change[i, j] * change
+    gap = np.nanmax(np.abs(rhs(*split(other), u) - rhs(*split(printed), u)))
+    name = f"{species[j - 1]}'s effect on {species[i]}" if j else f"{species[i]}'s growth rate"
+    return (
+        f"With ({show(other[i])}) as the row of {species[i]}, {name} changes sign, and no derivative at the"
+        f" data moves by more than {show(gap, 1)}."
+    )

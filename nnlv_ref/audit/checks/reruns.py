@@ -8,17 +8,18 @@ from pydantic import Field
 from nnlv_ref.arrays import Array, as_series
 from nnlv_ref.audit.charts import Chart, chart, layer, panel
 from nnlv_ref.audit.checks.base import Check
-from nnlv_ref.audit.judging import limits, within
+from nnlv_ref.audit.judging import digits, hull, values_of
 from nnlv_ref.audit.printed import Numbers, Printed
 from nnlv_ref.audit.rounding import Box
 from nnlv_ref.audit.scope import Scope
-from nnlv_ref.audit.verdicts import Outcome, Verdict, show
+from nnlv_ref.audit.verdicts import NotCheckableError, Outcome, Verdict, show
 from nnlv_ref.audit.world import flatten
 from nnlv_ref.errors import InputError
 from nnlv_ref.estimators import Differences, match_differences, undetermined
 from nnlv_ref.metrics import rmse
 from nnlv_ref.model import simulate, split
 
+TAIL = 0.025  # of the runs, left out at each end of a range
 Width = Annotated[int, Field(ge=1, le=50)]
 
 
@@ -53,7 +54,7 @@ class Training(Check):
         )
         layers, trained = network.unflatten(start[0], sizes), train(start, sizes, t, u, 1e-3, [steps])
         if self.constants:
-            constants = limits(scope.printed(self.constants, 3))[0]
+            constants = values_of(scope.printed(self.constants, 3))
             ours, what = (
                 trained.parameters[0, 0],
                 f"After {steps} steps, the weights differ from those of autograd's Adam",
@@ -71,7 +72,7 @@ class Training(Check):
 
 
 class Rerun(Check):
-    """FFNN2HL, over `seeds` seeds for each of `widths`, gives results whose central 95% holds the paper's.
+    """FFNN2HL gives results whose central 95% over `seeds` seeds, at some of `widths`, holds the paper's.
 
     `compare` takes the `printed` RMSEs, the model's "coefficients", or their "sums" r_i + A_ij.
     """
@@ -80,85 +81,92 @@ class Rerun(Check):
     compare: Literal["errors", "coefficients", "sums"] = "errors"
     printed: Numbers | None = None
     differences: Differences = "forward"
-    widths: list[Width] = Field([7], min_length=1, max_length=10)
-    seeds: int = Field(100, ge=40, le=1000)
+    widths: list[Width] = Field(default=[7], min_length=1, max_length=10)
+    seeds: int = Field(default=100, ge=40, le=1000)
 
     def smoothed(self, scope: Scope) -> tuple[Array, Array]:
-        """Each network's states and loss curve."""
+        """Each network's states and loss curve, along the axes (widths, seeds)."""
         from nnlv_ref.ffnn2hl import smooth
 
         t, u = training_data(scope)
         seeds = np.random.default_rng(scope.seed).integers(2**31, size=(len(self.widths), self.seeds))
         jobs = scope.watch(zip(seeds, self.widths), "Training networks", len(seeds))
         states, losses = zip(*(smooth(t, u, row, width) for row, width in jobs))
-        return np.concatenate(states), np.concatenate(losses)
+        return np.array(states), np.array(losses)
+
+    def measure(self, t: Array, u: Array, coefficients: Array) -> Array:
+        r, A = split(coefficients)
+        if self.compare == "errors":
+            return rmse(u, simulate(r, A, u[0], t).y)
+        return flatten(r[..., None] + A if self.compare == "sums" else coefficients)
+
+    def published(self, scope: Scope, t: Array, u: Array) -> list[Printed]:
+        if (self.compare == "errors") != bool(self.printed):
+            raise InputError('`printed` goes with compare = "errors", and with nothing else')
+        if self.printed:
+            return scope.printed(self.printed, u.shape[1])
+        box = Box(lambda world: self.measure(t, u, world.coefficients()), scope)
+        return [Printed(show(value), value, np.ptp(ends) / 2) for value, ends in zip(box.centre, box.extent)]
 
     def judge(self, scope: Scope) -> Outcome:
         t, u = training_data(scope)
-        if (self.compare == "errors") != bool(self.printed):
-            raise InputError('`printed` goes with compare = "errors", and with nothing else')
-
-        def measure(coefficients: Array) -> Array:
-            r, A = split(coefficients)
-            if self.compare == "errors":
-                return rmse(u, simulate(r, A, u[0], t).y)
-            return flatten(r[..., None] + A if self.compare == "sums" else coefficients)
-
-        if self.printed:
-            printed = scope.printed(self.printed, u.shape[1])
-        else:
-            box = Box(lambda world: measure(world.coefficients()), scope)
-            printed = [
-                Printed(show(value), value, np.ptp(ends) / 2) for value, ends in zip(box.centre, box.extent)
-            ]
-        states, losses = scope.once(
-            ("networks", scope.data, self.seeds, *self.widths), lambda: self.smoothed(scope)
-        )
+        printed, key = self.published(scope, t, u), ("networks", scope.data, self.seeds, *self.widths)
+        states, losses = scope.once(key, lambda: self.smoothed(scope))
         coefficients = match_differences(t, states, self.differences)
-        found, plain = measure(coefficients), measure(match_differences(t, u, self.differences))
-        low, median, high = np.quantile(found, [0.025, 0.5, 0.975], axis=0, method="inverted_cdf")
-        ranges, wanted = np.column_stack([low, high]), limits(printed)[0]
-        inside, diverged = within(printed, ranges), simulate(*split(coefficients), u[0], t).diverged.mean()
+        by_width, wanted = self.measure(t, u, coefficients), values_of(printed)
+        found, plain = np.concatenate(by_width), self.measure(t, u, match_differences(t, u, self.differences))
+        diverged = simulate(*split(coefficients), u[0], t).diverged.mean(axis=1)
+        central = np.quantile(by_width, [TAIL, 1 - TAIL], axis=1, method="inverted_cdf").transpose(1, 2, 0)
+        bounded = central[diverged < TAIL]  # any other range has no upper end, so anything would fit it
+        if not len(bounded):
+            raise NotCheckableError(f"{diverged.mean():.0%} of the runs diverge: too many to give a range.")
+        ranges = hull(bounded)
+        inside = digits(printed).overlaps(ranges)
 
         verdict: Verdict = "consistent" if inside.all() else "not_reproduced"
-        reason = f"{inside.sum()} of {len(inside)} values lie in the central 95% of {len(found)} runs, of which {diverged:.1%} diverge."
+        reason = (
+            f"{inside.sum()} of {len(inside)} values lie within the central 95% of {self.seeds} seeds, over"
+        )
+        reason += f" {len(self.widths)} widths. Of those {len(found)} runs, {diverged.mean():.1%} diverge."
         if self.compare == "coefficients" and len(loose := undetermined(u)):
             verdict = "not_checkable"
-            reason = f"The data leave {len(loose)} of {len(wanted)} combinations undetermined, so seeds scatter them too widely to tell."
-        elif inside.all() and np.isinf(high).any():
-            verdict, reason = (
-                "not_checkable",
-                f"{diverged:.1%} of {len(found)} runs diverge, which leaves the range without an upper end.",
+            reason = (
+                f"The data leave {len(loose)} of {len(wanted)} combinations undetermined, so seeds scatter"
             )
+            reason += f" them: the ranges are up to {show(np.ptp(ranges, axis=1).max(), 2)} wide."
         notes = [
-            f"In the median run, the value furthest from the paper's is {show(np.median(np.abs(found - wanted).max(axis=1)), 2)} away.",
-            f"With no network, the same differences of the data give {show(plain, 3)}: at most {show(np.abs(plain - wanted).max(), 2)} away.",
+            f"Width {width}: {lost:.0%} of runs diverge, and {_agreement(printed, ends, lost)}."
+            for width, lost, ends in zip(self.widths, diverged, central)
         ]
-        evidence = {"range": ranges, "runs": len(found), "diverged": diverged, "without_network": plain}
-        charts = [self.histograms(scope, found, wanted, plain), _loss_curves(losses)] if self.printed else []
-        return Outcome(
-            verdict,
-            reason,
-            [p.text for p in printed],
-            median,
-            f"median {show(median, 3)}",
-            notes,
-            evidence,
-            charts,
-        )
+        typical, bare = np.median(np.abs(found - wanted).max(axis=1)), np.abs(plain - wanted).max()
+        notes += [
+            f"In the median run, the value furthest from the paper's is {show(typical, 2)} away.",
+            f"With no network, differences of the data give {show(plain, 3)}: at most {show(bare, 2)} away.",
+        ]
+        evidence = {
+            "range": ranges,
+            "runs": len(found),
+            "diverged": diverged.mean(),
+            "without_network": plain,
+        }
+        charts = [self.histograms(scope, found, wanted, plain), _loss_curves(np.concatenate(losses))]
+        median, texts = np.median(found, axis=0), [number.text for number in printed]
+        shown = f"median {show(median, 3)}"
+        return Outcome(verdict, reason, texts, median, shown, notes, evidence, charts if self.printed else ())
 
     def histograms(self, scope: Scope, found: Array, wanted: Array, plain: Array) -> Chart:
         panels = []
         for name, errors, printed, bare in zip(scope.species, found.T, wanted, plain):
-            marks = np.append(np.quantile(errors, [0, 0.975], method="inverted_cdf"), [printed, bare])
+            marks = np.append(np.quantile(errors[np.isfinite(errors)], [0, 0.95]), [printed, bare])
             counts, edges = np.histogram(errors, np.histogram_bin_edges(marks[np.isfinite(marks)], 50))
             layers = [
                 layer("bars", "reruns", edges, counts, colour=5),
                 layer("rule", "printed", printed, colour=1),
                 layer("rule", "no network", bare, colour="black", dashed=True),
             ]
+            beyond = len(errors) - counts.sum()
             panels.append(
-                panel(f"RMSE of {name} ({len(errors) - counts.sum()} runs lie further right)", "runs", layers)
+                panel(f"RMSE of {name} ({beyond} runs lie further right or diverge)", "runs", layers)
             )
         caption = (
             f"The errors of {len(found)} reruns with {self.differences} differences, and the printed ones."
@@ -166,12 +174,18 @@ class Rerun(Check):
         return chart("errors", caption, panels, 1.6)
 
 
+def _agreement(printed: list[Printed], ranges: Array, diverged: float) -> str:
+    if diverged >= TAIL:
+        return "that is too many for its range to count"
+    return f"{digits(printed).overlaps(ranges).sum()} of {len(printed)} values lie in its own range"
+
+
 def _loss_curves(losses: Array) -> Chart:
     from nnlv_ref.ffnn2hl import EPOCHS
 
     epochs = np.linspace(0, EPOCHS, losses.shape[1] + 1)[1:]
     layers = [
-        layer("band", "central 95%", epochs, np.quantile(losses, [0.025, 0.975], axis=0), colour=0),
+        layer("band", "central 95%", epochs, np.quantile(losses, [TAIL, 1 - TAIL], axis=0), colour=0),
         layer("line", "median", epochs, np.median(losses, axis=0), colour=0),
     ]
     caption = f"Training loss of the {len(losses)} networks: half the summed squared error on z-scored data."

@@ -10,7 +10,7 @@ from pydantic import Field
 from nnlv_ref.arrays import Array
 from nnlv_ref.audit.charts import Chart, chart, layer, panel
 from nnlv_ref.audit.checks.base import Check
-from nnlv_ref.audit.judging import within
+from nnlv_ref.audit.judging import digits
 from nnlv_ref.audit.printed import Numbers, Printed
 from nnlv_ref.audit.scope import Scope
 from nnlv_ref.audit.verdicts import NotCheckableError, Outcome, Verdict, show, show_ranges
@@ -18,34 +18,39 @@ from nnlv_ref.audit.verdicts import NotCheckableError, Outcome, Verdict, show, s
 
 @dataclass(frozen=True)
 class Run:
-    """One search: mean test errors (architectures, rates, epochs), and that of the winner on the training rows."""
+    """One search: mean test errors (architectures, rates, epochs), and that of the training rows' winner."""
 
     name: str
-    architectures: list[tuple[int, ...]]
+    outputs: str
     errors: Array
     held_out: float
     losses: Array
 
+    @property
+    def diverged(self) -> float:
+        return float(np.isinf(self.errors).mean())
+
+    @property
+    def scores(self) -> tuple[float, float, float]:
+        """The test error of the best candidate, of the training rows' winner and of the median candidate."""
+        return self.errors.min(), self.held_out, float(np.median(self.errors))
+
 
 def _search_all(scope: Scope) -> list[Run]:
     from nnlv_ref.algorithm1 import Reading
-    from nnlv_ref.algorithm2 import ARCHITECTURES, EPOCHS, RATES, search_architectures
+    from nnlv_ref.algorithm2 import EPOCHS, RATES, search_architectures
 
     table, readings, runs = scope.inputs.search, scope.dataset().readings, []
     settings = list(product(table.outputs, table.states, table.scale, table.normalise, range(table.seeds)))
-    seeds = np.random.default_rng(scope.seed).integers(2**31, size=len(settings)).tolist()
-    for k, (outputs, states, scale, normalise, _) in enumerate(
-        scope.watch(settings, "Searching architectures", len(settings))
-    ):
-        series = readings[k // 2 % len(readings)]  # the readings of the data take turns
+    rng = np.random.default_rng(scope.seed)
+    for outputs, states, scale, normalise, _ in scope.watch(settings, "Searching", len(settings)):
+        series, seed = readings[rng.integers(len(readings))], int(rng.integers(2**31))
         reading = Reading(outputs, states, None if scale == "glorot" else scale, normalise)
-        found = search_architectures(series.t[: series.end], series.u[: series.end], seeds[k], reading)
+        found = search_architectures(series.t[: series.end], series.u[: series.end], seed, reading)
         ordered = sorted(found.candidates, key=lambda c: (c.hidden, c.rate, c.epochs))
         errors = np.reshape([c.test_rmse.mean() for c in ordered], (-1, len(RATES), len(EPOCHS)))
         name = f"{outputs}, {states}, {scale}{', z' * normalise}"
-        runs.append(
-            Run(name, list(ARCHITECTURES), errors, found.candidates[0].test_rmse.mean(), found.losses)
-        )
+        runs.append(Run(name, outputs, errors, found.top[0].test_rmse.mean(), found.losses))
     return runs
 
 
@@ -53,7 +58,7 @@ def searches(scope: Scope) -> list[Run]:
     """The searches, run once for all the paper's claims."""
     scope.dataset()
     runs = scope.once(("searches", scope.data), lambda: _search_all(scope))
-    if all(np.isinf(run.errors).all() for run in runs):
+    if all(run.diverged == 1 for run in runs):
         raise NotCheckableError("Every candidate of every search diverges on these data.")
     return runs
 
@@ -76,39 +81,28 @@ class SearchError(Check):
 
     def judge(self, scope: Scope) -> Outcome:
         printed, runs = _mean(scope, self.printed), searches(scope)
-        best, diverged = np.array([[run.errors.min(), np.isinf(run.errors).mean()] for run in runs]).T
-        reach = best <= printed.value + printed.half
-        verdict: Verdict = "consistent" if within([printed], _span(best))[0] else "not_reproduced"
+        best, diverged = np.array([[run.errors.min(), run.diverged] for run in runs]).T
+        reach, span = best <= printed.value + printed.half, _span(best)
+        verdict: Verdict = "consistent" if digits([printed]).overlaps(span)[0] else "not_reproduced"
         reason = (
             f"In {len(runs)} searches, the best of {runs[0].errors.size} candidates on the test rows scores"
-            f" {show_ranges(_span(best), 3)}. {reach.sum()} searches reach the printed mean."
+            f" {show_ranges(span, 3)}. {reach.sum()} searches do as well as the printed mean, or better."
         )
         notes = []
         for outputs in scope.inputs.search.outputs:
-            these = np.array([run.name.startswith(outputs) for run in runs])
+            these = np.array([run.outputs == outputs for run in runs])
             notes.append(
-                f"Where the network outputs {outputs}, {reach[these].sum()} of {these.sum()} searches reach it, and"
+                f"Where the network outputs {outputs}, {reach[these].sum()} of {these.sum()} searches do, and"
                 f" {diverged[these].mean():.0%} of candidates diverge."
             )
-        table = [
-            {"reading": run.name, "best": low, "diverged": lost}
-            for run, low, lost in zip(runs, best, diverged)
-        ]
-        evidence = {"range": _span(best), "runs": len(runs), "searches": table}
-        return Outcome(
-            verdict,
-            reason,
-            printed.text,
-            best.min(),
-            show_ranges(_span(best), 3),
-            notes,
-            evidence,
-            [_loss_curves(runs)],
-        )
+        table = [{"reading": run.name, "best": run.errors.min(), "diverged": run.diverged} for run in runs]
+        evidence = {"range": span, "runs": len(runs), "searches": table}
+        shown, charts = show_ranges(span, 3), [_loss_curves(runs)]
+        return Outcome(verdict, reason, printed.text, best.min(), shown, notes, evidence, charts)
 
 
 class SearchSelection(Check):
-    """The winner still beats the mean of the `rival` errors when the test rows take no part in choosing it."""
+    """The winner still beats the mean of the `rival` errors if the test rows take no part in choosing it."""
 
     trains: ClassVar[bool] = True
     printed: Numbers
@@ -116,101 +110,93 @@ class SearchSelection(Check):
 
     def judge(self, scope: Scope) -> Outcome:
         printed, rival, runs = _mean(scope, self.printed), _mean(scope, self.rival), searches(scope)
-        best, honest, median = np.array(
-            [[run.errors.min(), run.held_out, np.median(run.errors)] for run in runs]
-        ).T
-        wins, finite = honest < rival.value, np.isfinite(best)
+        best, honest, median = np.array([run.scores for run in runs]).T
+        wins, finite, span = honest < rival.value, np.isfinite(best), _span(honest)
         verdict: Verdict = "consistent" if wins.all() else "not_checkable" if wins.any() else "not_reproduced"
         reason = (
-            f"Chosen on the training rows, the winner scores {show_ranges(_span(honest), 3)} on the test rows, and beats"
-            f" {rival.text} in {wins.sum()} of {len(runs)} searches."
+            f"Chosen on the training rows, the winner scores {show_ranges(span, 3)} on the test rows, and"
+            f" beats the rival's {rival.text} in {wins.sum()} of {len(runs)} searches."
         )
-        reason += " The answer depends on choices that the paper does not state." * (
-            verdict == "not_checkable"
-        )
+        if verdict == "not_checkable":
+            reason += " So the answer depends on choices that the paper does not state."
         gain = np.median(1 - best[finite] / honest[finite])
         notes = [
-            f"Choosing on the test rows instead lowers the winner's error by {gain:.0%} in the median search.",
-            f"The median candidate beats {rival.text} in {(median < rival.value).sum()} of {len(runs)} searches.",
+            f"Choosing on the test rows instead lowers the winner's error by {gain:.0%} in the median search,"
+            f" and beats the rival in {(best < rival.value).sum()}.",
+            f"The median candidate beats the rival in {(median < rival.value).sum()}.",
         ]
-        rows = np.arange(len(runs))
-        layers = [
-            layer("points", "chosen on test rows", best, rows, colour=0),
-            layer("points", "chosen on training rows", honest, rows, colour=2, marker="x"),
-            layer("points", "median candidate", median, rows, colour=8, marker="|"),
-            layer("rule", "printed", printed.value, colour=1),
-            layer("rule", "printed rival", rival.value, colour="black", dashed=True),
-        ]
-        names = [f"{run.name} ({np.isinf(run.errors).mean():.0%})" for run in runs]
-        caption = (
-            "Each row is a whole search: what the network outputs, which states enter the regression, the initial scale,"
-            " z if z-scored, and the share of candidates that diverge. A missing mark diverged."
-        )
-        limits = [0.7 * min(best.min(), printed.value), 10 * rival.value]
-        figure = chart(
-            "selection",
-            caption,
-            [panel("mean RMSE on the test rows", "", layers, log="x", y_names=names, x_limits=limits)],
-            1.4 + 0.19 * len(runs),
-        )
-        evidence = {"range": _span(honest), "runs": len(runs), "gain_from_choosing_on_test": gain}
-        return Outcome(
-            verdict,
-            reason,
-            printed.text,
-            np.mean(wins),
-            show_ranges(_span(honest), 3),
-            notes,
-            evidence,
-            [figure],
-        )
+        evidence = {"range": span, "runs": len(runs), "gain_from_choosing_on_test": gain}
+        shown, charts = show_ranges(span, 3), [_scores(runs, printed.value, rival.value)]
+        return Outcome(verdict, reason, printed.text, np.mean(wins), shown, notes, evidence, charts)
 
 
 class SearchWinner(Check):
-    """`hidden` is among the best architectures, if the architecture explains at least `matters` of the ranking."""
+    """`hidden` is among the best architectures. That is testable if ranks correlate by `matters` or more."""
 
     trains: ClassVar[bool] = True
     hidden: list[Annotated[int, Field(ge=5, le=10)]] = Field(min_length=3, max_length=3)
-    matters: float = Field(0.2, ge=-1, le=1)
+    matters: float = Field(default=0.2, ge=-1, le=1)
 
     def judge(self, scope: Scope) -> Outcome:
         from scipy.stats import rankdata
 
-        runs = [run for run in searches(scope) if np.isfinite(run.errors).any()]
-        architectures, k = runs[0].architectures, runs[0].architectures.index(tuple(self.hidden))
-        # The two rates draw their own weights and samples, so their agreement is what the architecture explains.
-        ranks = np.array([rankdata(run.errors.min(axis=2), axis=0) for run in runs])
-        agreement = np.corrcoef(ranks[..., 0].ravel(), ranks[..., 1].ravel())[0, 1]
-        places = rankdata([run.errors.min(axis=(1, 2)) for run in runs], axis=1)
-        behind = places[:, k] - places[:, places.mean(axis=0).argmin()]
-        near_best = behind.mean() <= 2 * behind.std() / np.sqrt(len(runs))
-        winners = len({int(place.argmin()) for place in places})
+        from nnlv_ref.algorithm2 import ARCHITECTURES
+
+        errors = np.array([run.errors.min(axis=-1) for run in searches(scope) if run.diverged < 1])
+        # Each rate draws its own weights and samples, so the two agree only as far as architecture matters.
+        agreement = np.corrcoef(rankdata(errors, axis=1).reshape(-1, 2).T)[0, 1]
+        places = rankdata(errors.min(axis=-1), axis=1)
+        ranks = places[:, ARCHITECTURES.index(tuple(self.hidden))]
+        behind = ranks - places[:, places.mean(axis=0).argmin()]
+        near_best = behind.mean() <= 2 * behind.std() / np.sqrt(len(ranks))
+        shown = f"mean rank {ranks.mean():.0f} of {len(ARCHITECTURES)}"
         verdict: Verdict = "consistent" if near_best else "not_reproduced"
-        reason = (
-            f"Its mean rank over {len(runs)} searches is {places[:, k].mean():.0f} of {len(architectures)}."
-        )
-        reason += f" An architecture's ranks under two seeds correlate at {agreement:.2f}"
+        reason = f"Over {len(ranks)} searches it has {shown}, where chance gives {places.mean():.0f}."
+        reason += f" An architecture's ranks under two seeds correlate at {agreement:.2f}."
         if not agreement >= self.matters:
             verdict, reason = (
                 "not_checkable",
-                f"{reason}: the seed decides, so any of them could win a search",
+                f"{reason} So the seed mostly decides, and any of them could win.",
             )
-        notes = [f"The searches have {winners} different winners. Its ranks: {show(places[:, k], 4)}."]
-        evidence = {"runs": len(runs), "agreement": agreement, "ranks": places[:, k]}
-        shown = f"mean rank {places[:, k].mean():.0f} of {len(architectures)}"
-        return Outcome(
-            verdict, f"{reason}.", "-".join(map(str, self.hidden)), agreement, shown, notes, evidence
-        )
+        notes = [f"The searches have {len(set(places.argmin(axis=1)))} different winners."]
+        evidence = {"runs": len(ranks), "agreement": agreement, "ranks": ranks}
+        return Outcome(verdict, reason, "-".join(map(str, self.hidden)), agreement, shown, notes, evidence)
+
+
+def _scores(runs: list[Run], printed: float, rival: float) -> Chart:
+    (best, honest, median), rows = np.array([run.scores for run in runs]).T, np.arange(len(runs))
+    layers = [
+        layer("points", "chosen on test rows", best, rows, colour=0),
+        layer("points", "chosen on training rows", honest, rows, colour=2, marker="x"),
+        layer("points", "median candidate", median, rows, colour=8, marker="|"),
+        layer("rule", "printed", printed, colour=1),
+        layer("rule", "printed rival", rival, colour="black", dashed=True),
+    ]
+    caption = (
+        "Each row is a whole search: what the network outputs, which states enter the regression, the initial"
+        " scale, z if z-scored, and the share of candidates that diverge. A missing mark diverged or lies"
+        " beyond the axis."
+    )
+    names = [f"{run.name} ({run.diverged:.1%})" for run in runs]
+    axes = panel(
+        "mean RMSE on the test rows", "", layers, y_names=names, x_limits=[0, 4 * max(rival, printed)]
+    )
+    return chart("selection", caption, [axes], 1.4 + 0.19 * len(runs))
 
 
 def _loss_curves(runs: list[Run]) -> Chart:
     from nnlv_ref.algorithm2 import EPOCHS
 
     epochs = np.linspace(0, EPOCHS[-1], len(runs[0].losses) + 1)[1:]
-    kinds = [run.name.split(",")[0] for run in runs]
     layers = [
-        layer("line", f"outputs {kind}", epochs, run.losses / run.losses[0], colour=kinds.index(kind) > 0)
-        for kind, run in zip(kinds, runs)
+        layer(
+            "line",
+            f"outputs {run.outputs}",
+            epochs,
+            run.losses / run.losses[0],
+            colour=int(run.outputs == "shares"),
+        )
+        for run in runs
     ]
-    caption = "Training loss of the median network in each search, relative to its start, at the paper's learning rates."
+    caption = "The median training loss in each search, relative to its start, at the paper's learning rates."
     return chart("loss", caption, [panel("epoch", "relative loss", layers)], 2.8)

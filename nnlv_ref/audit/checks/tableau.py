@@ -26,7 +26,7 @@ class Tableau(Check):
         stages = len(self.c)
         if len(self.b) != stages or [len(row) for row in self.a] != list(range(1, stages)):
             raise InputError(
-                f"wrong shape: {stages} stages need {stages} weights b, and rows a of length 1 to {stages - 1}"
+                f"wrong shape: {stages} stages need as many weights b, and rows a of 1 to {stages - 1}"
             )
         c, b, *rows = (
             np.array([Fraction(x) for x in row] + [0] * (stages - len(row)))
