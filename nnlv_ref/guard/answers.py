@@ -1,0 +1,75 @@
+"""An implementation's lines -> an answer for each request, and what else it wrote."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+_ID = re.compile(r'"id"\s*:\s*"([^"]*)"')
+SHOWN = 300  # characters kept of an implementation's own words
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A `result`, unless the case is `declined` or there is an `error`.
+
+    An error is `raised` when the implementation reported it, instead of crashing or saying nothing.
+    """
+
+    result: Any = None
+    declined: bool = False
+    error: str | None = None
+    raised: bool = False
+    changed: tuple[str, ...] = ()
+
+
+@dataclass
+class Transcript:
+    """All that came back. `problems` fail the run, and `notes` do not."""
+
+    answers: dict[str, Answer] = field(default_factory=dict)
+    unknown: list[str] = field(default_factory=list)
+    repeated: list[str] = field(default_factory=list)
+    ignored: int = 0
+    first_ignored: str = ""
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    stderr: str = ""
+
+    def read(self, lines: Iterable[str], asked: set[str]) -> None:
+        """Take in lines that answer the requests with these ids."""
+        for line in filter(str.strip, lines):
+            case_id, answer = _parse(line)
+            if case_id is None:
+                self.ignored += 1
+                self.first_ignored = self.first_ignored or line.strip()[:SHOWN]
+            elif case_id not in asked:
+                self.unknown.append(case_id[:SHOWN])
+            elif case_id in self.answers:
+                self.repeated.append(case_id)
+                self.answers[case_id] = Answer(error="answered more than once: the id is repeated")
+            else:
+                self.answers[case_id] = answer
+
+
+def _parse(line: str) -> tuple[str | None, Answer]:
+    if '"id"' not in line:
+        return None, Answer()
+    try:
+        # A banner or a prompt with no line feed of its own may come first.
+        reply = json.loads(line[max(line.find('{"'), 0) if line.lstrip()[0] != "{" else 0 :])
+    except (ValueError, RecursionError) as error:
+        named = _ID.search(line)
+        return named and named[1], Answer(error=f"the answer is not valid JSON ({error}): {line[:SHOWN]}")
+    if not isinstance(reply, dict) or "id" not in reply:
+        return None, Answer()
+    case_id = reply["id"] if isinstance(reply["id"], str) else json.dumps(reply["id"])
+    if reply.get("error") is not None:
+        return case_id, Answer(error=str(reply["error"])[:SHOWN] or "an error with no message", raised=True)
+    if reply.get("unsupported") is True:
+        return case_id, Answer(declined=True)
+    if "result" not in reply:
+        return case_id, Answer(error='the answer has no "result", "unsupported" or "error"')
+    changed = reply["changed"] if isinstance(reply.get("changed"), list) else []
+    return case_id, Answer(reply["result"], changed=tuple(map(str, changed)))

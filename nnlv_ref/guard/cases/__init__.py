@@ -1,0 +1,51 @@
+"""The cases. Their ids and inputs are permanent: users keep exported requests, answers and lists of ids."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from nnlv_ref.guard.cases import dynamics, series, training
+from nnlv_ref.guard.cases.case import Case, twins
+from nnlv_ref.guard.protocol import FITS, NETWORKS, STEPPERS
+
+_MAKERS: dict[str, Callable[[str, int], Iterator[Case]]] = {
+    **dict.fromkeys(["rhs", "jacobian"], dynamics.at_a_state),
+    **dict.fromkeys(["equilibrium", "eigenvalues"], dynamics.at_the_root),
+    **dict.fromkeys(STEPPERS, dynamics.stepped),
+    "simulate": dynamics.simulated,
+    **dict.fromkeys(FITS, series.fitted),
+    "rmse": series.scored,
+    **dict.fromkeys(NETWORKS, training.layered),
+    "adam": training.optimised,
+    "block_bootstrap": training.resampled,
+    "fit_network": series.trained,
+}
+_TWINNED = ("n03a", "n05a")
+
+
+def cases(op: str, seed: int = 0) -> tuple[Case, ...]:
+    """An operation's fixed cases, and a seed's further ones, smallest first."""
+    return _built(op, seed)
+
+
+@cache
+def _built(op: str, seed: int) -> tuple[Case, ...]:
+    found = list(_MAKERS[op](op, seed))
+    if seed:
+        found = [*cases(op), *found]
+    elif op not in (*NETWORKS, "adam"):  # these have no species to relabel and no units
+        found += [other for case in found if case.name in _TWINNED for other in twins(case)]
+    return tuple(sorted(found, key=lambda case: case.size))
+
+
+def seed_of(case_id: str) -> int:
+    """The seed that draws a case, or 0 for a fixed one."""
+    drawn = re.match(r"\w+/seed([0-9]{1,10})-", case_id)
+    return int(drawn[1]) if drawn else 0
+
+
+def find(case_id: str) -> Case | None:
+    """The case with this id, under whichever seed draws it."""
+    op = case_id.partition("/")[0]
+    among = cases(op, seed_of(case_id)) if op in _MAKERS else ()
+    return next((case for case in among if case.id == case_id), None)

@@ -1,0 +1,115 @@
+"""A case, and the twins of a case whose answers follow from its own."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nnlv_ref.guard.protocol import LAYERED, Args, Parts
+
+# The powers of the unit of state and of the unit of time in each argument, and in each plain result.
+_DIMENSIONS = (
+    {"r": (0, -1), "g": (0, -2), "A": (-1, -1), "jacobian": (0, -1), "eigenvalues": (0, -1)}
+    | dict.fromkeys(["u", "u0", "observed", "predicted", "equilibrium", "rmse"], (1, 0))
+    | dict.fromkeys(["rk4", "rk4_forced", "simulate"], (1, 0))
+    | dict.fromkeys(["du", "rhs"], (1, -1))
+    | dict.fromkeys(["t", "t0", "h"], (0, 1))
+)
+
+
+@dataclass(frozen=True)
+class Relation:
+    """What ties a case to the cases named in `to`. `carry` turns the answer to the first into its own."""
+
+    kind: str
+    to: tuple[str, ...]
+    carry: Callable[[Parts], Parts] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One request. `truth` holds the coefficients behind the data, where no formula gives the answer."""
+
+    op: str
+    name: str
+    args: Args
+    relation: Relation | None = None
+    truth: Parts | None = None
+    undetermined: bool = False
+
+    @property
+    def id(self) -> str:
+        return f"{self.op}/{self.name}"
+
+    @property
+    def request(self) -> str:
+        """The line that an implementation reads."""
+        request = {"id": self.id, "op": self.op, "args": self.args}
+        return json.dumps(request, default=np.ndarray.tolist, separators=(",", ":")) + "\n"
+
+    @property
+    def size(self) -> int:
+        """How many numbers go in, plus how many steps or indices come out."""
+        given = [value if name in LAYERED else [value] for name, value in self.args.items()]
+        asked = self.args.get("steps", 0) + self.args.get("n", 0) * self.args.get("replicates", 0)
+        return sum(np.size(array) for arrays in given for array in arrays) + asked
+
+    @cached_property
+    def traits(self) -> set[str]:
+        """What is unusual about the input, in words that follow "cases with"."""
+        times = self.args.get("t", np.array([self.args.get("t0", 0.0)]))
+        state = np.abs(next((self.args[key] for key in ("u", "u0", "observed") if key in self.args), 1))
+        arrays = [value for value in self.args.values() if isinstance(value, np.ndarray)]
+        found = {
+            INTEGER: any(array.dtype.kind == "i" for array in arrays),
+            "uneven times": len(times) > 2 and not np.allclose(np.diff(times, 2), 0),
+            "a first time other than 0": times[0] != 0,
+            "an extinct species": (state == 0).any(),
+            "tiny states": 0 < state.max() < 1e-2,
+            "large states": state.max() > 1e3,
+            "one species": state.shape[-1:] == (1,),
+            "undetermined coefficients": self.undetermined,
+        }
+        return {trait for trait, present in found.items() if present}
+
+
+INTEGER = "whole-number input"
+
+
+def in_units(values: Args, state: float = 1, time: float = 1) -> Args:
+    """Arguments or parts after every state is multiplied by `state` and every time by `time`."""
+
+    def convert(name: str, value: Any) -> Any:
+        of_state, of_time = _DIMENSIONS[name]
+        return value * (state**of_state * time**of_time)
+
+    return {name: convert(name, value) if name in _DIMENSIONS else value for name, value in values.items()}
+
+
+def _rotated(values: Args) -> Args:
+    """Arguments or parts after the last species becomes the first."""
+    by_species = _DIMENSIONS.keys() - {"t", "t0", "h", "eigenvalues"}
+    axes = {name: (0, 1) if name in ("A", "jacobian") else (-1,) for name in by_species}
+    return {name: np.roll(value, 1, axes[name]) if name in axes else value for name, value in values.items()}
+
+
+def twin(case: Case, name: str, kind: str, change: Callable[[Args], Args]) -> Case:
+    """The case after a change that acts on arguments and on results alike."""
+
+    def carry(found: Parts) -> Parts:
+        return {"result": change({case.op: found["result"]})[case.op]} if "result" in found else change(found)
+
+    if case.truth:  # two trainings differ too much to be held to each other
+        return Case(case.op, f"{case.name}-{name}", change(case.args), truth=change(case.truth))
+    return Case(case.op, f"{case.name}-{name}", change(case.args), Relation(kind, (case.name,), carry))
+
+
+def twins(case: Case) -> list[Case]:
+    """The case, relabelled and rescaled. Powers of two leave every digit as it is."""
+    return [
+        twin(case, "relabelled", "relabelling the species", _rotated),
+        twin(case, "rescaled", "changing the units", lambda values: in_units(values, 8, 2)),
+    ]

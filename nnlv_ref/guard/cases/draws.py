@@ -1,0 +1,69 @@
+"""Random inputs that are the same on every platform and with every NumPy.
+
+Python promises that `random()` repeats for a seed, which NumPy's generators do not. Whatever is computed
+from the draws is rounded to a few digits, far above any difference in round-off.
+"""
+
+import random
+from math import fsum, prod, sqrt
+from typing import Any
+
+import numpy as np
+
+from nnlv_ref.arrays import Array
+from nnlv_ref.guard.cases.case import in_units
+from nnlv_ref.guard.protocol import Args
+
+
+def rounded(values: Any, digits: int = 6) -> Array:
+    """To significant digits, with no negative zero."""
+    flat = [float(f"{value:.{digits}g}") + 0.0 for value in np.ravel(values).tolist()]
+    return np.reshape(flat, np.shape(values))
+
+
+def scaled(args: Args, state: float = 1, time: float = 1) -> Args:
+    """`args` in other units, with the digits that they had."""
+    return {
+        name: rounded(value, 12)[()] if np.asarray(value).dtype.kind == "f" else value
+        for name, value in in_units(args, state, time).items()
+    }
+
+
+class Draws:
+    """A stream of numbers that depends on its label alone."""
+
+    def __init__(self, label: str) -> None:
+        self._next = random.Random(label).random
+
+    def uniform(self, low: float, high: float, *shape: int) -> Array:
+        """Four significant digits each."""
+        return rounded([low + (high - low) * self._next() for _ in range(prod(shape))], 4).reshape(shape)
+
+    def whole(self, low: int, high: int) -> int:
+        """From low to high, both included."""
+        return low + int((high - low + 1) * self._next())
+
+    def times(self, count: int, step: float, even: bool) -> Array:
+        """From 0 in equal steps, or from elsewhere in steps that differ up to fourfold."""
+        if even:
+            return rounded(step * np.arange(count))
+        return rounded(self.whole(-2, 3) + np.cumsum(self.uniform(0.4 * step, 1.6 * step, count)))
+
+    def system(self, n: int) -> Args:
+        """r, A and u0 of a community that settles at states between 1 and 3.
+
+        A + A' is diagonally dominant and negative, so A is far from singular and no trajectory diverges.
+        """
+        exchange = self.uniform(-0.4 / sqrt(n), 0.4 / sqrt(n), n, n)
+        A = exchange - exchange.T + self.uniform(-0.2 / n, 0.2 / n, n, n)
+        np.fill_diagonal(A, self.uniform(-0.5, -0.25, n))
+        A = rounded(A, 12)
+        # Exact sums of short decimals often end in 5, so only a correctly rounded sum is safe to round.
+        r = rounded([-fsum(row) for row in A * self.uniform(1, 3, n)], 4)
+        return {"r": r, "A": A, "u0": self.uniform(0.8, 3.5, n)}
+
+    def predator_prey(self) -> Args:
+        """The classical model, prey first: no self-limitation."""
+        growth, death, loss, gain = self.uniform(0.5, 1.2, 4)
+        A = rounded([[0, -loss / 2], [gain / 4, 0]])
+        return {"r": np.array([growth, -death]), "A": A, "u0": self.uniform(1.5, 4, 2)}

@@ -1,0 +1,120 @@
+"""Whether one answer is right, by the oracle or by its relation to the implementation's other answers."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from nnlv_ref.guard import resampling
+from nnlv_ref.guard.cases.case import Case
+from nnlv_ref.guard.expected import TRAINED, Bar, aligned, expected, tolerance
+from nnlv_ref.guard.protocol import Parts, shapes
+from nnlv_ref.model import join
+
+Seen = Mapping[str, Parts]  # an operation's answers, by the name of the case
+ORDER, ORDER_BAND = 4, 0.3
+
+
+def finite(found: Parts) -> bool:
+    """Whether every entry is a number."""
+    return all(np.isfinite(part).all() for part in found.values())
+
+
+def usable(case: Case, found: Parts) -> bool:
+    """Whether an answer has the right shape and holds only numbers."""
+    return shapes(found) == shapes(expected(case)) and finite(found)
+
+
+def distance(found: Parts, target: Parts) -> float:
+    """The relative Frobenius distance between two sets of coefficients."""
+    ours, theirs = join(target["r"], target["A"]), join(found["r"], found["A"])
+    return float(np.linalg.norm(theirs - ours) / np.linalg.norm(ours))
+
+
+def gaps(case: Case, found: Parts) -> Parts:
+    """How far each entry of a usable answer is from the right one."""
+    right = expected(case)
+    return {name: np.abs(part - right[name]) for name, part in aligned(case, found, right).items()}
+
+
+def relative_error(case: Case, found: Parts) -> float:
+    """The largest gap over the largest right value; in simulate, over the state itself or else 1."""
+    right = expected(case)
+    if case.op == "simulate":
+        return float((gaps(case, found)["result"] / np.maximum(right["result"], 1)).max())
+    largest = max(np.abs(part).max() for part in right.values()) or 1.0
+    return float(max(part.max() for part in gaps(case, found).values()) / largest)
+
+
+def difference(case: Case, found: Parts, target: Parts, allowed: Parts) -> str | None:
+    """Where `found` first differs from `target` by more than is allowed, if anywhere."""
+    if found.keys() != target.keys():
+        return f"the result holds {', '.join(found) or 'nothing'} instead of {', '.join(target)}"
+    for name, part in target.items():
+        if found[name].shape != part.shape:
+            return f"{name} has shape {found[name].shape} instead of {part.shape}"
+    if finite(found):
+        found = aligned(case, found, target)
+    for name, part in target.items():
+        wrong = np.abs(found[name] - part) > allowed[name] if finite(found) else ~np.isfinite(found[name])
+        if wrong.any():
+            index = tuple(np.argwhere(wrong)[0].tolist())
+            return (
+                f"{name}{list(index)} is {found[name][index]:.12g} instead of {part[index]:.12g}"
+                f" (allowed difference {np.broadcast_to(allowed[name], part.shape)[index]:.1e})"
+            )
+    return None
+
+
+def mismatch(case: Case, found: Parts, bar: Bar) -> str | None:
+    """What is wrong with an answer taken alone, if anything."""
+    if usable(case, found):
+        if case.op == "block_bootstrap":
+            return resampling.flaw(found["result"], case.args["n"], case.args["block"])
+        if case.op == "fit_network":
+            error = distance(found, expected(case))
+            return None if error <= TRAINED else f"[r A] is {error:.1%} off, and {TRAINED:.0%} is allowed"
+    return difference(case, found, expected(case), tolerance(case, bar))
+
+
+def observed_order(case: Case, seen: Seen) -> float | None:
+    """The order of convergence that the ends of three runs show, each with half the step of the last."""
+    if not case.relation or case.relation.kind != "order":
+        return None
+    runs = [seen.get(name, {}).get("result", np.empty(0)) for name in (*case.relation.to, case.name)]
+    if any(run.ndim != 2 or not run.size or run.shape[1] != len(case.args["u0"]) for run in runs):
+        return None
+    coarse, fine = np.linalg.norm(np.diff([run[-1] for run in runs], axis=0), axis=1)
+    order = np.log2(coarse / fine)
+    return float(order) if np.isfinite(order) else None
+
+
+def carried(case: Case, seen: Seen) -> Parts | None:
+    """What the implementation's answer to a twin's base implies for the twin."""
+    if not case.relation or not case.relation.carry:
+        return None
+    base = seen.get(case.relation.to[0])
+    return case.relation.carry(base) if base and usable(case, base) else None
+
+
+def verdict(case: Case, seen: Seen, bar: Bar) -> str | None:
+    """What is wrong with a case's answer. A twin needs no oracle, if its base has been answered."""
+    found, relation = seen[case.name], case.relation
+    base = seen.get(relation.to[0]) if relation else None
+    if relation is None or base is None or not usable(case, found):
+        return mismatch(case, found, bar)
+    other = f"{case.op}/{relation.to[0]}"
+    if relation.kind == "order":
+        order = observed_order(case, seen)
+        if order is not None and abs(order - ORDER) > ORDER_BAND:
+            return f"halving the step shows order {order:.1f} instead of {ORDER}"
+    elif relation.kind == "same-seed" and not np.array_equal(found["result"], base["result"]):
+        return f"the same seed gives other indices than in {other}"
+    elif relation.kind == "other-seed" and np.array_equal(found["result"], base["result"]):
+        return f"another seed gives the same indices as in {other}"
+    elif target := carried(case, seen):
+        # Either answer may be off by its tolerance, and a wrong answer has round-off of its own size.
+        off = gaps(case, target)
+        allowed = {name: 2 * part + 1e-6 * off[name].max() for name, part in tolerance(case, bar).items()}
+        broken = difference(case, found, target, allowed)
+        return broken and f"{relation.kind} in {other} does not carry over to the answer: {broken}"
+    return mismatch(case, found, bar)

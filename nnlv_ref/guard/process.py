@@ -1,0 +1,155 @@
+"""One launch of another program: bounded in time and in output, and gone when it is over."""
+
+import os
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from queue import Empty, Queue
+from typing import IO, Literal
+
+import psutil  # type: ignore[import-untyped]
+
+from nnlv_ref.errors import InputError
+
+FLOOD = 32 << 20  # bytes of standard output; all the answers together take under 2 MB
+TAIL = 2000  # characters kept from the end of standard error
+GRACE = 2.0  # seconds that a program has to exit once it has answered everything
+_CHUNK, _TICK = 1 << 16, 0.05
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How a launch ended: the program "exited" with `status`, or was stopped as "silent" or "flooding"."""
+
+    how: Literal["exited", "silent", "flooding"]
+    status: int
+    stderr: str
+
+
+def launch(
+    command: Sequence[str], requests: str, take: Callable[[list[str]], int | None], patience: float
+) -> Ending:
+    """Run a command on the requests, and hand its lines to `take`.
+
+    `take` returns how many answers are still due, or None if it has had too many stray ones. The program
+    is stopped when that number has not fallen for `patience` seconds.
+    """
+    chunks: Queue[bytes] = Queue()
+    errors: deque[bytes] = deque(maxlen=256)
+    with tempfile.TemporaryFile() as stdin, _exit_on_signals():
+        stdin.write(requests.encode())
+        stdin.seek(0)
+        try:
+            process = subprocess.Popen(
+                command,
+                bufsize=0,
+                stdin=stdin,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env=os.environ | {"PYTHONUNBUFFERED": "1"},
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise InputError(f"{command[0]}: cannot run it: {error.strerror}") from error
+        family: set[psutil.Process] = set()
+        try:
+            readers = [_drain(process.stdout, chunks.put), _drain(process.stderr, errors.append)]
+            how = _follow(process, family, chunks, take, patience)
+        finally:
+            _end(process, family)
+    for reader in readers:
+        reader.join(1)
+    return Ending(how, process.returncode, b"".join(errors.copy()).decode(errors="replace")[-TAIL:])
+
+
+def _drain(pipe: IO[bytes] | None, keep: Callable[[bytes], None]) -> threading.Thread:
+    """Read a pipe to its end, so that the program never waits on it. An empty chunk marks the end."""
+    assert pipe
+
+    def read() -> None:
+        with pipe:
+            for chunk in iter(lambda: pipe.read(_CHUNK), b""):
+                keep(chunk)
+                time.sleep(len(chunk) / FLOOD / 4)  # a flood must not outrun the check on its size
+        keep(b"")
+
+    thread = threading.Thread(target=read, daemon=True)
+    thread.start()
+    return thread
+
+
+def _follow(
+    process: subprocess.Popen[bytes],
+    family: set[psutil.Process],
+    chunks: Queue[bytes],
+    take: Callable[[list[str]], int | None],
+    patience: float,
+) -> Literal["exited", "silent", "flooding"]:
+    due, size, closed, unfinished = take([]), 0, False, bytearray()
+    deadline, next_look = time.monotonic() + patience, 0.0
+    while time.monotonic() < deadline:
+        if time.monotonic() > next_look:
+            family |= _descendants(process)
+            next_look = time.monotonic() + 4 * _TICK
+        exited = process.poll() is not None
+        try:
+            chunk = chunks.get(timeout=0.002 if closed else _TICK * (10 if exited else 1))
+            closed = not chunk
+        except Empty:
+            if exited:  # its output has ended, or is held open by a child that it left running
+                take([unfinished.decode(errors="replace")])
+                return "exited"
+            continue
+        size += len(chunk)
+        whole, feed, rest = chunk.rpartition(b"\n")
+        unfinished += whole
+        if feed or closed:
+            before, due = due, take(unfinished.decode(errors="replace").split("\n"))
+            unfinished.clear()
+            if due != before:
+                deadline = time.monotonic() + (patience if due else GRACE)
+        unfinished += rest
+        if due is None or size > FLOOD:
+            return "flooding"
+    return "silent"
+
+
+def _descendants(process: subprocess.Popen[bytes]) -> set[psutil.Process]:
+    with suppress(psutil.Error):
+        if process.poll() is None:
+            return set(psutil.Process(process.pid).children(recursive=True))
+    return set()
+
+
+def _end(process: subprocess.Popen[bytes], family: set[psutil.Process]) -> None:
+    """End the program, its process group, and any descendant that was seen to leave the group."""
+    family |= _descendants(process)
+    if hasattr(os, "killpg"):
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+    for member in family:
+        with suppress(psutil.Error):
+            member.kill()
+    process.wait()
+
+
+@contextmanager
+def _exit_on_signals() -> Iterator[None]:
+    """The program has a session of its own, so a signal that ends us must unwind to end it too."""
+
+    def unwind(number: int, _: object) -> None:
+        raise SystemExit(128 + number)
+
+    with ExitStack() as restore:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+                if signal.getsignal(number) == signal.SIG_DFL:
+                    restore.callback(signal.signal, number, signal.signal(number, unwind))
+        yield

@@ -1,0 +1,85 @@
+"""The operations, and how their arguments and results are read from JSON's types."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from nnlv_ref.arrays import Array
+
+Args = dict[str, Any]
+Parts = dict[str, Array]  # a result's arrays by name: "result" alone, or "r" and "A", or "weights[0]"...
+
+MODEL = ("rhs", "jacobian", "equilibrium", "eigenvalues")
+STEPPERS = ("rk4", "rk4_forced")
+SOLVERS = (*STEPPERS, "simulate")
+INTEGRALS = ("fit_integral", "fit_log_integral")
+FITS = ("fit_gradient", *INTEGRALS, "fit_log_difference")
+NETWORKS = ("network", "network_gradient")
+OPERATIONS = (*MODEL, *SOLVERS, *FITS, "rmse", *NETWORKS, "adam", "block_bootstrap", "fit_network")
+
+LAYERED = ("weights", "biases")  # lists with one array a layer
+_KEYS = dict.fromkeys([*FITS, "fit_network"], ("r", "A")) | {
+    "network": ("u", "du"),
+    "network_gradient": LAYERED,
+}
+_NOT_NUMBERS = (None, "NA", "NaN", "Inf", "-Inf")  # as MATLAB's and R's writers spell them
+
+
+class Malformed(ValueError):
+    """A result that is not the arrays asked for."""
+
+
+def arguments(args: Mapping[str, Any]) -> Args:
+    """Lists as new arrays, of integers only where every number is written as one."""
+
+    def convert(name: str, value: Any) -> Any:
+        if name in LAYERED:
+            return [np.array(layer) for layer in value]
+        return np.array(value) if isinstance(value, list | np.ndarray) else value
+
+    return {name: convert(name, value) for name, value in args.items()}
+
+
+def parts(op: str, result: Any) -> Parts:
+    """The arrays in a result, whatever their shapes."""
+    if op not in _KEYS:
+        return {"result": _numbers("result", result)}
+    if not isinstance(result, Mapping) or any(key not in result for key in _KEYS[op]):
+        raise Malformed(f"the result must be an object with the keys {' and '.join(_KEYS[op])}")
+    named = {key: result[key] for key in _KEYS[op]}
+    if op == "network_gradient":
+        if not all(isinstance(layers, list) for layers in named.values()):
+            raise Malformed("weights and biases must be lists with one entry a layer")
+        named = {f"{key}[{k}]": layer for key, layers in named.items() for k, layer in enumerate(layers)}
+    return {name: _numbers(name, value) for name, value in named.items()}
+
+
+def _numbers(name: str, value: Any) -> Array:
+    if isinstance(value, np.ndarray):
+        return value.astype(float)
+    try:
+        cells = np.array(value, dtype=object)
+        flat = [np.nan if cell in _NOT_NUMBERS else cell for cell in cells.ravel().tolist()]
+        if all(isinstance(cell, int | float) and not isinstance(cell, bool) for cell in flat):
+            return np.array(flat, float).reshape(cells.shape)
+    except (ValueError, OverflowError):
+        pass
+    raise Malformed(f"{name} is not a rectangular array of real numbers")
+
+
+def restore(found: Parts, like: Parts) -> Parts:
+    """`found` with the axes of length 1 that MATLAB's and Octave's writers drop. Nothing is transposed."""
+    return {
+        name: array.reshape(like[name].shape) if name in like and _dropped(array, like[name]) else array
+        for name, array in found.items()
+    }
+
+
+def _dropped(array: Array, like: Array) -> bool:
+    return array.ndim < like.ndim and array.squeeze().shape == like.squeeze().shape
+
+
+def shapes(found: Parts) -> dict[str, tuple[int, ...]]:
+    """The shape of each part."""
+    return {name: array.shape for name, array in found.items()}

@@ -1,0 +1,61 @@
+"""What any generator's moving-block bootstrap must satisfy.
+
+Each statistical test would reject a sound generator less than once in a billion runs.
+"""
+
+import numpy as np
+
+from nnlv_ref.arrays import Array
+
+_SURPRISE = 25  # minus the logarithm of the chance that a sound generator fails one test
+ENOUGH = 40  # expected draws of a start, after which its absence is no accident
+
+
+def flaw(indices: Array, n: int, block: int) -> str | None:
+    """The first property that rows of indices lack."""
+    if (indices != np.round(indices)).any():
+        return "the indices are not whole numbers"
+    if indices.min() < 0 or indices.max() >= n:
+        return f"the indices run from {indices.min():g} to {indices.max():g}, outside 0..{n - 1}"
+    broken = np.argwhere(indices != from_starts(indices, block))
+    if len(broken):
+        row, column = broken[0]
+        return f"row {row} is not made of runs of {block} consecutive indices: see column {column}"
+    return uneven(indices[:, ::block].astype(int), n - block + 1)
+
+
+def from_starts(indices: Array, block: int) -> Array:
+    """The rows that the first index of each block implies."""
+    columns = np.arange(indices.shape[1])
+    return indices[:, columns - columns % block] + columns % block
+
+
+def uneven(starts: Array, legal: int) -> str | None:
+    """How starts (replicates, blocks) fall short of independent and uniform draws from 0..legal - 1."""
+    if starts.max() >= legal:
+        return f"a block starts at {starts.max()}, past the last legal start, {legal - 1}"
+    if starts.size < ENOUGH * legal:
+        return None
+    counts = np.bincount(starts.ravel(), minlength=legal)
+    if not counts.all():
+        return f"no block of {starts.size} starts at {counts.argmin()}"
+    # Neighbouring starts are pooled, so that each cell of the tables below expects enough draws.
+    groups = min(legal, 5)
+    grouped, chance = starts * groups // legal, np.bincount(np.arange(legal) * groups // legal) / legal
+    if _surprising(starts, np.full(legal, 1 / legal)) or any(
+        _surprising(draws, chance) for draws in (grouped, *grouped.T)
+    ):
+        return f"the starts are not uniform: they are drawn between {counts.min()} and {counts.max()} times"
+    for what, draws in [("blocks in a row", grouped.T), ("replicates", grouped)]:
+        pairs = groups * draws[:-1:2] + draws[1::2]
+        if pairs.size and _surprising(pairs, np.outer(chance, chance).ravel()):
+            return f"successive {what} are not independent"
+    return None
+
+
+def _surprising(draws: Array, chance: Array) -> bool:
+    """The likelihood-ratio statistic, against Laurent and Massart's bound on the chi-squared tail."""
+    counts, freedom = np.bincount(draws.ravel(), minlength=len(chance)), len(chance) - 1
+    seen = counts > 0
+    statistic = 2 * counts[seen] @ np.log(counts[seen] / (draws.size * chance[seen]))
+    return bool(statistic > freedom + 2 * np.sqrt(freedom * _SURPRISE) + 2 * _SURPRISE)
