@@ -1,0 +1,7 @@
+def pytest_addoption(parser):
+    parser.addoption("--seeds", type=int, default=1, help="check each adapter under seeds 1 to this one")
+
+
+def pytest_generate_tests(metafunc):
+    if "seed" in metafunc.fixturenames:
+        metafunc.parametrize("seed", range(1, metafunc.config.getoption("seeds") + 1))

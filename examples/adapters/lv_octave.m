@@ -1,0 +1,108 @@
+function lv_octave(varargin)
+% All 17 operations, in the language that Octave and MATLAB share.
+%
+%   nnlv check -- octave-cli --quiet --eval lv_octave
+%   lv_octave('requests.jsonl', 'answers.jsonl')        in MATLAB, between --export and --answers
+  addpath(fullfile(fileparts(mfilename('fullpath')), '..', '..', 'nnlv_ref', 'guard', 'starters'));
+  ops.rhs = @(a) a.u .* (a.r + a.A * a.u);
+  ops.jacobian = @(a) diag(a.r + a.A * a.u) + a.u .* a.A;
+  ops.equilibrium = @(a) -a.A \ a.r;
+  ops.eigenvalues = @(a) pairs(eig((-a.A \ a.r) .* a.A));
+  ops.rk4 = @(a) march(a.r, 0, a.A, a.u0, 0, a.h, a.steps);
+  ops.rk4_forced = @(a) march(a.r, a.g, a.A, a.u0, a.t0, a.h, a.steps);
+  ops.simulate = @simulate;
+  ops.fit_gradient = @(a) regress(@(i) a.u(:, i) .* terms(a.u), a.du);
+  ops.fit_integral = @(a) regress(@(i) areas(a.t, a.u(:, i) .* terms(a.u)), diff(a.u));
+  ops.fit_log_integral = @(a) regress(@(i) areas(a.t, terms(a.u)), diff(log(a.u)));
+  ops.fit_log_difference = @(a) regress(@(i) terms(a.u(1:end - 1, :)), diff(log(a.u)) ./ diff(a.t));
+  ops.rmse = @(a) sqrt(mean((a.observed - a.predicted) .^ 2, 1));
+  ops.network = @network;
+  ops.network_gradient = @backpropagate;
+  ops.adam = @adam;
+  ops.block_bootstrap = @bootstrap;
+  ops.fit_network = @fit_network;
+  nnlv_serve(ops, varargin{:});
+end
+
+function rows = pairs(z)
+  rows = [real(z), imag(z)];
+end
+
+function rows = march(r, g, A, u, t0, h, steps)
+  rows = repmat(u', steps + 1, 1);
+  for k = 1:steps
+    rate = r + g * (t0 + (k - 1) * h);
+    k1 = u .* (rate + A * u);
+    v = u + h / 2 * k1;
+    k2 = v .* (rate + g * h / 2 + A * v);
+    v = u + h / 2 * k2;
+    k3 = v .* (rate + g * h / 2 + A * v);
+    v = u + h * k3;
+    u = u + h * (k1 + 2 * k2 + 2 * k3 + v .* (rate + g * h + A * v)) / 6;
+    rows(k + 1, :) = u;
+  end
+end
+
+function rows = simulate(a)
+  [~, rows] = ode45(@(t, u) u .* (a.r + a.A * u), a.t, a.u0, odeset('RelTol', 1e-6, 'AbsTol', 1e-6));
+end
+
+function X = terms(u)
+  X = [ones(size(u, 1), 1), u];
+end
+
+function X = areas(t, f)
+  X = diff(t) .* (f(1:end - 1, :) + f(2:end, :)) / 2;
+end
+
+function fit = regress(design, targets)
+  n = size(targets, 2);
+  rows = zeros(n, n + 1);
+  for i = 1:n
+    rows(i, :) = design(i) \ targets(:, i);
+  end
+  fit = struct('r', rows(:, 1), 'A', rows(:, 2:end));
+end
+
+function [out, inputs] = network(a)
+  inputs = {a.t'};
+  slope = ones(size(a.t'));
+  for k = 1:numel(a.weights) - 1
+    inputs{k + 1} = tanh(a.weights{k} * inputs{k} + a.biases{k});
+    slope = (1 - inputs{k + 1} .^ 2) .* (a.weights{k} * slope);
+  end
+  out = struct('u', (a.weights{end} * inputs{end} + a.biases{end})', 'du', (a.weights{end} * slope)');
+end
+
+function gradient = backpropagate(a)
+  [out, inputs] = network(a);
+  delta = (out.u - a.target)';
+  for k = numel(a.weights):-1:1
+    gradient.weights{k} = delta * inputs{k}';
+    gradient.biases{k} = sum(delta, 2);
+    delta = (1 - inputs{k} .^ 2) .* (a.weights{k}' * delta);
+  end
+end
+
+function rows = adam(a)
+  k = (1:size(a.gradients, 1))';
+  m = filter(0.1, [1, -0.9], a.gradients, [], 1) ./ (1 - 0.9 .^ k);
+  v = filter(0.001, [1, -0.999], a.gradients .^ 2, [], 1) ./ (1 - 0.999 .^ k);
+  rows = a.w0' - a.lr * cumsum(m ./ (sqrt(v) + 1e-8), 1);
+end
+
+function rows = bootstrap(a)
+  rng(a.seed);
+  starts = randi(a.n - a.block + 1, a.replicates, ceil(a.n / a.block)) - 1;
+  rows = starts(:, ceil((1:a.n) / a.block)) + mod(0:a.n - 1, a.block);
+end
+
+function fit = fit_network(a)
+% One wide hidden layer with random weights, so that training the output layer is a regression.
+  rng(a.seed);
+  W = (1 + 2 * rand(40, 1)) / std(a.t);
+  b = -W .* linspace(a.t(1), a.t(end), 40)';
+  solution = pinv(terms(tanh(a.t * W' + b')), 1e-6) * a.u;
+  out = network(struct('weights', {{W, solution(2:end, :)'}}, 'biases', {{b, solution(1, :)'}}, 't', a.t));
+  fit = regress(@(i) out.u(:, i) .* terms(out.u), out.du);
+end
