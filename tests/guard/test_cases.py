@@ -1,0 +1,66 @@
+import hashlib
+import json
+
+import numpy as np
+import pytest
+
+from nnlv_ref.guard.cases import cases, find
+from nnlv_ref.guard.expected import expected
+from nnlv_ref.guard.protocol import FITS, OPERATIONS, arguments
+
+
+def every(seed=0):
+    return [case for op in OPERATIONS for case in cases(op, seed)]
+
+
+@pytest.mark.parametrize(("seed", "digest"), [(0, "423cb987c3205a33"), (1, "db619188de0db125")])
+def test_requests_are_permanent(seed, digest):
+    # Users keep exported requests, answers and known failures. A new digest breaks all of them.
+    assert hashlib.sha256("".join(case.request for case in every(seed)).encode()).hexdigest()[:16] == digest
+
+
+def test_there_are_over_500_cases_with_distinct_ids_that_find_them():
+    assert len(OPERATIONS) == 17
+    assert len({case.id for case in every()}) == len(every()) > 500
+    assert all(find(case.id) is case for case in every(3))
+    assert find("rk4/nothing") is find("nothing") is None
+
+
+def test_a_seed_adds_cases_to_every_operation_and_changes_none():
+    for op in OPERATIONS:
+        assert set(cases(op)) < set(cases(op, 1))
+        assert {case.id for case in cases(op, 1)} & {case.id for case in cases(op, 2)} == {
+            c.id for c in cases(op)
+        }
+
+
+def test_cases_come_smallest_first():
+    for op in OPERATIONS:
+        sizes = [case.size for case in cases(op, 1)]
+        assert sizes == sorted(sizes)
+
+
+def test_requests_hold_only_arguments_and_whole_numbers_only_where_the_id_says_so():
+    for case in every(1):
+        request = json.loads(case.request)
+        assert request.keys() == {"id", "op", "args"}
+        arrays = [value for value in arguments(request["args"]).values() if isinstance(value, np.ndarray)]
+        assert any(array.dtype != np.float64 for array in arrays) == ("integer" in case.id), case.id
+
+
+def test_systems_run_from_1_to_20_species():
+    assert {len(case.args["r"]) for case in cases("rk4")} == set(range(1, 21))
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2, 2**31 - 1])
+def test_cases_keep_the_protocols_promises(seed):
+    for case in every(seed):
+        assert all(np.isfinite(part).all() for part in expected(case).values()), case.id
+        assert (np.diff(case.args.get("t", [0])) > 0).all()
+        assert case.args.get("seed", 0) < 2**31
+        if case.op == "simulate":
+            assert len(case.args["t"]) >= 3
+            assert case.args["u0"].min() > 0.1
+        if case.op in FITS:
+            u = case.args["u"]
+            assert 1e-6 < (u.min() if "log" in case.op else u[u != 0].min()) <= u.max() < 1e6

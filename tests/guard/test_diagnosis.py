@@ -1,0 +1,155 @@
+"""No false alarm on other styles, no missed relative, and no guess."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from nnlv_ref.guard import reference
+from nnlv_ref.guard.expected import Bar
+from nnlv_ref.guard.protocol import FITS, OPERATIONS
+
+pytestmark = pytest.mark.filterwarnings("ignore")  # wrong code overflows
+
+RHS, STEP = "r * u + (A * np.outer(u, u)).sum(axis=1)", "u + a / 6 + b / 3 + c / 3 + d / 6"
+LSTSQ, SOLVE = "linalg.lstsq(terms(i), y)[0]", "odeint(lambda u, _: rhs(r, A, u), u0, t)"
+IVP = (
+    "import odeint",
+    "import solve_ivp",
+    SOLVE,
+    "solve_ivp(lambda _, u: rhs(r, A, u), t[[0, -1]], u0, t_eval=t).y.T",
+)
+EXACT = [op for op in OPERATIONS if op not in ("simulate", "block_bootstrap", "fit_network")]
+
+
+def spoilt(op, change):
+    """The reference, with `change` applied to each array that it returns."""
+
+    def each(value):
+        if isinstance(value, dict):
+            return {key: each(item) for key, item in value.items()}
+        return list(map(each, value)) if isinstance(value, list) else change(value)
+
+    return SimpleNamespace(**{op: lambda **args: each(getattr(reference, op)(**args))})
+
+
+@pytest.mark.parametrize(
+    ("ops", "edits"),
+    [
+        (FITS, (LSTSQ, "np.linalg.solve((X := terms(i)).T @ X, X.T @ y)")),
+        (FITS[:2], (LSTSQ, "np.linalg.pinv((X := terms(i)).T @ X) @ X.T @ y")),
+        (["equilibrium", "eigenvalues"], ("-linalg.inv(A) @ r", "-np.linalg.solve(A.T @ A, A.T @ r)")),
+        (["eigenvalues"], ("@ A)]", "@ A)][::-1]")),
+        (["rhs", "rk4"], (RHS, "u * (A[:, ::-1] @ u[::-1] + r)")),
+        (["simulate"], (*IVP, "t_eval=t", "t_eval=t, rtol=1e-6")),
+        (["simulate"], (SOLVE, "np.exp(odeint(lambda v, _: r + A @ np.exp(v), np.log(u0), t))")),
+        (["block_bootstrap"], ("RandomState(seed).randint", "default_rng(seed).integers")),
+    ],
+)
+def test_correct_code_in_another_style_passes(edited, judged, ops, edits):
+    assert {judged(edited(*edits), op, seed=2)["status"] for op in ops} == {"passed"}
+
+
+@pytest.mark.parametrize("op", EXACT)
+def test_a_relative_error_of_1e_6_fails_and_is_measured_but_not_named(judged, op):
+    outcome = judged(spoilt(op, lambda array: array * (1 + 1e-6)), op)
+    assert (outcome["status"], outcome["diagnosis"]) == ("failed", None)
+    assert "No known fault matches." in outcome["observations"]
+    assert "Each wrong answer is the right one times 1.000001." in outcome["observations"]
+
+
+@pytest.mark.parametrize("op", EXACT)
+def test_single_precision_is_named_in_every_exact_operation(judged, op):
+    assert judged(spoilt(op, np.float32), op)["diagnosis"] == "single-precision"
+
+
+@pytest.mark.parametrize(
+    ("op", "edits", "observation"),
+    [
+        ("rk4", ("u + c)", "u + b)"), "order of convergence: 3.0"),
+        ("rk4", (STEP, "u + a / 4 + 3 / 4 * h * rhs(r, A, u + 2 / 3 * a)"), "order of convergence: 2.0"),
+        ("rhs", (RHS, "u * (r + A @ u) + 1e-4"), "disagree with each other after changing the units"),
+        ("rhs", (RHS, "u * (r + np.triu(A) @ u)"), "disagree with each other after relabelling"),
+        ("rhs", (RHS, "np.where(u == 0, 1.0, u) * (r + A @ u)"), "Only cases with an extinct species"),
+        ("simulate", ("u, _: rhs(r,", "u, _: rhs(1.001 * r,"), "Largest relative error"),
+        ("simulate", ("u, _: rhs(r,", "u, now: rhs(r - now / 1000,"), "Largest relative error"),
+        ("simulate", (SOLVE, SOLVE + ".clip(0.01)"), "Largest relative error"),
+        ("fit_integral", (LSTSQ, "linalg.lstsq(terms(i)[1:], y[1:])[0]"), "Largest relative error"),
+        (
+            "fit_integral",
+            (LSTSQ, LSTSQ + " * (len(y) != 9 or len(terms(i).T) != 4 or y[0] != y[3] or 2)"),
+            "undetermined",
+        ),
+        ("adam", ("1e-8", "1e-7"), "Largest relative error"),
+        ("block_bootstrap", ("windows[row]", "windows[np.sort(row)]"), "No known"),
+        ("block_bootstrap", ("windows[row]", "windows[row[[0] * len(row)]]"), "No known"),
+        ("block_bootstrap", ("windows[row]", "windows[np.minimum(row, row[::-1])]"), "No known"),
+        ("fit_network", ('"maxiter": 600', '"maxiter": 3'), "Largest relative error"),
+    ],
+)
+def test_an_unlisted_relative_fails_with_measurements_and_no_name(edited, judged, op, edits, observation):
+    outcome = judged(edited(*edits), op)
+    assert (outcome["status"], outcome["diagnosis"], outcome["faults"]) == ("failed", None, {})
+    assert observation in " ".join(outcome["observations"])
+
+
+@pytest.mark.parametrize(
+    ("op", "edits", "faults"),
+    [
+        ("rk4", (RHS, "u * (r + u @ A)", STEP, "u + a"), ["euler", "matrix-transposed"]),
+        ("rhs", (RHS, "u * (r - u @ A)"), ["matrix-transposed", "interactions-subtracted"]),
+        (
+            "rk4",
+            (STEP, "u + b", "np.array(rows)", "np.array(rows, u0.dtype)"),
+            ["midpoint", "integer-buffer"],
+        ),
+        (
+            "rk4",
+            (STEP, "u + a", "np.array(rows)", "np.array(rows) + 0 * u0.__imul__(0)"),
+            ["euler", "input-overwritten"],
+        ),
+        (
+            "fit_network",
+            ("start = np", "return fit_gradient(u, np.gradient(target, clock, axis=0))\n    start = np"),
+            ["time-not-rescaled", "data-not-rescaled"],
+        ),
+    ],
+)
+def test_two_faults_in_one_operation_are_both_named(edited, judged, op, edits, faults):
+    outcome = judged(edited(*edits), op)
+    assert (outcome["diagnosis"], list(outcome["faults"])) == (faults[0], faults)
+
+
+def test_faults_that_the_answered_cases_cannot_tell_apart_are_not_chosen_between(edited, judged):
+    # For y' = y, Heun's method and the midpoint method agree.
+    outcome = judged(edited(STEP, "u + b"), "rk4", accepts=lambda args: not args["A"].any())
+    assert outcome["diagnosis"] is None
+    assert outcome["observations"][0] == "The answers fit heun and midpoint equally well."
+
+
+def test_the_accuracy_that_is_reported_is_a_bar_that_passes(edited, judged):
+    outcome = judged(edited(*IVP), "simulate")
+    accuracy = float(outcome["faults"]["inaccurate-solver"].split("accurate to ")[1][:4])
+    assert 1e-3 < accuracy <= 1e-2
+    assert judged(edited(*IVP), "simulate", bar=Bar(accuracy, accuracy))["status"] == "passed"
+    assert judged(edited(), "simulate", bar=Bar(1e-10, 1e-10))["diagnosis"] == "inaccurate-solver"
+
+
+@pytest.mark.parametrize(("in_python", "diagnosis"), [(False, "octave-jsonencode"), (True, None)])
+def test_octaves_writer_is_named_by_its_marks(judged, in_python, diagnosis):
+    module = spoilt("rhs", lambda array: np.where((array > 0) & (array < 2.2e-16), 0, array))
+    outcome = judged(module, "rhs", in_python=in_python)
+    assert (outcome["status"], outcome["diagnosis"]) == ("failed", diagnosis)
+
+
+@pytest.mark.parametrize(
+    "op", ["rhs", "jacobian", "eigenvalues", "rk4", "fit_integral", "network_gradient", "adam"]
+)
+def test_dropped_axes_are_restored(judged, op):
+    assert judged(spoilt(op, np.squeeze), op)["status"] == "passed"
+
+
+def test_nothing_is_transposed_back(judged):
+    outcome = judged(spoilt("rk4", np.transpose), "rk4")
+    assert not outcome["counts"]["passed"]
+    assert outcome["cases"][0]["message"] == "result has shape (1, 2) instead of (2, 1)"
