@@ -17,7 +17,7 @@ HALF_LIVES = (2, 4, 8, 16)  # of the data behind a growth rate, in steps, for a 
 DAMPING = (0.99, 0.9)  # the share of its growth rate that a series keeps from one step to the next
 SMOOTHING = {1e-3: 1.0, 0.75: 1.0, 2.0: 0.7, 5.5: 0.4}  # half-life of the starting level: prior weight
 MEMORY = 18  # half-life of a past forecast's say, in steps, for a lead of 12
-TRUST = 10  # with one lead's worth of rehearsals, an error 1% smaller earns 10% more weight
+TRUST = 7  # with one lead's worth of rehearsals, an error 1% smaller earns 7% more weight
 SMALL = 0.005  # of the whole, or of a series' peak: growth from less than this is not taken at face value
 
 Run = Callable[[slice, int], Array]  # some of the origins, and a number of steps -> (origins, steps, n)

@@ -37,9 +37,10 @@ def _uncentred(coefficients: Array, centre: Array) -> Array:
 
 def advance(r: Array, A: Array, logs: Array, h: Array | float) -> Array:
     """Log states (..., k, n) after a time h. They are held below e^10, so no trial fit overflows."""
+    effects = np.ascontiguousarray(A.mT)
 
     def field(_: float, x: Array) -> Array:
-        return h * (r[..., None, :] + np.exp(np.minimum(x, 10)) @ A.mT)
+        return h * (r[..., None, :] + np.exp(np.minimum(x, 10)) @ effects)
 
     return rk4_step(field, 0, rk4_step(field, 0, logs, 0.5), 0.5).clip(-700, 10)
 

@@ -36,8 +36,12 @@ def _is_value(cell: Cell) -> bool:
 
 def filled(rows: Sequence[Row], column: int) -> list[Cell]:
     """Up to a few hundred of a column's cells that are not missing, from all along it."""
-    cells = [cell for row in rows if (cell := row[column]) != ""]
-    return [cell for cell in cells[:: len(cells) // MARGIN + 1] if not is_missing(cell)]
+    for stride in (len(rows) // MARGIN + 1, 1):
+        cells = [cell for row in rows[::stride] if (cell := row[column]) != ""]
+        cells = [cell for cell in cells[:: len(cells) // MARGIN + 1] if not is_missing(cell)]
+        if len(cells) > 10:  # otherwise the column is sparse, and every row is looked at
+            break
+    return cells
 
 
 def quoted(rows: Sequence[Row]) -> str:
@@ -110,7 +114,7 @@ def counts_time(name: str, cells: Sequence[Cell]) -> bool:
 def _steps(cells: Sequence[Cell]) -> tuple[Array, Array]:
     """The numbers among the cells, and the steps between them."""
     values = np.array([to_number(cell, "point") for cell in cells], float)
-    values = values[abs(values) < 1e100]
+    values = values[~np.isnan(values)]
     return values, np.diff(values).round(9)
 
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Literal
 
 import numpy as np
@@ -13,6 +14,7 @@ from nnlv_ref.tables.grid import Cell, Row
 
 Decimal = Literal["point", "comma"]
 
+HUGE = 1e100  # nobody counts so far, and squares would overflow
 _MISSING = re.compile(r"|n[./]?[ad]\.?|nan|null|none|missing|<na>|[-\u2013\u2014.:?]+|#[a-z/0]+[!?]?", re.I)
 _ORNAMENT = re.compile(r"[%$€£¥₹]|(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
 _FORMS = {
@@ -61,20 +63,27 @@ def decimal_mark(rows: Sequence[Row], columns: Mapping[int, str], separator: str
 def to_number(cell: Cell, mark: Decimal) -> float | None:
     """The value of a cell: NaN if it is missing, and None if it is no finite number. "<1" is 0.5."""
     if isinstance(cell, float):
-        return cell
+        return cell if abs(cell) < HUGE else None
     if not _FORMS[mark].fullmatch(text := _bare(cell)):
         return np.nan if is_missing(cell) else None
     digits = text.replace(",", "") if mark == "point" else text.replace(".", "").replace(",", ".")
     value = float(digits.lstrip("<")) / (2 if text[0] == "<" else 1)
-    return value if np.isfinite(value) else None
+    return value if abs(value) < HUGE else None
 
 
-def read_column(rows: Sequence[Row], column: int, name: str, mark: Decimal) -> Array:
-    """The values of a column, with NaN where one is missing."""
-    cells = [row[column] for row in rows]
-    values = {cell: to_number(cell, mark) for cell in set(cells)}
-    if None in values.values():
-        row = next(row for row in rows if values[row[column]] is None)
-        style = f" with a decimal {mark}, as the others have" if is_number(row[column]) else ""
-        raise InputError(f"row {row.number}, column {name!r}: {row[column]!r:.60} is not a number{style}")
-    return np.array([values[cell] for cell in cells])
+def read_columns(rows: Sequence[Row], columns: Mapping[int, str], mark: Decimal) -> Array:
+    """The values (rows, columns), with NaN where one is missing."""
+    u = np.full((len(rows), len(columns)), np.nan)
+    for row, values in zip(rows, u):
+        cells = [row[column] for column in columns]
+        if mark == "point":  # most rows hold plain numbers, which NumPy reads ten times as fast
+            with suppress(ValueError):
+                values[:] = cells
+        if (abs(values) < HUGE).all():
+            continue
+        for k, (cell, name) in enumerate(zip(cells, columns.values())):
+            if (value := to_number(cell, mark)) is None:
+                style = f" with a decimal {mark}, as the others have" if is_number(cell) else ""
+                raise InputError(f"row {row.number}, column {name!r}: {cell!r:.60} is not a number{style}")
+            values[k] = value
+    return u

@@ -24,7 +24,7 @@ from nnlv_ref.tables.layout import (
     find_time,
     quoted,
 )
-from nnlv_ref.tables.numbers import Decimal, decimal_mark, is_number, read_column
+from nnlv_ref.tables.numbers import Decimal, decimal_mark, is_number, read_columns
 from nnlv_ref.tables.times import UNITS, DateOrder, Times, read_times
 
 
@@ -87,7 +87,7 @@ def read_table(
         check_size(len(rows), len(series))
         _check_widths(rows, len(layout.names))
         mark = decimal or decimal_mark(rows, series, grid.separator)
-        u = np.column_stack([read_column(rows, column, name, mark) for column, name in series.items()])
+        u = read_columns(rows, series, mark)
         if at is None:
             labels = [str(k + 1) for k in range(len(rows))]
             times = Times(np.arange(1.0, len(rows) + 1), labels, Clock("row"), "")

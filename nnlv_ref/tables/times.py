@@ -58,7 +58,7 @@ _EITHER_ORDER = re.compile(rf"(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)[-/.]{_YEAR
 _LETTER = re.compile(r"(\d{4})([a-l])")
 _SEASON = re.compile(r"(?:fy ?)?(\d{4})[-/\u2013](\d\d|\d{4})")
 _COUNTED = re.compile(rf"({_WORDS}|[dwmqp])[ _]?(\d+)")
-_FORMS = [*(form for _, form in _PERIOD_FORMS), _ISO, _SPELT, _EITHER_ORDER, _LETTER, _SEASON, _COUNTED]
+_FORMS = [_ISO, *(form for _, form in _PERIOD_FORMS), _SPELT, _EITHER_ORDER, _LETTER, _SEASON, _COUNTED]
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,8 @@ def _plain(text: str) -> str:
 
 def is_time(text: str) -> bool:
     """Whether text has the form of a time. Every number has."""
-    return is_number(text) or any(form.fullmatch(_plain(text)) for form in _FORMS)
+    plain = _plain(text)
+    return any(form.fullmatch(plain) for form in _FORMS) or is_number(text)
 
 
 def read_times(rows: Sequence[Row], column: int, name: str, mark: Decimal, order: DateOrder | None) -> Times:
@@ -93,7 +94,7 @@ def read_times(rows: Sequence[Row], column: int, name: str, mark: Decimal, order
     if found := _labelled(texts, labels):
         return found
     if mostly([is_number(row[column]) for row in rows]):
-        for row in (row for row in rows if not is_number(row[column])):
+        for row in (row for row in rows if to_number(row[column], mark) is None):
             raise InputError(f"row {row.number}, column {name!r}: {row[column]!r} is unlike the other times")
     order = order or _date_order(texts, f"row {rows[0].number}, column {name!r}")
     moments = []
