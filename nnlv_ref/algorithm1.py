@@ -11,7 +11,7 @@ from nnlv_ref import network
 from nnlv_ref.arrays import Array, as_series, spacing, standardise
 from nnlv_ref.bootstrap import block_bootstrap
 from nnlv_ref.estimators import Estimate, gradient_design, regress, undetermined
-from nnlv_ref.fast.kernel import train
+from nnlv_ref.fast.trainer import train
 from nnlv_ref.model import split
 
 TRAINING_SHARE, REPLICATES, BLOCK = 0.7, 5, 10  # steps 3, 6 and 7
@@ -39,7 +39,7 @@ def training_rows(rows: int) -> int:
     return round(TRAINING_SHARE * rows)
 
 
-def selected_curves(
+def fit_settings(
     t: Array,
     u: Array,
     hidden: Sequence[int],
@@ -47,8 +47,8 @@ def selected_curves(
     epochs: Sequence[int],
     reading: Reading,
     seed: int,
-) -> tuple[Array, Array, Array]:
-    """Steps 4-16 on training data: states and derivatives (rates, epochs, T, n), and all loss curves."""
+) -> tuple[Array, Array]:
+    """Steps 4-18 on training data: [r A] for each rate and number of epochs, and all the loss curves."""
     rng, sizes, rows = np.random.default_rng([seed, *hidden]), [1, *hidden, u.shape[1]], len(t)
     tick = t.std(ddof=1) if reading.normalise else spacing(t)
     clock = (t - (t.mean() if reading.normalise else t[0])) / tick
@@ -63,21 +63,19 @@ def selected_curves(
         start, sizes, clock, (target - mean) / deviation, np.repeat(rates, REPLICATES), epochs, counts
     )
 
-    parameters = trained.parameters.reshape(len(rates), REPLICATES, len(epochs), -1)
-    outputs = mean + deviation * network.output(network.unflatten(parameters, sizes), clock)
+    grid = len(rates), REPLICATES, len(epochs)
+    outputs = mean + deviation * trained.outputs.reshape(*grid, *u.shape)
     states = outputs if of_shares else u[0] + _integral(clock, outputs)
     left_out = (counts == 0).reshape(len(rates), REPLICATES, 1, rows)
     squares, points = (((states - u) ** 2).sum(axis=-1) * left_out).sum(axis=-1), left_out.sum(axis=-1)
     cost = np.divide(squares, points, out=np.full_like(squares, np.inf), where=points > 0)
     best = np.arange(len(rates))[:, None], cost.argmin(axis=1), np.arange(len(epochs))
+    slopes = outputs[best]
     if of_shares:
-        slopes = (
-            deviation * network.output_and_derivative(network.unflatten(parameters[best], sizes), clock)[1]
-        )
-    else:
-        slopes = outputs[best]
-    chosen = states[best] if reading.states == "network" else np.broadcast_to(u, slopes.shape)
-    return chosen, slopes / tick, trained.losses
+        layers = network.unflatten(trained.parameters.reshape(*grid, -1)[best], sizes)
+        slopes = deviation * network.output_and_derivative(layers, clock)[1]
+    matched = states[best] if reading.states == "network" else u
+    return regress(gradient_design(matched), slopes / tick)[0], trained.losses
 
 
 def _integral(t: Array, slopes: Array) -> Array:
@@ -98,8 +96,5 @@ def fit_algorithm1(
     """Algorithm 1 on times (T) and states (T, n). As published, it fits the first 70% of the rows only."""
     t, u = as_series(t, u, MINIMUM_ROWS)
     cut = training_rows(len(t))
-    states, slopes, _ = selected_curves(
-        t[:cut], u[:cut], hidden, [rate], [epochs], reading or Reading(), seed
-    )
-    coefficients, _ = regress(gradient_design(states[0, 0]), slopes[0, 0])
-    return Estimate(*split(coefficients), undetermined(u[:cut]))
+    coefficients, _ = fit_settings(t[:cut], u[:cut], hidden, [rate], [epochs], reading or Reading(), seed)
+    return Estimate(*split(coefficients[0, 0]), undetermined(u[:cut]))

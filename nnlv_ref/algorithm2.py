@@ -8,10 +8,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnlv_ref.algorithm1 import MINIMUM_ROWS, Reading, selected_curves, training_rows
+from nnlv_ref.algorithm1 import MINIMUM_ROWS, Reading, fit_settings, training_rows
 from nnlv_ref.arrays import Array, as_series, spacing
 from nnlv_ref.errors import InputError
-from nnlv_ref.estimators import gradient_design, regress
 from nnlv_ref.fast import in_threads
 from nnlv_ref.metrics import rmse
 from nnlv_ref.model import simulate, split
@@ -69,10 +68,7 @@ def search_architectures(
     cut = training_rows(len(t))
 
     def fit(hidden: tuple[int, ...]) -> tuple[Array, Array]:
-        states, slopes, losses = selected_curves(
-            t[:cut], u[:cut], hidden, RATES, EPOCHS, reading or Reading(), seed
-        )
-        return regress(gradient_design(states), slopes)[0], losses
+        return fit_settings(t[:cut], u[:cut], hidden, RATES, EPOCHS, reading or Reading(), seed)
 
     coefficients, losses = map(np.concatenate, zip(*watch(in_threads(fit, ARCHITECTURES))))
     r, A = split(coefficients.reshape(-1, *coefficients.shape[-2:]))

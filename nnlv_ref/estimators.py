@@ -38,6 +38,8 @@ def regress(design: Array, target: Array, free: ArrayLike = True) -> tuple[Array
     Nothing is truncated above round-off. Columns are scaled first, so the answer does not depend on units.
     """
     usable = np.isfinite(target) & np.isfinite(design).all(axis=-1)
+    if usable.all():  # many targets can then share one design, and one inverse
+        usable = np.ones(usable.shape[-2:], bool)
     X = np.moveaxis(np.where(usable[..., None] & np.asarray(free, bool), design, 0.0), -3, -2)
     y = np.moveaxis(np.where(usable, target, 0.0), -2, -1)[..., None]
     size = np.linalg.norm(X, axis=-2, keepdims=True)

@@ -9,7 +9,7 @@ from nnlv_ref import network
 from nnlv_ref.arrays import Array, as_series, spacing, standardise
 from nnlv_ref.estimators import Differences, Estimate, match_differences, undetermined
 from nnlv_ref.fast import in_threads
-from nnlv_ref.fast.kernel import train
+from nnlv_ref.fast.trainer import train
 from nnlv_ref.model import split
 
 RATE, EPOCHS = 0.01, 20_000  # Section 3.3
@@ -27,10 +27,10 @@ def smooth(t: Array, u: Array, seeds: Sequence[int], width: int = 7) -> tuple[Ar
     def run(seed: int) -> tuple[Array, Array]:
         start = network.initial(sizes, SCALE, np.random.default_rng(seed))
         trained = train(start, sizes, steps, (u - mean) / deviation, RATE, [EPOCHS])
-        return trained.parameters[0, 0], trained.losses[0]
+        return trained.outputs[0, 0], trained.losses[0]
 
-    parameters, losses = map(np.array, zip(*in_threads(run, seeds)))
-    return mean + deviation * network.output(network.unflatten(parameters, sizes), steps), losses
+    outputs, losses = map(np.array, zip(*in_threads(run, seeds)))
+    return mean + deviation * outputs, losses
 
 
 def fit_ffnn2hl(

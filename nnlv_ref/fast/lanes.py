@@ -6,18 +6,16 @@ here is LLVM's portable vector arithmetic, so it runs on any processor. Nothing 
 
 import operator
 from collections.abc import Callable
-from functools import reduce
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core.cgutils import get_or_insert_function, pack_array, unpack_tuple
+from numba.core.cgutils import pack_array, unpack_tuple
 from numba.extending import intrinsic, models, overload, register_model
 
 PARTS = 5  # independent registers a value: enough to hide the latency of a multiply-add
 WIDTH = 4 * PARTS
 _VECTOR = ir.VectorType(ir.DoubleType(), 4)
-_FUSE = ["contract", "reassoc"]
 
 
 class Lanes(types.Type):  # type: ignore[misc]
@@ -81,17 +79,17 @@ def spread(_: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
-def add_total(_: Any, array: Any, index: Any, value: Any) -> Any:
-    """array[index] += the sum of the lanes."""
+def add_dot(_: Any, array: Any, row: Any, x: Any, y: Any) -> Any:
+    """Add the products x y to array[row], of an array (rows, 4) whose rows are summed later."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        at, double = _address(context, builder, signature, arguments), ir.DoubleType()
-        folded = reduce(lambda x, y: builder.fadd(x, y, flags=_FUSE), _parts(builder, arguments[2]))
-        kind = ir.FunctionType(double, [double, _VECTOR])
-        across = get_or_insert_function(builder.module, kind, "llvm.vector.reduce.fadd.v4f64")
-        builder.store(builder.call(across, [builder.load(at), folded], fastmath=_FUSE), at)
+        at = builder.bitcast(_address(context, builder, signature, arguments, 4), _VECTOR.as_pointer())
+        total = builder.load(at, align=8)
+        for pair in zip(_parts(builder, arguments[2]), _parts(builder, arguments[3])):
+            total = builder.fadd(total, builder.fmul(*pair, flags=["contract"]), flags=["contract"])
+        builder.store(total, at, align=8)
 
-    return types.void(array, types.intp, lanes), generate
+    return types.void(array, types.intp, x, y), generate
 
 
 def _define(function: Callable[..., Any], instruction: Callable[[Any, Any, Any], Any]) -> None:

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 
 from nnlv_ref import InputError, network
 from nnlv_ref.fast import kernel
+from nnlv_ref.fast.trainer import train
 
 SHAPES = [([1, 7, 7, 3], 19), ([1, 10, 6, 9, 3], 65), ([1, 1], 1), ([1, 4, 10], 40), ([1, 30, 2, 1], 21)]
 
@@ -35,7 +36,7 @@ def test_the_rational_tanh_is_exact_to_round_off():
 @pytest.mark.parametrize(("sizes", "points"), SHAPES)
 def test_gradient_and_loss_are_autograds(sizes, points):
     start, t, target = problem(sizes, points)
-    trained, layers = kernel.train(start, sizes, t, target, 0.01, [1]), network.unflatten(start[0], sizes)
+    trained, layers = train(start, sizes, t, target, 0.01, [1]), network.unflatten(start[0], sizes)
     assert_same(trained.gradient[0], sizes, network.gradient(layers, t, target), 1e-12)
     assert trained.losses[0, 0] == pytest.approx(network.loss(layers, t, target), rel=1e-13)
 
@@ -43,7 +44,7 @@ def test_gradient_and_loss_are_autograds(sizes, points):
 @pytest.mark.parametrize(("sizes", "points"), SHAPES)
 def test_steps_are_autograds_and_short_runs_are_prefixes(sizes, points):
     start, t, target = problem(sizes, points)
-    trained = kernel.train(start, sizes, t, target, 0.01, [3, 40])
+    trained = train(start, sizes, t, target, 0.01, [3, 40])
     for kept, epochs in zip(trained.parameters[0], [3, 40]):
         expected = network.train(network.unflatten(start[0], sizes), t, target, 0.01, epochs)
         assert_same(kept, sizes, expected, 1e-10)
@@ -53,9 +54,10 @@ def test_counts_equal_training_on_the_repeated_sample():
     sizes = [1, 5, 2]
     start, t, target = problem(sizes, 50)
     sample = np.random.default_rng(0).integers(50, size=50)
-    trained = kernel.train(start, sizes, t, target, 0.01, [10], [np.bincount(sample, minlength=50)])
+    trained = train(start, sizes, t, target, 0.01, [10], [np.bincount(sample, minlength=50)])
     expected = network.train(network.unflatten(start[0], sizes), t[sample], target[sample], 0.01, 10)
     assert_same(trained.parameters[0, 0], sizes, expected, 1e-11)
+    assert_allclose(trained.outputs[0, 0], network.output(expected, t), atol=1e-10)
 
 
 def test_a_small_network_and_its_time_derivative_have_their_closed_form():
@@ -79,4 +81,4 @@ def test_initial_weights_have_their_scale_and_biases_are_zero(scale, expected):
 def test_the_kernel_is_never_given_shapes_that_do_not_fit(sizes, epochs):
     start, t, target = problem([1, 5, 2], 8)
     with pytest.raises(InputError):
-        kernel.train(start, sizes, t, target, 0.01, epochs)
+        train(start, sizes, t, target, 0.01, epochs)

@@ -44,7 +44,7 @@ class Training(Check):
         from autograd.misc.optimizers import adam
 
         from nnlv_ref import network
-        from nnlv_ref.fast.kernel import train
+        from nnlv_ref.fast.trainer import train
 
         t, u = training_data(scope)
         t, u, sizes = (t - t[0]) / np.ptp(t), u / np.abs(u).max(), [1, *self.hidden, u.shape[1]]
