@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from nnlv_ref.audit import figures, rivals
 from nnlv_ref.audit.charts import Chart
@@ -26,6 +27,7 @@ def _unwatched(items: Any, _description: str, _total: int) -> Any:
     return items
 
 
+@threadpool_limits.wrap(1)  # on matrices this small, BLAS threads only compete
 @np.errstate(all="ignore")  # a diverged run is a result, and is reported as one
 def audit(names: Sequence[str] = (), options: Options | None = None, watch: Watch = _unwatched) -> Entry:
     """Judge the claims of the specs at these paths, or of the bundled ones."""

@@ -1,6 +1,5 @@
 """`nnlv audit`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -41,7 +40,6 @@ def audit(
         say(f"Wrote {', '.join(map(str, written))}. Edit the spec, then run: nnlv audit {written[0]}")
         return
 
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # on matrices this small, its threads only compete
     from nnlv_ref.audit import run
     from nnlv_ref.audit.claims import Options
     from nnlv_ref.report.audit import renderings, summary
