@@ -7,7 +7,7 @@ import typer
 
 from nnlv_ref.cli.options import DEFAULT_OUT, Out, Seed
 from nnlv_ref.errors import InputError
-from nnlv_ref.guard.defaults import ATOL, RTOL, TIMEOUT
+from nnlv_ref.guard.defaults import RTOL, TIMEOUT
 from nnlv_ref.report.terminal import say
 
 
@@ -22,7 +22,7 @@ def _names(given: list[str] | None) -> list[str]:
 def check(
     command: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[-- COMMAND...]", help="A program that speaks the protocol."),
+        typer.Argument(metavar="-- COMMAND", help="A program that speaks the protocol."),
     ] = None,
     module: Annotated[
         str | None, typer.Option(metavar="NAME", help="A Python module, or a .py file.")
@@ -45,7 +45,9 @@ def check(
         Path | None, typer.Option(metavar="FILE", help="Failures that do not fail the run, one id a line.")
     ] = None,
     rtol: Annotated[float, typer.Option(metavar="X", help="Relative error allowed in simulate.")] = RTOL,
-    atol: Annotated[float, typer.Option(metavar="X", help="Absolute error allowed in simulate.")] = ATOL,
+    atol: Annotated[
+        float | None, typer.Option(metavar="X", help="Absolute error allowed there.  [default: --rtol]")
+    ] = None,
     timeout: Annotated[
         float,
         typer.Option(metavar="SECONDS", help="Longest wait for an answer; six times that in fit_network."),
@@ -84,9 +86,7 @@ def check(
         timeout,
     )
     if export:
-        cases = options.select()
-        write_files(export.parent, {export.name: "".join(one.request for one in cases)})
-        say(f"Wrote {len(cases)} requests to {export}. Next: --answers FILE, with the same other options.")
+        say(f"Wrote {run.export(options, export)} requests to {export}. Check their answers with --answers.")
         return
     write_files(out, {})
     result = run.check(options)

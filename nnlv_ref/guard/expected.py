@@ -10,7 +10,7 @@ from nnlv_ref.arrays import Array
 from nnlv_ref.estimators import gradient_design, regressors, undetermined
 from nnlv_ref.guard import reference
 from nnlv_ref.guard.cases.case import Case
-from nnlv_ref.guard.defaults import ATOL, RTOL
+from nnlv_ref.guard.defaults import RTOL
 from nnlv_ref.guard.protocol import FITS, INTEGRALS, STEPPERS, Args, Parts, parts
 from nnlv_ref.model import join, split
 
@@ -24,7 +24,7 @@ class Bar:
     """`simulate` passes within atol + rtol |u|."""
 
     rtol: float = RTOL
-    atol: float = ATOL
+    atol: float = RTOL
 
 
 def _solution(r: Array, A: Array, u0: Array, t: Array) -> Array:

@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from queue import Empty, Queue
 from typing import IO, Literal
 
@@ -32,6 +32,19 @@ class Ending:
     stderr: str
 
 
+@dataclass
+class _Output:
+    """Standard output, passed from the thread that reads it. Of a flood, only the start is kept."""
+
+    chunks: Queue[bytes] = field(default_factory=Queue)
+    size: int = 0
+
+    def add(self, chunk: bytes) -> None:
+        kept, self.size = self.size <= FLOOD, self.size + len(chunk)
+        if kept:
+            self.chunks.put(chunk)
+
+
 def launch(
     command: Sequence[str], requests: str, take: Callable[[list[str]], int | None], patience: float
 ) -> Ending:
@@ -40,7 +53,7 @@ def launch(
     `take` returns how many answers are still due, or None if it has had too many stray ones. The program
     is stopped when that number has not fallen for `patience` seconds.
     """
-    chunks: Queue[bytes] = Queue()
+    output = _Output()
     errors: deque[bytes] = deque(maxlen=256)
     with tempfile.TemporaryFile() as stdin, _exit_on_signals():
         stdin.write(requests.encode())
@@ -59,8 +72,8 @@ def launch(
             raise InputError(f"{command[0]}: cannot run it: {error.strerror}") from error
         family: set[psutil.Process] = set()
         try:
-            readers = [_drain(process.stdout, chunks.put), _drain(process.stderr, errors.append)]
-            how = _follow(process, family, chunks, take, patience)
+            readers = [_drain(process.stdout, output.add), _drain(process.stderr, errors.append)]
+            how = _follow(process, family, output, take, patience)
         finally:
             _end(process, family)
     for reader in readers:
@@ -76,7 +89,6 @@ def _drain(pipe: IO[bytes] | None, keep: Callable[[bytes], None]) -> threading.T
         with pipe:
             for chunk in iter(lambda: pipe.read(_CHUNK), b""):
                 keep(chunk)
-                time.sleep(len(chunk) / FLOOD / 4)  # a flood must not outrun the check on its size
         keep(b"")
 
     thread = threading.Thread(target=read, daemon=True)
@@ -87,11 +99,11 @@ def _drain(pipe: IO[bytes] | None, keep: Callable[[bytes], None]) -> threading.T
 def _follow(
     process: subprocess.Popen[bytes],
     family: set[psutil.Process],
-    chunks: Queue[bytes],
+    output: _Output,
     take: Callable[[list[str]], int | None],
     patience: float,
 ) -> Literal["exited", "silent", "flooding"]:
-    due, size, closed, unfinished = take([]), 0, False, bytearray()
+    due, closed, unfinished = take([]), False, bytearray()
     deadline, next_look = time.monotonic() + patience, 0.0
     while time.monotonic() < deadline:
         if time.monotonic() > next_look:
@@ -99,14 +111,13 @@ def _follow(
             next_look = time.monotonic() + 4 * _TICK
         exited = process.poll() is not None
         try:
-            chunk = chunks.get(timeout=0.002 if closed else _TICK * (10 if exited else 1))
+            chunk = output.chunks.get(timeout=0.002 if closed else _TICK * (10 if exited else 1))
             closed = not chunk
         except Empty:
             if exited:  # its output has ended, or is held open by a child that it left running
                 take([unfinished.decode(errors="replace")])
                 return "exited"
             continue
-        size += len(chunk)
         whole, feed, rest = chunk.rpartition(b"\n")
         unfinished += whole
         if feed or closed:
@@ -115,7 +126,7 @@ def _follow(
             if due != before:
                 deadline = time.monotonic() + (patience if due else GRACE)
         unfinished += rest
-        if due is None or size > FLOOD:
+        if due is None or output.size > FLOOD:
             return "flooding"
     return "silent"
 

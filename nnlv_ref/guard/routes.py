@@ -3,13 +3,13 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import filterfalse, groupby
 from pathlib import Path
 
 from nnlv_ref.errors import InputError
 from nnlv_ref.guard import worker
 from nnlv_ref.guard.answers import Answer, Transcript
-from nnlv_ref.guard.cases import find, seed_of
+from nnlv_ref.guard.cases import find
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.process import FLOOD, Ending, launch
 
@@ -18,8 +18,8 @@ _STRAYS = 1000  # unknown or repeated ids that make a flood
 _TRIES = 3  # launches for one operation that keeps crashing; also the hangs and floods that end a run
 
 
-def read_text(path: Path) -> str:
-    """A user's file, which may start with a byte-order mark."""
+def read_bytes(path: Path) -> bytes:
+    """A user's text file."""
     try:
         with path.open("rb") as file:
             content = file.read(FLOOD + 1)
@@ -29,22 +29,20 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}: the file is larger than the limit of {FLOOD >> 20} MB")
     if b"\0" in content:
         raise InputError(f"{path}: this is not UTF-8 text; if it is UTF-16, save it again as UTF-8")
-    return content.decode("utf-8-sig", errors="replace")
+    return content
 
 
 def from_file(path: Path, text: str, cases: Sequence[Case]) -> Transcript:
     """Answers to exported requests. Those to real cases that this run leaves out are passed over."""
     transcript = Transcript()
-    transcript.read(text.splitlines(), {case.id for case in cases})
+    transcript.read(text.split("\n"), {case.id for case in cases})
     if not transcript.answers and not transcript.unknown:
         raise InputError(f'{path}: no line is an answer, such as {{"id": "rhs/logistic", "result": [0.648]}}')
     if '"args"' in text and '"result"' not in text and '"unsupported"' not in text:
         raise InputError(f"{path}: these are the requests; give the file that your code wrote from them")
-    unused = set(filter(find, transcript.unknown[:_STRAYS]))
-    transcript.unknown = [case_id for case_id in transcript.unknown if case_id not in unused]
-    seeds = {seed_of(case_id) for case_id in unused} - {seed_of(case.id) for case in cases} - {0}
-    if seeds and len(cases) > _TRIES:
-        transcript.notes.append(f"The file also answers cases that only --seed {min(seeds)} checks.")
+    others, transcript.unknown = transcript.unknown, list(filterfalse(find, transcript.unknown))
+    if unused := len(others) - len(transcript.unknown):
+        transcript.notes.append(f"The file also answers {unused} cases that these options leave out.")
     for case in cases:
         transcript.answers.setdefault(case.id, Answer(error="the file has no answer with this id"))
     return transcript

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from math import isfinite
 from pathlib import Path
@@ -13,11 +13,11 @@ from nnlv_ref.guard import known, routes
 from nnlv_ref.guard.answers import Answer, Transcript
 from nnlv_ref.guard.cases import cases, find, seed_of
 from nnlv_ref.guard.cases.case import Case
-from nnlv_ref.guard.defaults import ATOL, RTOL, TIMEOUT
+from nnlv_ref.guard.defaults import RTOL, TIMEOUT
 from nnlv_ref.guard.expected import Bar, expected, oracle
 from nnlv_ref.guard.judge import judge
 from nnlv_ref.guard.protocol import OPERATIONS
-from nnlv_ref.report.files import envelope, plain
+from nnlv_ref.report.files import envelope, plain, write_files
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Check:
     known_failures: Path | None = None
     seed: int = 0
     rtol: float = RTOL
-    atol: float = ATOL
+    atol: float | None = None  # as rtol, since states are of order 1
     timeout: float = TIMEOUT
 
     @property
@@ -78,15 +78,28 @@ class Check:
         return shlex.join(["nnlv", "check", "--case", case_id, *options, *self.route])
 
 
+def export(options: Check, path: Path) -> int:
+    """Write the requests to a file, and return how many there are."""
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path}: --export needs an ordinary file")
+    chosen, target = options.select(), path.resolve()
+    write_files(target.parent, {target.name: "".join(case.request for case in chosen)})
+    return len(chosen)
+
+
 def check(options: Check) -> dict[str, Any]:
     """The content of check.json."""
     if sum(map(bool, (options.module, options.command, options.answers))) != 1:
         raise InputError("name one implementation: a module, a command or a file of answers")
-    limits = (options.rtol, options.atol, options.timeout)
+    bar = Bar(options.rtol, options.rtol if options.atol is None else options.atol)
+    limits = (bar.rtol, bar.atol, options.timeout)
     if not all(map(isfinite, limits)) or min(limits) < 0 or not options.timeout:
         raise InputError("--rtol and --atol must be finite and at least 0, and --timeout finite and above 0")
+    files = {path: routes.read_bytes(path) for path in (options.answers, options.known_failures) if path}
+    texts = {path: content.decode("utf-8-sig", errors="replace") for path, content in files.items()}
+    if options.answers and not options.seed:
+        options = replace(options, seed=seed_of(texts[options.answers]))  # the one that the export took
     chosen = options.select()
-    texts = {path: routes.read_text(path) for path in (options.answers, options.known_failures) if path}
     if options.answers:
         transcript = routes.from_file(options.answers, texts[options.answers], chosen)
     elif options.module:
@@ -94,7 +107,7 @@ def check(options: Check) -> dict[str, Any]:
     else:
         transcript = routes.from_command(options.command, chosen, options.timeout)
 
-    bar, by_id = Bar(options.rtol, options.atol), {case.id: case for case in chosen}
+    by_id = {case.id: case for case in chosen}
     operations = {
         op: judge([case for case in chosen if case.op == op], transcript.answers, bar, bool(options.module))
         for op in dict.fromkeys(case.op for case in chosen)
@@ -114,14 +127,13 @@ def check(options: Check) -> dict[str, Any]:
         outcome["example"] = first and first | _shown(by_id[first["id"]], transcript.answers[first["id"]])
 
     problems = [*transcript.problems, *_problems(options, transcript, operations)]
-    inputs = {"requests": "".join(case.request for case in chosen)} | {
-        str(path): text for path, text in texts.items()
-    }
-    return envelope("nnlv-check/1", options.seed, {name: text.encode() for name, text in inputs.items()}) | {
+    inputs = {str(path): content for path, content in files.items()}
+    inputs["requests"] = "".join(case.request for case in chosen).encode()
+    return envelope("nnlv-check/1", options.seed, inputs) | {
         "implementation": shlex.join(options.route[1:]),
         "passed": not problems and not any(outcome["new_failures"] for outcome in operations.values()),
-        "rtol": options.rtol,
-        "atol": options.atol,
+        "rtol": bar.rtol,
+        "atol": bar.atol,
         "problems": list(dict.fromkeys(problems)),
         "notes": list(dict.fromkeys(transcript.notes + _ignored(transcript))),
         "stale": stale,
@@ -135,11 +147,16 @@ def _shown(case: Case, answer: Answer) -> dict[str, Any]:
     right = expected(case) if case.truth else oracle(case.op, case.args)
     if case.op == "block_bootstrap":
         right = "rows of blocks of consecutive indices, with starts uniform on 0..n - block"
-    try:
-        actual = plain(answer.result)
-    except RecursionError:
-        actual = "lists nested too deeply to show"
-    return {"input": plain(case.args), "expected": plain(right), "actual": actual}
+    return {"input": plain(case.args), "expected": plain(right), "actual": plain(_shallow(answer.result))}
+
+
+def _shallow(value: Any, depth: int = 6) -> Any:
+    """An answer without the nesting that no result has and that could overflow a writer's stack."""
+    if isinstance(value, dict):
+        return {key: _shallow(item, depth - 1) for key, item in value.items()} if depth else "..."
+    if isinstance(value, list):
+        return [_shallow(item, depth - 1) for item in value] if depth else "..."
+    return value
 
 
 def _problems(options: Check, transcript: Transcript, operations: dict[str, Any]) -> Iterator[str]:

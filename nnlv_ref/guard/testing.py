@@ -1,5 +1,6 @@
 """The guard as tests in a user's own pytest run."""
 
+import shlex
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -22,7 +23,9 @@ def conformance(module: str | ModuleType | None = None, **options: Any) -> Calla
         test_my_code = conformance("my_code", require=["rk4"])
     """
     if isinstance(module, ModuleType):
-        module = module.__name__ if "." in module.__name__ else module.__file__
+        module = module.__name__ if module.__package__ else module.__file__
+    if isinstance(options.get("command"), str):
+        options["command"] = shlex.split(options["command"])
     for name in options.keys() & {"answers", "known_failures"}:
         options[name] = Path(options[name])
     for name in options.keys() & {"only", "skip", "require"}:

@@ -31,7 +31,10 @@ def answer(module: object, request: dict[str, Any]) -> str:
         return json.dumps(reply | {"unsupported": True})
     except Exception as error:
         traceback.print_exc()
-        return json.dumps(reply | {"error": f"{type(error).__name__}: {error}"})
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if frame.filename == getattr(module, "__file__", None)]
+        place = f" (line {own[-1].lineno})" if own else ""
+        return json.dumps(reply | {"error": f"{type(error).__name__}{place}: {error}"})
 
 
 def _same(name: str, now: Any, before: Any) -> bool:

@@ -129,6 +129,7 @@ def test_reports_agree_and_keep_the_programs_words_as_text(check, program):
         ("--module a --rtol nan", "--rtol"),
         ("--module a --timeout 0", "--timeout"),
         ("--module a --known-failures none.txt", "none.txt: cannot read"),
+        ("--export .", "ordinary file"),
         ("--init cobol", "the languages are"),
     ],
 )

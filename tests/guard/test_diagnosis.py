@@ -66,8 +66,8 @@ def test_single_precision_is_named_in_every_exact_operation(judged, op):
 @pytest.mark.parametrize(
     ("op", "edits", "observation"),
     [
-        ("rk4", ("u + c)", "u + b)"), "order of convergence: 3.0"),
-        ("rk4", (STEP, "u + a / 4 + 3 / 4 * h * rhs(r, A, u + 2 / 3 * a)"), "order of convergence: 2.0"),
+        ("rk4", ("u + c)", "u + b)"), "order of convergence: 2.9"),
+        ("rk4", (STEP, "u + a / 4 + 3 / 4 * h * rhs(r, A, u + 2 / 3 * a)"), "order of convergence: 2.1"),
         ("rhs", (RHS, "u * (r + A @ u) + 1e-4"), "disagree with each other after changing the units"),
         ("rhs", (RHS, "u * (r + np.triu(A) @ u)"), "disagree with each other after relabelling"),
         ("rhs", (RHS, "np.where(u == 0, 1.0, u) * (r + A @ u)"), "Only cases with an extinct species"),

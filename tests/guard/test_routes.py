@@ -67,7 +67,7 @@ def test_banners_warnings_and_answers_in_any_order_are_harmless(check, program, 
         ("print(json.dumps(answer | {'id': 'other'}))", "passed", "unknown id"),
         ("sys.exit('last words')", "errored", "| last words"),
         ("os.abort()", "errored", "crashed with signal"),
-        ("while True: print('y' * 999)", "errored", "flooded"),
+        ("while True: os.write(1, b'y\\n' * 9999)", "errored", "flooded"),
         ("while True: print(json.dumps(answer))", "errored", "repeated"),
     ],
 )
@@ -162,7 +162,7 @@ def eigenvalues(r, A):
 """)
     status, printed, result = check("--module", "model", "--only", "rhs,jacobian,equilibrium,eigenvalues")
     assert (status, statuses(result)) == (1, ["passed", "errored", "unsupported", "errored"])
-    assert "ZeroDivisionError" in printed
+    assert "ZeroDivisionError (line 8)" in printed
     assert "not complex" in printed
     assert not result["problems"]
 
@@ -189,9 +189,9 @@ def test_exported_requests_come_back_as_a_file_saved_on_windows(check, answers):
     status, _, result = check(*TWO, "--seed", 4, "--answers", "answers.jsonl")
     assert (status, result["notes"]) == (0, [])
     assert sum(outcome["counts"]["passed"] for outcome in result["operations"].values()) == len(answers)
-    status, printed, _ = check("--only", "rhs", "--answers", "answers.jsonl")
-    assert status == 0
-    assert "only --seed 4 checks" in printed
+    status, printed, result = check("--only", "rhs", "--answers", "answers.jsonl")
+    assert (status, result["seed"]) == (0, 4)
+    assert "cases that these options leave out" in printed
 
 
 def test_a_file_that_lacks_an_answer_fails(check, answers):

@@ -38,9 +38,9 @@ def _built(op: str, seed: int) -> tuple[Case, ...]:
     return tuple(sorted(found, key=lambda case: case.size))
 
 
-def seed_of(case_id: str) -> int:
-    """The seed that draws a case, or 0 for a fixed one."""
-    drawn = re.match(r"\w+/seed([0-9]{1,10})-", case_id)
+def seed_of(text: str) -> int:
+    """The seed in the first id of a drawn case that the text holds, or 0 if there is none."""
+    drawn = re.search(r"/seed([0-9]{1,10})-", text)
     return int(drawn[1]) if drawn else 0
 
 

@@ -95,8 +95,8 @@ def stepped(op: str, seed: int) -> Iterator[Case]:
         runs[f"{name}-tenths"] = run(NAMED[name], 0.1, 10, t0=0.0)  # ten times 0.1 sums to less than 1
     yield from (Case(op, name, args) for name, args in runs.items())
     for name in ("predator-prey", "food-chain"):
-        coarser = (f"{name}-16-steps", f"{name}-32-steps")
-        for steps, relation in [(16, None), (32, None), (64, Relation("order", coarser))]:
+        coarser = (f"{name}-8-steps", f"{name}-16-steps")
+        for steps, relation in [(8, None), (16, None), (32, Relation("order", coarser))]:
             yield Case(op, f"{name}-{steps}-steps", run(NAMED[name], 1 / steps, steps), relation)
 
 

@@ -88,7 +88,7 @@ FAULTS = [
     Fault(
         "inaccurate-solver",
         ["simulate"],
-        "Right equations, accurate to {accuracy}. Tighten the solver, or set the bar with --rtol and --atol.",
+        "Right equations, accurate to {accuracy}. Tighten the solver, or accept that with --rtol {accuracy}.",
         sign=_only_inaccurate,
     ),
 ]
