@@ -36,7 +36,8 @@ def main() -> None:
     methods, rows = options.methods.split(","), []
 
     def show(*cells: object) -> None:
-        print("|", " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells), "|")
+        texts = [f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells]
+        print("|", " | ".join("diverges" if text == "inf" else text for text in texts), "|")
 
     show("series", "rows x series", *methods, f"coverage of {methods[0]}")
     for path in options.files:
@@ -47,8 +48,8 @@ def main() -> None:
         rows.append([*ratios, coverage(task, methods[0])])
         show(path.stem, "{} x {}".format(*table.u.shape), *rows[-1])
     ratios, covered = np.array(rows)[:, :-1], np.mean(np.array(rows)[:, -1])
-    means = [np.exp(np.log(column[np.isfinite(column)]).mean()) for column in ratios.T]
-    show("geometric mean, where finite", "", *means, covered)
+    show("geometric mean", "", *np.exp(np.log(ratios).mean(axis=0)), covered)
+    show("median", "", *np.median(ratios, axis=0), "")
     show("worst", "", *ratios.max(axis=0), min(row[-1] for row in rows))
     show("series with a divergence", "", *np.isinf(ratios).sum(axis=0), "")
 

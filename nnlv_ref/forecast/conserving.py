@@ -52,6 +52,7 @@ def constant_growth(past: History, half_life: float, rng: np.random.Generator) -
     """M without W at each origin (origins, n, n), and bootstrap draws of the present one."""
     weights, moves = past.trend_weights(half_life), changes(past.u)
     slope, level = weights @ moves, np.maximum(past.u[past.origins], weights @ past.u) + 1e-6
+    level[past.u[past.origins] == 0] = np.inf  # what is absent neither grows nor shrinks
     n = past.u.shape[1]
     design = np.broadcast_to(np.eye(n), (len(moves) - 1, n, n))
     spread = deviations(design, moves[1:] - slope[-1], weights[-1, 1:], np.zeros(n), rng)

@@ -61,7 +61,7 @@ def verdict(result: Result) -> tuple[str, str]:
     else:
         grade, text = (
             "mixed",
-            f"is no better than assuming no change: its error was {ratio:.2f} times as large",
+            f"is about level with assuming no change: its error was {ratio:.2f} times as large",
         )
     better = [
         f" It loses to {title}, whose error was {1 - scores[name]['relative'] / ratio:.0%} smaller."
@@ -104,10 +104,11 @@ def findings(result: Result) -> list[str]:
     names, bounds = result["names"], np.moveaxis(np.array(result["bounds"]), 0, -1).tolist()
     pairs = [(i, j) for i in range(len(names)) for j in range(len(names))]
     if result["advantages"]:
+        sides = [sign(row[0]) * (start > 0) for row, start in zip(bounds, result["start"])]
         found = [
             f"{title} now: {', '.join(movers)}."
             for title, side in (("Gaining share", 1), ("Losing share", -1))
-            if (movers := [name for name, row in zip(names, bounds) if sign(row[0]) == side])
+            if (movers := [name for name, own in zip(names, sides) if own == side])
         ]
         lower = result["advantages"]["bounds"][0]
         for i, name in enumerate(names if result["interactions_help"] else []):

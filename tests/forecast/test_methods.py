@@ -69,7 +69,7 @@ def test_backtests_compare_at_the_observed_times():
     [
         (0.5, 0.9, 0, "good", "beats assuming no change: its error was 50% smaller."),
         (0.8, 0.4, 0, "mixed", "It loses to ARIMA(2,1,2), whose error was 50% smaller."),
-        (1.02, None, 0, "mixed", "no better than assuming no change"),
+        (1.02, None, 0, "mixed", "about level with assuming no change"),
         (1.5, 2, 0, "bad", "loses to assuming no change"),
         (None, 1, 2, "bad", "diverged in 2"),
     ],
