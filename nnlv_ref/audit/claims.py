@@ -12,7 +12,7 @@ import numpy as np
 
 from nnlv_ref.audit.charts import Chart
 from nnlv_ref.audit.checks.base import Check
-from nnlv_ref.audit.datasets import EmptyWindowError, Series
+from nnlv_ref.audit.datasets import MissingRowsError, Series
 from nnlv_ref.audit.naming import blame, pick
 from nnlv_ref.audit.rounding import boxes
 from nnlv_ref.audit.scope import Scope
@@ -70,7 +70,7 @@ def judge(task: Task, options: Options) -> tuple[dict[str, Any], list[Chart]]:
         outcomes = {name: _outcome(check, scopes[name]) for name, check in task.checks.items()}
         kindest = min(outcomes, key=lambda name: FAVOUR.index(outcomes[name].verdict))
         judged = claim.reading if claim.judged == "first" else kindest
-        outcome, replaced = outcomes[judged], bool(scope.touched & set(options.data))
+        outcome, replaced = outcomes[judged], scope.uses_replaced_data
         context = _context(claim, scopes[judged])
     readings = [
         {"name": name, "verdict": other.verdict, "reason": other.reason, "judged": name == judged}
@@ -110,6 +110,10 @@ def _outcome(check: Check, scope: Scope) -> Outcome:
         return check.judge(scope)
     except NotCheckableError as missing:
         return Outcome("not_checkable", str(missing))
+    except MissingRowsError as missing:
+        if not scope.uses_replaced_data:
+            raise
+        return Outcome("not_checkable", f"In the file given, {missing}.")
     except np.linalg.LinAlgError:
         return Outcome("not_checkable", "Within the inputs' rounding, the system is singular or overflows.")
 
@@ -118,7 +122,7 @@ def _context(claim: Claim, scope: Scope) -> list[str]:
     """Numbers that help a reader and decide nothing. One that these data cannot give is left out."""
     notes = []
     for label, expression in claim.context.items():
-        with suppress(EmptyWindowError, NotCheckableError, np.linalg.LinAlgError):
+        with suppress(MissingRowsError, NotCheckableError, np.linalg.LinAlgError):
             found = [box.centre for box in boxes(partial(calculate, [expression]), scope)]
             notes.append(f"{label}: {show_ranges([(np.min(found), np.max(found))], 3)}.")
     return notes

@@ -45,20 +45,28 @@ class Series:
         }
         rows = named.get(window) or _between(self.labels, window, self.end)
         if rows.start >= rows.stop:
-            raise EmptyWindowError(f"the data have no rows in {window!r}")
+            raise MissingRowsError(f"the data have no rows in {window!r}")
         return rows
 
 
-class EmptyWindowError(InputError):
-    """A window that these data do not reach."""
+class MissingRowsError(InputError):
+    """A window that these data do not have."""
+
+
+@dataclass(frozen=True)
+class DataFile:
+    """The file of a data set, its status, and whether it replaces the one that the spec was written for."""
+
+    path: Path
+    status: str
+    replaced: bool = False
 
 
 @dataclass(frozen=True)
 class Dataset:
     """Every reading of a file, and how it was read."""
 
-    path: Path
-    status: str
+    file: DataFile
     readings: list[Series]
     notes: tuple[str, ...]
 
@@ -72,7 +80,9 @@ def _between(labels: tuple[str, ...], window: str, end: int) -> slice:
         if word == "last":
             return [len(labels) - 1]
         if not found:
-            raise InputError(f"no row is called {word!r}: the rows run from {labels[0]} to {labels[-1]}")
+            raise MissingRowsError(
+                f"no row is called {word!r}: the rows run from {labels[0]} to {labels[-1]}"
+            )
         return found
 
     words = [word.strip() for word in window.split("..", 1)]
@@ -123,28 +133,37 @@ def _clock(table: Table) -> Array:
     return np.array(years) if len(set(years)) > 24 and len(years) == len(months) else table.t
 
 
-def load(path: Path, data: Data, species: list[str], status: str) -> Dataset:
-    """Read `path` as the spec's table `data` describes."""
-    table = read_table(path, time=data.time_column, sheet=data.sheet)
-    with blame(path):
+def load(file: DataFile, data: Data, species: list[str]) -> Dataset:
+    """Read a file as the spec's table `data` describes."""
+    table = read_table(file.path, time=data.time_column, sheet=data.sheet)
+    with blame(file.path):
         if len(table.t) > MOST_ROWS:
             raise InputError(f"an audit takes at most {MOST_ROWS} rows")
         u, notes = _columns(table, data, species), table.notes
         half = precision(u) if data.decimals is None else np.full(len(species), 0.5 * 10.0**-data.decimals)
-        if status == "rounded" and u.size > MOST_ROUNDED_CELLS:
+        if file.status == "rounded" and u.size > MOST_ROUNDED_CELLS:
             raise InputError(f"rounded data have at most {MOST_ROUNDED_CELLS} cells")
         if data.shares and _whole(u) == 100:
             u, half, notes = u / 100, half / 100, (*notes, "Percentages were divided by 100.")
-        readings = list(_readings(table, data, u, half if status == "rounded" else None))
+        try:
+            window = _between(table.labels, data.rows, len(u))
+        except MissingRowsError:
+            if not file.replaced:
+                raise
+            window, notes = (
+                slice(0, len(u)),
+                (*notes, f"It has no rows {data.rows}, so it is read from its first."),
+            )
+        readings = list(_readings(table, data, u, window, half if file.status == "rounded" else None))
         if not readings:
             needed = min(map(sum, data.splits), default=2)
             raise InputError(f"too few rows: the spec needs {needed}{' months' if data.row_of_month else ''}")
-    return Dataset(path, status, readings, notes)
+    return Dataset(file, readings, notes)
 
 
-def _readings(table: Table, data: Data, u: Array, half: Array | None) -> Iterator[Series]:
+def _readings(table: Table, data: Data, u: Array, window: slice, half: Array | None) -> Iterator[Series]:
     """Each choice of rows with each split that it is long enough for."""
-    window, clock = _between(table.labels, data.rows, len(u)), _clock(table)
+    clock = _clock(table)
     for choice, rows in _monthly(table.labels, range(window.start, window.stop), data.row_of_month).items():
         labels = tuple(table.labels[k] for k in rows)
         t = np.arange(len(rows), dtype=float) if data.time == "rows" else table.t[rows]

@@ -87,12 +87,12 @@ def matched(box: Box, x: Array, all_boxes: Sequence[Box]) -> tuple[str, Evidence
 
 def on_rebuilt_data(all_boxes: Sequence[Box]) -> bool:
     """Whether the quantity rests on data that are not the authors' own."""
-    return all_boxes[0].series is not None and all_boxes[0].scope.dataset().status == "rebuilt"
+    return all_boxes[0].series is not None and all_boxes[0].scope.dataset().file.status == "rebuilt"
 
 
 def on_data(scope: Scope, agrees: bool) -> Verdict:
     """The verdict of a test on the claim's data: only the authors' own can settle it."""
-    if scope.dataset().status == "rebuilt":
+    if scope.dataset().file.status == "rebuilt":
         return "consistent" if agrees else "not_reproduced"
     return "reproduced" if agrees else "contradicted"
 

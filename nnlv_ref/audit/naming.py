@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 
 from nnlv_ref.errors import InputError
 
@@ -14,6 +15,8 @@ def pick(table: Iterable[str], name: str | None, kind: str) -> str:
     if name is None and len(known) == 1:
         return known[0]
     problem = f"say which {kind}" if name is None else f"unknown {kind} {name!r}"
+    if len(known) > 20 and name:
+        raise InputError(f"{problem}; the closest are: {', '.join(get_close_matches(name, known, 5, 0))}")
     raise InputError(f"{problem}; there {'are: ' + ', '.join(known) if known else 'is none'}")
 
 

@@ -14,6 +14,7 @@ from nnlv_ref.audit.world import World
 
 Quantity = Callable[[World], Array]  # k numbers, (..., k)
 INSIDE = 1 - 1e-6  # of half a unit: neighbouring printed numbers have no value in common
+MOST_DESCENT = 300  # outputs times inputs; beyond that, ranges come from the samples alone
 HUGE = 1e30  # stands in for a diverged value, so that optimisers can step away from it
 
 
@@ -91,10 +92,11 @@ class Box:
     def _extremes(self) -> Array:
         """Where (k, 2, p) each output is lowest and highest: the best sample, and then descent from it."""
         values = _finite(self(self.samples))
+        affordable = len(self.centre) * len(self.inputs) <= MOST_DESCENT
 
         def descend(k: int, sign: int) -> Array:
             start, spread = self.samples[(sign * values[:, k]).argmin()], np.ptp(values[:, k])
-            if not 1e-12 * np.abs(values[:, k]).max() < spread < HUGE / 2:
+            if not (affordable and 1e-12 * np.abs(values[:, k]).max() < spread < HUGE / 2):
                 return start
 
             def objective(x: Array) -> tuple[float, Array]:
@@ -115,7 +117,8 @@ class Box:
         """A point whose values meet the target, the centre if that does; None if the search finds none."""
         if target.met(self.centre):
             return np.zeros(len(self.inputs))
-        if not (self.inputs and target.overlaps(self.extent).all()):
+        generous = self.extent + np.nan_to_num(np.ptp(self.extent, axis=1, keepdims=True)) * [-0.5, 0.5]
+        if not (self.inputs and target.overlaps(generous).all()):
             return None
         along = np.linspace(0, 1, 21)[:, None, None, None]
         points = np.vstack([(along * self._extremes).reshape(-1, len(self.inputs)), self.samples])

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from nnlv_ref.audit import figures, rivals
 from nnlv_ref.audit.charts import Chart
 from nnlv_ref.audit.claims import Options, Task, judge
+from nnlv_ref.audit.datasets import DataFile
 from nnlv_ref.audit.naming import blame, pick
 from nnlv_ref.audit.scope import Scope, Watch
 from nnlv_ref.audit.spec import BUNDLED, Spec, load
@@ -47,9 +48,11 @@ def audit(names: Sequence[str] = (), options: Options | None = None, watch: Watc
     for spec, scope in scoped:
         if own := [claim for claim in claims if claim["paper"] == spec.inputs.paper.id]:
             with blame(spec.path):
-                papers.append(_paper(spec, scope, own, options))
+                papers.append(_paper(spec, scope, own))
                 charts += [] if options.claims else _figures(spec, scope)
-            files = {spec.path.name: spec.content} | {p.name: p.read_bytes() for p, _ in scope.files.values()}
+            files = {spec.path.name: spec.content} | {
+                f.path.name: f.path.read_bytes() for f in scope.files.values()
+            }
             contents |= {f"{spec.inputs.paper.id}/{name}": content for name, content in files.items()}
     result = envelope(FORMAT, options.seed, contents) | {
         "quick": options.quick,
@@ -84,9 +87,9 @@ def _check_options(specs: list[Spec], options: Options) -> None:
 
 
 def _scope(spec: Spec, options: Options, watch: Watch) -> Scope:
-    files = {name: (spec.data_file(name), str(data.status)) for name, data in spec.inputs.data.items()}
+    files = {name: DataFile(spec.data_file(name), data.status) for name, data in spec.inputs.data.items()}
     status = "original" if options.original else "rebuilt"
-    files |= {name: (path, status) for name, path in options.data.items() if name in files}
+    files |= {name: DataFile(path, status, True) for name, path in options.data.items() if name in files}
     return Scope(spec.inputs, files, options.seed, watch)
 
 
@@ -108,20 +111,17 @@ def _figures(spec: Spec, scope: Scope) -> list[Chart]:
     return charts
 
 
-def _paper(spec: Spec, scope: Scope, claims: list[Entry], options: Options) -> Entry:
-    data = []
-    for name, table in spec.inputs.data.items():
-        found = replace(scope, data=name).dataset()
-        source = "Given with --data." if name in options.data else table.source
-        data.append(
-            {
-                "name": name,
-                "file": found.path.name,
-                "status": found.status,
-                "source": source,
-                "notes": found.notes,
-            }
-        )
+def _paper(spec: Spec, scope: Scope, claims: list[Entry]) -> Entry:
+    data = [
+        {
+            "name": name,
+            "file": file.path.name,
+            "status": file.status,
+            "source": "Given with --data." if file.replaced else spec.inputs.data[name].source,
+            "notes": replace(scope, data=name).dataset().notes,
+        }
+        for name, file in scope.files.items()
+    ]
     return spec.inputs.paper.model_dump() | {"data": data, "findings": _findings(spec, claims)}
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, TypeVar
 
 from nnlv_ref.audit import datasets
@@ -17,10 +16,10 @@ Watch = Callable[[Iterable[Any], str, int], Iterable[Any]]  # items, description
 
 @dataclass(frozen=True)
 class Scope:
-    """`model` and `data` are the claim's own choice. `files` gives each data set's file and status."""
+    """`model` and `data` are the claim's own choice. `touched` collects the data sets that it has used."""
 
     inputs: Inputs
-    files: dict[str, tuple[Path, str]]
+    files: dict[str, datasets.DataFile]
     seed: int
     watch: Watch
     model: str | None = None
@@ -49,12 +48,15 @@ class Scope:
     def dataset(self) -> datasets.Dataset:
         """The claim's data set."""
         name = pick(self.inputs.data, self.data, "data set")
-        path, status = self.files[name]
         self.touched.add(name)
         with blame(f"data.{name}"):
             return self.once(
-                ("data", name), lambda: datasets.load(path, self.inputs.data[name], self.species, status)
+                ("data", name), lambda: datasets.load(self.files[name], self.inputs.data[name], self.species)
             )
+
+    @property
+    def uses_replaced_data(self) -> bool:
+        return any(self.files[name].replaced for name in self.touched)
 
     def entries(self, entries: list[Entry]) -> list[Entry]:
         """`entries`, with each name from [numbers] replaced by what it stands for."""

@@ -53,9 +53,8 @@ class Spec:
 
 
 def _complaint(error: Any, keys: set[str]) -> str:
-    place = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in error["loc"]).lstrip(
-        "."
-    )
+    parts = [part for part in error["loc"] if "[" not in str(part)]  # without the names of a union's types
+    place = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in parts).lstrip(".")
     if error["type"] == "extra_forbidden":
         close = difflib.get_close_matches(str(error["loc"][-1]), keys, 1)
         return f"unknown key {place!r}" + (f" (did you mean {close[0]!r}?)" if close else "")

@@ -170,9 +170,10 @@ class World:
         while 4 * np.ptp(t) < MOST_STEPS * step:
             step /= 2
             fine = simulate(r, A, u0, t, step)
-            if not (coarse.diverged or fine.diverged) and np.allclose(
-                coarse.y, fine.y, 1e-6, 1e-9 * fine.y.max()
-            ):
+            if fine.diverged:
+                if step < spacing(t) / 16:  # it is the model that blows up, and not the solver
+                    break
+            elif np.allclose(coarse.y, fine.y, 1e-6, 1e-9 * fine.y.max()):
                 break
             coarse = fine
         return step
