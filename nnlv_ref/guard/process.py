@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from queue import Empty, Queue
 from typing import IO, Literal
 
-import psutil  # type: ignore[import-untyped]
+import psutil
 
 from nnlv_ref.errors import InputError
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from math import isfinite
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 from nnlv_ref.errors import InputError
@@ -102,10 +103,8 @@ def check(options: Check) -> dict[str, Any]:
     chosen = options.select()
     if options.answers:
         transcript = routes.from_file(options.answers, texts[options.answers], chosen)
-    elif options.module:
-        transcript = routes.from_module(options.module, chosen, options.timeout)
     else:
-        transcript = routes.from_command(options.command, chosen, options.timeout)
+        transcript = _ask(options, chosen)
 
     by_id = {case.id: case for case in chosen}
     operations = {
@@ -141,6 +140,18 @@ def check(options: Check) -> dict[str, Any]:
         "stderr": transcript.stderr,
         "operations": operations,
     }
+
+
+def _ask(options: Check, chosen: Sequence[Case]) -> Transcript:
+    """The implementation's answers. The wait for them is spent working out the right ones."""
+    meanwhile = Thread(target=lambda: list(map(expected, chosen)))
+    meanwhile.start()
+    try:
+        if options.module:
+            return routes.from_module(options.module, chosen, options.timeout)
+        return routes.from_command(options.command, chosen, options.timeout)
+    finally:
+        meanwhile.join()
 
 
 def _shown(case: Case, answer: Answer) -> dict[str, Any]:
