@@ -114,3 +114,8 @@ def test_a_basin_is_reached_within_one_percent_of_the_largest_attractor_at_the_h
 
 def test_rmse_keeps_leading_axes():
     assert ref.rmse(np.zeros((2, 1)), [[[3], [3]], [[1], [7]], [[0], [0]]]).tolist() == [[3], [5], [0]]
+
+
+def test_thresholds_are_computed_in_double_precision_from_single_input():
+    assert not ref.simulate([0], [[0]], np.float32([1e30]), [0, 1]).diverged
+    assert ref.basins([0], [[0]], [[10.099999999]], np.float32([[10]]), 1, 1).tolist() == [0]

@@ -139,3 +139,13 @@ def test_rows_with_gaps_and_a_species_own_zeros_determine_nothing():
     late = np.vstack([U * [1, 0], U[:2]])  # the second species has two rows for its three coefficients
     assert np.abs(undetermined(late)).max(axis=-1).tolist() == [[0, 1]]
     assert not len(undetermined(np.array([[1.0], [9.0]])))
+
+
+def test_a_fixed_coefficient_is_zero_whatever_fresh_memory_holds(monkeypatch):
+    divide = np.divide
+
+    def poisoned(a, b, out=None, **options):
+        return divide(a, b, out=np.full(np.shape(b), np.nan) if out is None else out, **options)
+
+    monkeypatch.setattr(np, "divide", poisoned)
+    assert regress(*EQUATIONS["integral"](T, U), free=1 - np.eye(2, 3))[0].diagonal().tolist() == [0, 0]

@@ -51,7 +51,7 @@ def written_out(t, u, hidden, rates, epochs, reading, seed):
 )
 def test_algorithm1_keeps_the_replicate_with_the_least_mean_error_out_of_bag(outputs, states, normalise):
     reading = ref.Reading(outputs, states, 0.5, normalise)
-    for seed, rows in enumerate([11, 12, 20, 24]):  # with 11 rows, some replicates leave nothing out
+    for seed, rows in enumerate([11, 12, 20, 24, 11]):  # in the last, a replicate leaves nothing out
         found, _ = fit_settings(T[:rows], U[:rows], [4], [0.01, 0.03], [1, 2, 3], reading, seed)
         assert_allclose(
             found[1, 1], written_out(T[:rows], U[:rows], [4], [0.01, 0.03], 2, reading, seed), rtol=1e-6
@@ -146,3 +146,7 @@ def test_each_layer_starts_at_glorots_scale_unless_one_is_given():
     assert [W.std() for W, _ in network.unflatten(starts, [1, 3, 5])] == pytest.approx(
         [0.5**0.5, 0.5], rel=0.02
     )
+
+
+def test_one_network_starts_unless_more_are_asked_for():
+    assert network.initial([1, 3, 5], None, np.random.default_rng(0)).shape == (1, 26)
