@@ -4,14 +4,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from joblib import cpu_count
-from joblib.externals.loky import ProcessPoolExecutor
-
 from nnlv_ref.arrays import Array, as_series
 from nnlv_ref.audit.datasets import Series
 from nnlv_ref.audit.scope import Scope
 from nnlv_ref.baselines import arima
 from nnlv_ref.errors import InputError
+from nnlv_ref.fast import head_start
 from nnlv_ref.model import simulate
 from nnlv_ref.shooting import fit_evolution, fit_trajectory
 
@@ -24,24 +22,19 @@ def path(scope: Scope, name: str, series: Series, rows: slice) -> Array:
         return scope.once((name, series), lambda: _fitted(scope, name, series))[rows]
     if rows.start < series.cut:
         raise InputError(f"baseline {name} forecasts only the rows after the training ones")
-    early = scope.shared.get(("started", name, series))
-    work = early.result if early and not early.cancel() else _forecast(scope, name, series)
+    work = scope.shared.get(("started", name, series)) or _forecast(scope, name, series)
     return scope.once((name, series), work)[rows.start - series.cut : rows.stop - series.cut]
 
 
 @contextmanager
-def head_start(wanted: list[tuple[Scope, str, Series]]) -> Iterator[None]:
-    """A second process fits ARIMA forecasts meanwhile, last first. `path` takes any that it has not begun."""
-    if len(wanted) < WORTH_A_PROCESS or cpu_count() < 2:
+def forecasting(wanted: list[tuple[Scope, str, Series]]) -> Iterator[None]:
+    """Have a second process fit these ARIMA forecasts while other claims are judged."""
+    unique = {(name, series): scope for scope, name, series in wanted}
+    jobs = [_forecast(scope, *key) for key, scope in unique.items()]
+    with head_start(jobs, len(jobs) >= WORTH_A_PROCESS) as started:
+        for (key, scope), job in zip(unique.items(), started):
+            scope.shared["started", *key] = job
         yield
-        return
-    worker = ProcessPoolExecutor(1, env={"OPENBLAS_NUM_THREADS": "1"})
-    try:
-        for scope, name, series in reversed(wanted):
-            scope.once(("started", name, series), partial(worker.submit, _forecast(scope, name, series)))
-        yield
-    finally:
-        worker.shutdown(kill_workers=True)
 
 
 def _forecast(scope: Scope, name: str, series: Series) -> Callable[[], Array]:

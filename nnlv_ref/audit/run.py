@@ -96,7 +96,7 @@ def _scope(spec: Spec, options: Options, watch: Watch) -> Scope:
 def _judge_all(tasks: list[Task], options: Options) -> list[tuple[Entry, list[Chart]]]:
     """Cheap claims go first: a mistake in a spec surfaces early, and ARIMA is fitted meanwhile."""
     by_cost = sorted(tasks, key=lambda task: bool(task.forecasts()))
-    with rivals.head_start([forecast for task in tasks for forecast in task.forecasts()]):
+    with rivals.forecasting([forecast for task in tasks for forecast in task.forecasts()]):
         judged = {task.claim.id: judge(task, options) for task in by_cost if not task.trains}
     judged |= {task.claim.id: judge(task, options) for task in tasks if task.trains}
     return [judged[task.claim.id] for task in tasks]

@@ -1,9 +1,14 @@
-"""The compiled trainer. Tests hold it to the autograd one in `nnlv_ref.network`."""
+"""The compiled trainer, which tests hold to the autograd one, and two ways to use a second core."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
+from functools import partial
+from signal import SIG_IGN, SIGINT, signal
 from typing import TypeVar
 
 from joblib import Parallel, cpu_count, delayed
+from joblib.externals.loky import ProcessPoolExecutor
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -13,3 +18,26 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterato
     """`work` on each item, in order, on all cores. The kernel releases the interpreter's lock."""
     parallel = Parallel(max(1, min(len(items), cpu_count())), backend="threading", return_as="generator")
     return parallel(delayed(work)(item) for item in items)
+
+
+@contextmanager
+def head_start(
+    jobs: list[Callable[[], Result]], worthwhile: bool
+) -> Iterator[Sequence[Callable[[], Result]]]:
+    """Stand-ins for jobs that hold the interpreter's lock, which a second process starts on, last first.
+
+    Calling one waits for its result, or does the job here if that process has not yet begun it.
+    """
+    if not (worthwhile and cpu_count() > 1):
+        yield jobs
+        return
+
+    def collect(job: Callable[[], Result], future: Future[Result]) -> Result:
+        return job() if future.cancel() else future.result()
+
+    quietly = {"initializer": signal, "initargs": (SIGINT, SIG_IGN)}  # Ctrl-C is the parent's to report
+    worker = ProcessPoolExecutor(1, env={"OPENBLAS_NUM_THREADS": "1"}, **quietly)
+    try:
+        yield [partial(collect, job, worker.submit(job)) for job in reversed(jobs)][::-1]
+    finally:
+        worker.shutdown(kill_workers=True)

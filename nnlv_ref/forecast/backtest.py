@@ -1,21 +1,26 @@
 """Backtests: forecast from earlier rows, as if the later ones were unknown, and compare."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from nnlv_ref.arrays import Array
-from nnlv_ref.baselines import no_change
+from nnlv_ref.baselines import arima, no_change
 from nnlv_ref.errors import InputError
+from nnlv_ref.fast import head_start
 from nnlv_ref.forecast.fitting import prepare
 from nnlv_ref.forecast.history import WINDOW
 from nnlv_ref.forecast.methods import METHODS
 from nnlv_ref.forecast.outcome import Task
-from nnlv_ref.forecast.quick_arima import quick_arima
 from nnlv_ref.metrics import rmse
 
+Forecast = Callable[[], Array]
+Watch = Callable[[Iterable[Any]], Iterable[Any]]
 ORIGINS = 6
+ARIMA_ROWS = 300  # the latest that it sees: its likelihood costs more than all the other methods together
 
 
 def plan(rows: int, horizon: int) -> tuple[Array, int]:
@@ -35,7 +40,7 @@ def predict(name: str, t: Array, u: Array, later: Array, seed: int) -> Array:
     if name == "no change":
         path = no_change(past.u, steps)
     elif name == "ARIMA":
-        path = quick_arima(past.u, steps)
+        path = arima(past.u[-ARIMA_ROWS:], steps)
     else:
         path = METHODS[name].run(prepare(t, u, name, steps, seed)).forecast
     if not np.isfinite(path).all():
@@ -45,30 +50,51 @@ def predict(name: str, t: Array, u: Array, later: Array, seed: int) -> Array:
     )
 
 
-def errors(task: Task, name: str, rows: int | None = None) -> Array:
-    """The RMSE over all series at each origin, for a method that sees at most the latest `rows` rows.
+def _forecasts(task: Task, name: str, rows: int | None = None) -> list[Forecast]:
+    """The forecast from each origin, still to be made, of a method that sees at most `rows` rows."""
+    cuts, lead = plan(len(task.t), task.horizon)
+    windows = [(slice(max(0, cut - (rows or cut)), cut), slice(cut, cut + lead)) for cut in cuts]
+    return [
+        partial(predict, name, task.t[seen], task.u[seen], task.t[later], task.seed)
+        for seen, later in windows
+    ]
+
+
+def _score(task: Task, forecasts: list[Forecast]) -> Array:
+    cuts, lead = plan(len(task.t), task.horizon)
+    scale = 1 if task.whole else task.peaks
+    pairs = ((task.u[cut : cut + lead] / scale, forecast() / scale) for cut, forecast in zip(cuts, forecasts))
+    return np.array([rmse(later.reshape(-1, 1), forecast.reshape(-1, 1))[0] for later, forecast in pairs])
+
+
+def errors(task: Task, name: str) -> Array:
+    """The RMSE over all series at each origin.
 
     Abundances are first divided by their peaks, so that each counts. A forecast that diverges scores inf.
     """
-    cuts, lead = plan(len(task.t), task.horizon)
-    scale = 1 if task.whole else task.peaks
-    found = []
-    for cut in cuts:
-        seen, later = slice(max(0, cut - (rows or cut)), cut), slice(cut, cut + lead)
-        forecast = predict(name, task.t[seen], task.u[seen], task.t[later], task.seed)
-        found.append(rmse((task.u[later] / scale).reshape(-1, 1), (forecast / scale).reshape(-1, 1))[0])
-    return np.array(found)
+    return _score(task, _forecasts(task, name))
 
 
-def backtest(task: Task, method: str, watch: Callable[[list[str]], Iterable[str]] = iter) -> dict[str, Any]:
-    """The method beside no change, ARIMA(2,1,2) and a paper's method, on the same origins."""
+@contextmanager
+def backtest(task: Task, method: str, watch: Watch) -> Iterator[Callable[[], dict[str, Any]]]:
+    """The method beside no change, a paper's method and ARIMA(2,1,2), on the same origins.
+
+    ARIMA starts at once in another process. Call what this yields for the comparison.
+    """
+    cuts, _ = plan(len(task.t), task.horizon)
+    paper = "algorithm1" if len(cuts) and cuts[0] >= METHODS["algorithm1"].fewest else "ffnn2hl"
+    names = [method, "no change", paper, "ARIMA"]
+    forecasts = {name: _forecasts(task, name, None if name == method else WINDOW) for name in names}
+    with head_start(forecasts["ARIMA"], len(cuts) > 1) as started:
+        yield partial(_compare, task, forecasts | {"ARIMA": list(started)}, watch)
+
+
+def _compare(task: Task, forecasts: dict[str, list[Forecast]], watch: Watch) -> dict[str, Any]:
     cuts, lead = plan(len(task.t), task.horizon)
-    long_enough = len(cuts) and cuts[0] >= METHODS["algorithm1"].fewest
-    names = list(dict.fromkeys([method, "no change", "ARIMA", "algorithm1" if long_enough else "ffnn2hl"]))
     scores, skipped = {}, {}
-    for name in watch(names if len(cuts) else []):
+    for name in watch(list(forecasts) if len(cuts) else []):
         try:
-            scores[name] = errors(task, name, None if name == method else WINDOW)
+            scores[name] = _score(task, forecasts[name])
         except InputError as error:
             skipped[name] = str(error)
     results = [

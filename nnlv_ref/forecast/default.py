@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits  # type: ignore[import-untyped, unused-ignore]
+from threadpoolctl import threadpool_limits
 
 from nnlv_ref.arrays import Array
 from nnlv_ref.forecast.blend import Blend, Candidate, blend, ceiling

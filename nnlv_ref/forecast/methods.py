@@ -61,7 +61,7 @@ def _of(description: str, estimator: Callable[[Task], Estimate], most: float, fe
 
 
 def _gradient(task: Task) -> Estimate:
-    """What `ffnn2hl.match_differences` gives on the data themselves, with its standard errors."""
+    """What `match_differences` gives on the data themselves, with its standard errors."""
     return fit_gradient(task.u[:-1], np.diff(task.u, axis=0) / np.diff(task.t)[:, None])
 
 

@@ -1,6 +1,5 @@
 """The contents of fit.json and search.json, from which every report is drawn."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -10,7 +9,7 @@ from nnlv_ref.arrays import Array, spacing
 from nnlv_ref.baselines import no_change
 from nnlv_ref.errors import InputError
 from nnlv_ref.forecast import outlook
-from nnlv_ref.forecast.backtest import backtest
+from nnlv_ref.forecast.backtest import Watch, backtest
 from nnlv_ref.forecast.conserving import advantages
 from nnlv_ref.forecast.default import TRUSTED
 from nnlv_ref.forecast.fitting import fit, prepare
@@ -26,8 +25,6 @@ if TYPE_CHECKING:
 
 SHOWN_ROWS = 2000  # a longer table is thinned in the result, though not for fitting
 SEARCH_ROWS, SEARCH_SERIES = 5000, 20
-
-Watch = Callable[[Iterable[Any]], Iterable[Any]]
 
 
 def _axis(table: Table, t: Array) -> list[float] | list[str]:
@@ -62,9 +59,9 @@ def fit_result(table: Table, method: str, horizon: int, seed: int, watch: Watch 
         table.clock.label(task.t[-1] + horizon * task.past.step)
     except (ValueError, OverflowError) as error:
         raise InputError("--horizon reaches past the year 9999") from error
-    found = fit(table.t, table.u, method, horizon, seed)
+    with backtest(task, method, watch) as compare:
+        found, tested = fit(table.t, table.u, method, horizon, seed), compare()
     details, conserved = found.details, task.whole if method == "default" else None
-    tested = backtest(task, method, watch)
     result = {
         "method": method,
         "description": METHODS[method].description,

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 import numpy as np
-from dateutil import parser  # type: ignore[import-untyped, unused-ignore]
+from dateutil import parser
 
 from nnlv_ref.arrays import Array
 from nnlv_ref.errors import InputError

@@ -44,8 +44,8 @@ def test_fit_writes_its_three_files_and_keeps_names_as_text(nnlv):
     assert [row["method"] for row in result["backtest"]["results"]] == [
         "default",
         "no change",
-        "ARIMA",
         "algorithm1",
+        "ARIMA",
     ]
     header, *rows = csv.reader(written("forecast.csv").splitlines())
     assert (header[2], header[6:8]) == ("'=1+1", ["'=1+1 lower", "'=1+1 upper"])

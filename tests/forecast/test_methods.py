@@ -12,7 +12,6 @@ from nnlv_ref.ffnn2hl import match_differences
 from nnlv_ref.forecast import backtest
 from nnlv_ref.forecast.fitting import prepare
 from nnlv_ref.forecast.methods import METHODS
-from nnlv_ref.forecast.quick_arima import quick_arima
 from nnlv_ref.report.fit_words import verdict
 
 T = np.arange(18.0)
@@ -39,15 +38,6 @@ def test_divergence_is_flagged_and_never_nan():
     found = nnlv_ref.fit(T, 1 / (20 - T[:, None]), "log-integral")
     assert found.diverged
     assert not np.isnan([found.forecast, found.lower, found.upper]).any()
-
-
-def test_quick_arima_agrees_with_exact_likelihood():
-    shocks, changes = np.random.default_rng(0).normal(size=400), [0, 0]
-    for now, before in zip(shocks[1:], shocks):
-        changes.append(0.2 + 1.2 * changes[-1] - 0.6 * changes[-2] + now + 0.4 * before)
-    u = np.cumsum(changes)[:, None]
-    exact = nnlv_ref.arima(u, 8)
-    assert abs(quick_arima(u, 8) - exact).max() < 0.05 * abs(exact - u[-1]).max()
 
 
 def test_a_backtest_is_a_fit_to_the_earlier_rows():
