@@ -79,7 +79,7 @@ def guard(session: nox.Session) -> None:
 def bench(session: nox.Session) -> None:
     """Time the trainer beside JAX, PyTorch, scikit-learn and autograd."""
     install(session, "peers")
-    session.install(*PINNED, "torch==2.13.0")
+    session.install("torch==2.13.0")  # apart, because it needs an older mpmath than the pinned one
     session.run("python", "benchmarks/training", *session.posargs)
 
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from nnlv_ref import network
 from nnlv_ref.arrays import Array, as_series, spacing, standardise
 from nnlv_ref.bootstrap import block_bootstrap
+from nnlv_ref.errors import require_one_of
 from nnlv_ref.estimators import Estimate, gradient_design, regress, undetermined
 from nnlv_ref.fast.trainer import train
 from nnlv_ref.model import split
@@ -32,6 +33,10 @@ class Reading:
     states: Literal["network", "observed"] = "observed"
     scale: float | None = 0.1
     normalise: bool = False
+
+    def __post_init__(self) -> None:
+        require_one_of("outputs", self.outputs, "shares", "derivatives")
+        require_one_of("states", self.states, "network", "observed")
 
 
 def training_rows(rows: int) -> int:

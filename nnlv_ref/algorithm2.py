@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from nnlv_ref.algorithm1 import MINIMUM_ROWS, Reading, fit_settings, training_rows
 from nnlv_ref.arrays import Array, as_series, spacing
-from nnlv_ref.errors import InputError
+from nnlv_ref.errors import require_one_of
 from nnlv_ref.fast import in_threads
 from nnlv_ref.metrics import rmse
 from nnlv_ref.model import simulate, split
@@ -63,8 +63,7 @@ def search_architectures(
     as they finish, for a progress bar.
     """
     t, u = as_series(t, u, MINIMUM_ROWS)
-    if rank_on not in ("train", "test"):
-        raise InputError(f"rank_on must be 'train' or 'test', not {rank_on!r}")
+    require_one_of("rank_on", rank_on, "train", "test")
     cut = training_rows(len(t))
 
     def fit(hidden: tuple[int, ...]) -> tuple[Array, Array]:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnlv_ref.arrays import Array, as_series
-from nnlv_ref.errors import InputError
+from nnlv_ref.errors import InputError, require_one_of
 from nnlv_ref.model import join, split
 
 Differences = Literal["forward", "central"]
@@ -64,6 +64,7 @@ def gradient_design(u: Array) -> Array:
 
 def match_differences(t: Array, u: Array, differences: Differences) -> Array:
     """[r A] for series (..., T, n), by telecom Eq. 19. Central differences are one-sided at the ends."""
+    require_one_of("differences", differences, "forward", "central")
     if differences == "forward":
         return regress(gradient_design(u[..., :-1, :]), np.diff(u, axis=-2) / np.diff(t)[:, None])[0]
     return regress(gradient_design(u), np.gradient(u, t, axis=-2))[0]

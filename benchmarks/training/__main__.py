@@ -1,7 +1,7 @@
 """Time our trainer beside its peers: python benchmarks/training [WORKLOAD...]
 
 Every timing is a new process. "First" includes imports and compilation, with an empty numba cache, and "warm"
-is the best of three further runs. A slow peer runs fewer epochs, and its time is scaled up.
+is the best of up to three more runs. A slow peer runs fewer epochs, and its time is scaled up.
 """
 
 import json
@@ -40,7 +40,7 @@ def measure(name, peer, settings):
         prepare = getattr(with_others, peer)
     run = prepare(work, **settings)
     checksum, times = run(), [time.perf_counter() - started]
-    for _ in range(3):
+    while len(times) < 4 and sum(times[1:]) < 5:
         started = time.perf_counter()
         run()
         times.append(time.perf_counter() - started)

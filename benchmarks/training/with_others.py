@@ -76,9 +76,11 @@ def scikit_learn(work, epochs):
     def fit(hidden, counts, rate):
         settings = {"alpha": 0, "shuffle": False, "max_iter": epochs, "n_iter_no_change": epochs}
         kept = counts > 0
-        model = MLPRegressor(hidden, "tanh", batch_size=kept.sum(), learning_rate_init=rate, **settings)
+        model = MLPRegressor(
+            hidden_layer_sizes=hidden, activation="tanh", learning_rate_init=rate, **settings
+        )
         with warnings.catch_warnings(action="ignore"):
-            model.fit(work.t[kept, None], work.target[kept], counts[kept])
+            model.fit(work.t[kept, None], work.target[kept], sample_weight=counts[kept])
 
     jobs = [delayed(fit)(b.sizes[1:-1], *net) for b in work.batches for net in zip(b.counts, b.rates)]
     return lambda: Parallel(min(2, len(jobs)))(jobs)

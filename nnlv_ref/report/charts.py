@@ -13,33 +13,23 @@ def _layer(axes: Axes, layer: dict[str, Any]) -> Any:
     """Draw a layer, and return what stands for it in the legend."""
     x, y, kind = np.array(layer["x"], float), np.array(layer["y"], float), layer["kind"]
     colour = layer.get("colour", 0)
-    colour = colour if isinstance(colour, str) else COLOURS[colour % len(COLOURS)]
+    style: dict[str, Any] = {"color": colour if isinstance(colour, str) else COLOURS[colour % len(COLOURS)]}
     if kind == "regions":
-        regions = np.ma.masked_less(layer["z"], 0)
-        return axes.pcolormesh(
-            x,
-            y,
-            regions,
-            cmap=ListedColormap(COLOURS),
-            vmin=0,
-            vmax=len(COLOURS),
-            alpha=0.25,
-            rasterized=True,
-        )
+        style = {"cmap": ListedColormap(COLOURS), "vmin": 0, "vmax": len(COLOURS), "rasterized": True}
+        return axes.pcolormesh(x, y, np.ma.masked_less(layer["z"], 0), alpha=0.25, **style)
     if kind == "bars":
-        return axes.stairs(y, x, fill=True, color=colour)
+        return axes.stairs(y, x, fill=True, **style)
     if kind == "band":
-        return axes.fill_between(x, y[0], y[1], color=colour, alpha=0.2, linewidth=0)
-    line: dict[str, Any] = {"color": colour, "linestyle": "--" if layer.get("dashed") else "-"}
+        return axes.fill_between(x, y[0], y[1], alpha=0.2, linewidth=0, **style)
+    style |= {
+        "linestyle": "--" if layer.get("dashed") else "-",
+        "linewidth": 0.5 if layer.get("faint") else 1.4,
+    }
     if kind == "rule":
-        return axes.vlines(x, 0, 1, transform=axes.get_xaxis_transform(), linewidth=1.2, **line)
+        return axes.vlines(x, 0, 1, transform=axes.get_xaxis_transform(), **style)
     if kind == "points":
-        return axes.plot(
-            x, y, linestyle="", color=colour, marker=layer.get("marker", "o"), markersize=5, zorder=3
-        )[0]
-    return axes.plot(x, y, marker=layer.get("marker"), linewidth=0.5 if layer.get("faint") else 1.5, **line)[
-        0
-    ]
+        style |= {"linestyle": "", "markersize": 5, "zorder": 3}
+    return axes.plot(x, y, marker=layer.get("marker", "o" if kind == "points" else None), **style)[0]
 
 
 def draw(chart: dict[str, Any]) -> str:

@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import nnlv_ref as ref
+from nnlv_ref.estimators import match_differences
 from nnlv_ref.ffnn2hl import smooth
 from nnlv_ref.model import join
 
@@ -71,3 +72,21 @@ def test_one_thread_gives_the_same_bits_as_several(search, monkeypatch):
     assert_array_equal(smooth(T[:10], U[:10], range(4))[0], several)
     alone = ref.search_architectures(T[:28], SHARES)
     assert_array_equal([c.A for c in alone.candidates], [c.A for c in search.candidates])
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: ref.Reading(outputs="x"), "outputs must be one of ('shares', 'derivatives'), not 'x'"),
+        (lambda: ref.Reading(states="x"), "states must be one of ('network', 'observed'), not 'x'"),
+        (lambda: match_differences(T, U, "x"), "differences must be one of ('forward', 'central'), not 'x'"),
+        (
+            lambda: ref.search_architectures(T, U, rank_on="x"),
+            "rank_on must be one of ('train', 'test'), not 'x'",
+        ),
+    ],
+)
+def test_a_misspelt_option_is_refused(call, message):
+    with pytest.raises(ref.InputError) as refusal:
+        call()
+    assert str(refusal.value) == message

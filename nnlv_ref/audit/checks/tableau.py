@@ -8,7 +8,7 @@ from pydantic import Field
 
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.scope import Scope
-from nnlv_ref.audit.verdicts import PROVED, Outcome
+from nnlv_ref.audit.verdicts import PROVED, Outcome, Verdict
 from nnlv_ref.errors import InputError
 
 Ratio = Annotated[str, Field(pattern=r"^-?[0-9]{1,15}(\.[0-9]{1,15}|/[1-9][0-9]{0,14})?$")]
@@ -49,18 +49,8 @@ class Tableau(Check):
         ]
         if self.order > 1 and (a.sum(axis=1) != c).any():
             failures.append((2, "the rows of a do not sum to c"))
+        order, reason = self.order, f"All {len(needed)} conditions up to order {self.order} hold exactly."
         if failures:
-            order, cause = min(failures)
-            return Outcome(
-                "contradicted",
-                f"In exact arithmetic, {cause}.",
-                str(self.order),
-                order - 1,
-                f"order {order - 1}",
-                (),
-                {"basis": PROVED},
-            )
-        reason = f"All {len(needed)} conditions up to order {self.order} hold in exact arithmetic."
-        return Outcome(
-            "reproduced", reason, str(self.order), self.order, f"order {self.order}", (), {"basis": PROVED}
-        )
+            order, reason = min(failures)[0] - 1, f"In exact arithmetic, {min(failures)[1]}."
+        verdict: Verdict = "contradicted" if failures else "reproduced"
+        return Outcome(verdict, reason, str(self.order), order, f"order {order}", (), {"basis": PROVED})
