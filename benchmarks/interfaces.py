@@ -79,7 +79,7 @@ def run(arguments, folder, cache):
     while process.poll() is None:
         with suppress(psutil.Error):
             peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(recursive=True)]))
-            process.wait(0.1)
+        time.sleep(0.02 if time.perf_counter() - started < 1 else 0.2)  # looking takes processor time too
     assert process.returncode == 0, arguments
     return time.perf_counter() - started, peak / 2**20
 

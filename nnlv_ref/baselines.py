@@ -55,6 +55,6 @@ def _arma(z: Array, horizon: int, p: int, q: int, constant: bool) -> Array:
             model.untransform_params(model.start_params),
             method="SLSQP",
             bounds=[(-30, 30)] * model.k_params,  # short of a unit root, where the filter has no start
-            options={"ftol": 1e-7, "maxiter": 300},
+            options={"ftol": 1e-6, "maxiter": 300},
         )
         return model.filter(best.x, transformed=False, cov_type="none").forecast(horizon)

@@ -1,5 +1,7 @@
 """The `nnlv` command: options in, exit status out. Commands import their work only when they run."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -28,6 +30,9 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command, and exit with its status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Collecting garbage among the scientific libraries' objects, as they load and at exit, costs a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="nnlv")
     except InputError as error:

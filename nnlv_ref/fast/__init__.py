@@ -1,5 +1,6 @@
 """The compiled trainer, which tests hold to the autograd one, and two ways to use a second core."""
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -20,6 +21,11 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterato
     return parallel(delayed(work)(item) for item in items)
 
 
+def _as_worker() -> None:
+    signal(SIGINT, SIG_IGN)  # Ctrl-C is the parent's to report
+    gc.disable()  # it is short-lived, and most of its work is importing
+
+
 @contextmanager
 def head_start(
     jobs: list[Callable[[], Result]], worthwhile: bool
@@ -35,8 +41,7 @@ def head_start(
     def collect(job: Callable[[], Result], future: Future[Result]) -> Result:
         return job() if future.cancel() else future.result()
 
-    quietly = {"initializer": signal, "initargs": (SIGINT, SIG_IGN)}  # Ctrl-C is the parent's to report
-    worker = ProcessPoolExecutor(1, env={"OPENBLAS_NUM_THREADS": "1"}, **quietly)
+    worker = ProcessPoolExecutor(1, initializer=_as_worker, env={"OPENBLAS_NUM_THREADS": "1"})
     try:
         yield [partial(collect, job, worker.submit(job)) for job in reversed(jobs)][::-1]
     finally:

@@ -20,7 +20,7 @@ from nnlv_ref.metrics import rmse
 Forecast = Callable[[], Array]
 Watch = Callable[[Iterable[Any]], Iterable[Any]]
 ORIGINS = 6
-ARIMA_ROWS = 300  # the latest that it sees: its likelihood costs more than all the other methods together
+ARIMA_ROWS = 150  # the latest that it sees: its likelihood costs more than all the other methods together
 
 
 def plan(rows: int, horizon: int) -> tuple[Array, int]:

@@ -63,7 +63,6 @@ def test_rk4_has_order_four_against_dop853_on_each_published_system(paper, model
     table = load(paper).inputs.models[model]
     r, A = (np.vectorize(lambda entry: entry.literal().value)(part) for part in (table.r, table.A))
     counts = np.array([80, 160, 320, 640])
-    slope = np.polyfit(np.log(counts), np.log(solver_errors(r, A, np.array([0.5, 0.2, 0.3]), 10, counts)), 1)[
-        0
-    ]
+    start = np.array([0.3, 0.6, 0.1])  # far from rest, so that RK4's error stays above DOP853's own
+    slope = np.polyfit(np.log(counts), np.log(solver_errors(r, A, start, 10, counts)), 1)[0]
     assert -slope == pytest.approx(4, abs=0.1)

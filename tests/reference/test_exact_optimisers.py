@@ -115,7 +115,7 @@ def test_arima_maximises_the_likelihood_of_standardised_changes(monkeypatch, opt
         assert (method, bounds, options) == (
             "SLSQP",
             [(-30, 30)] * len(point),
-            {"ftol": 1e-7, "maxiter": 300},
+            {"ftol": 1e-6, "maxiter": 300},
         )
         return SimpleNamespace(x=point)
 
