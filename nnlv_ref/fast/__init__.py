@@ -42,7 +42,10 @@ def head_start(
         return job() if future.cancel() else future.result()
 
     worker = ProcessPoolExecutor(1, initializer=_as_worker, env={"OPENBLAS_NUM_THREADS": "1"})
+    futures = [worker.submit(job) for job in reversed(jobs)][::-1]
     try:
-        yield [partial(collect, job, worker.submit(job)) for job in reversed(jobs)][::-1]
+        yield [partial(collect, job, future) for job, future in zip(jobs, futures)]
     finally:
-        worker.shutdown(kill_workers=True)
+        for future in futures:
+            future.cancel()
+        worker.shutdown()
