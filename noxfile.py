@@ -89,4 +89,5 @@ def versions(session: nox.Session, newest: bool) -> None:
     """The tests at the lowest versions that pyproject.toml admits (on Python 3.11), or at the newest."""
     wanted = [*PROJECT["project"]["dependencies"], *nox.project.dependency_groups(PROJECT, "test")]
     session.install("--editable", ".", *(item if newest else item.replace(">=", "==") for item in wanted))
-    session.run(*PYTEST, *session.posargs)
+    old_with_new = [] if newest else ["-W", "ignore::DeprecationWarning"]  # their own dependencies stay new
+    session.run(*PYTEST, *old_with_new, *session.posargs)

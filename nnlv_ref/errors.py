@@ -1,5 +1,8 @@
 """The one error that users can cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class InputError(ValueError):
     """Bad input or usage. The message names the file, the place and the cause; commands exit with 2."""
@@ -9,3 +12,12 @@ def require_one_of(name: str, value: object, *choices: str) -> None:
     """Refuse a misspelt option, which would otherwise pass for another."""
     if value not in choices:
         raise InputError(f"{name} must be one of {choices}, not {value!r}")
+
+
+@contextmanager
+def blame(place: object) -> Iterator[None]:
+    """Put `place` in front of any complaint raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error

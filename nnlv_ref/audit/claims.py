@@ -13,13 +13,14 @@ import numpy as np
 from nnlv_ref.audit.charts import Chart
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.datasets import MissingRowsError, Series
-from nnlv_ref.audit.naming import blame, pick
+from nnlv_ref.audit.naming import pick
 from nnlv_ref.audit.rounding import boxes
 from nnlv_ref.audit.scope import Scope
 from nnlv_ref.audit.sections import Claim
 from nnlv_ref.audit.spec import Spec
 from nnlv_ref.audit.verdicts import FAVOUR, NotCheckableError, Outcome, show_ranges
 from nnlv_ref.audit.vocabulary import calculate
+from nnlv_ref.errors import blame
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from nnlv_ref.arrays import Array
-from nnlv_ref.audit.naming import blame
 from nnlv_ref.audit.sections import Data
-from nnlv_ref.errors import InputError
+from nnlv_ref.errors import InputError, blame
 from nnlv_ref.estimators import precision
 from nnlv_ref.tables import Table, read_table
 

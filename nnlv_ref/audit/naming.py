@@ -1,7 +1,6 @@
-"""Names in a spec, and where a complaint about one belongs."""
+"""Names in a spec."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from difflib import get_close_matches
 
 from nnlv_ref.errors import InputError
@@ -18,12 +17,3 @@ def pick(table: Iterable[str], name: str | None, kind: str) -> str:
     if len(known) > 20 and name:
         raise InputError(f"{problem}; the closest are: {', '.join(get_close_matches(name, known, 5, 0))}")
     raise InputError(f"{problem}; there {'are: ' + ', '.join(known) if known else 'is none'}")
-
-
-@contextmanager
-def blame(place: object) -> Iterator[None]:
-    """Put `place` in front of any complaint raised inside."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from error

@@ -13,11 +13,11 @@ from nnlv_ref.audit import figures, rivals
 from nnlv_ref.audit.charts import Chart
 from nnlv_ref.audit.claims import Options, Task, judge
 from nnlv_ref.audit.datasets import DataFile
-from nnlv_ref.audit.naming import blame, pick
+from nnlv_ref.audit.naming import pick
 from nnlv_ref.audit.scope import Scope, Watch
 from nnlv_ref.audit.spec import BUNDLED, Spec, load
 from nnlv_ref.audit.verdicts import NotCheckableError
-from nnlv_ref.errors import InputError
+from nnlv_ref.errors import InputError, blame
 from nnlv_ref.report.files import envelope, plain
 
 FORMAT = "nnlv-audit/1"

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from nnlv_ref.audit import datasets
-from nnlv_ref.audit.naming import blame, pick
+from nnlv_ref.audit.naming import pick
 from nnlv_ref.audit.printed import Entry, Printed
 from nnlv_ref.audit.sections import Inputs
-from nnlv_ref.errors import InputError
+from nnlv_ref.errors import InputError, blame
 
 T = TypeVar("T")
 Watch = Callable[[Iterable[Any], str, int], Iterable[Any]]  # items, description, total

@@ -11,10 +11,11 @@ from pydantic import BaseModel, Field, ValidationError
 
 from nnlv_ref.audit.checks import CHECKS
 from nnlv_ref.audit.checks.base import Check
-from nnlv_ref.audit.naming import blame, pick
+from nnlv_ref.audit.naming import pick
 from nnlv_ref.audit.printed import Section
 from nnlv_ref.audit.sections import Baseline, Claim, Data, Figure, Finding, Inputs, Model, Paper, Search
-from nnlv_ref.errors import InputError
+from nnlv_ref.errors import InputError, blame
+from nnlv_ref.report.files import read_file
 
 M = TypeVar("M", bound=BaseModel)
 MOST_BYTES, MOST_CLAIMS = 1_000_000, 2000
@@ -123,17 +124,15 @@ def load(name: str) -> Spec:
     """The spec at a path, or the bundled one of that name."""
     path = BUNDLED[name] if name in BUNDLED and not Path(name).is_file() else Path(name)
     with blame(path):
+        if not path.exists():
+            raise InputError(f"no such file; the bundled specs are {', '.join(BUNDLED)}")
+        content = read_file(path, MOST_BYTES)
         try:
-            if not path.is_file():
-                raise InputError(f"no such file; the bundled specs are {', '.join(BUNDLED)}")
-            if path.stat().st_size > MOST_BYTES:
-                raise InputError(f"a spec has at most {MOST_BYTES:,} bytes")
-            content = path.read_bytes()
             document = tomllib.loads(content.decode("utf-8-sig"))
         except UnicodeDecodeError as error:
             raise InputError("not UTF-8 text, which TOML requires: save it as UTF-8") from error
-        except (OSError, ValueError, RecursionError) as error:
-            raise InputError(getattr(error, "strerror", None) or str(error)) from error
+        except (ValueError, RecursionError) as error:
+            raise InputError(str(error)) from error
         inputs = _validate(Inputs, document, Commentary)
         rest = _validate(Commentary, document, Inputs)
         _check_names_and_shapes(inputs)

@@ -14,13 +14,13 @@ from nnlv_ref.arrays import Array, spacing
 from nnlv_ref.audit import rivals
 from nnlv_ref.audit.datasets import Series
 from nnlv_ref.audit.expressions import evaluate, names_in
-from nnlv_ref.audit.naming import blame, pick
+from nnlv_ref.audit.naming import pick
 from nnlv_ref.audit.printed import Entry, Printed
 from nnlv_ref.audit.scope import Scope
 from nnlv_ref.audit.sections import Model
 from nnlv_ref.audit.verdicts import NotCheckableError
 from nnlv_ref.baselines import no_change
-from nnlv_ref.errors import InputError
+from nnlv_ref.errors import InputError, blame
 from nnlv_ref.model import simulate, split
 
 Move = Callable[[str, Printed], Any]

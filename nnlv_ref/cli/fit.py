@@ -6,6 +6,7 @@ import typer
 
 from nnlv_ref.cli import table_options as table
 from nnlv_ref.cli.options import DEFAULT_OUT, Out, Seed
+from nnlv_ref.errors import blame
 from nnlv_ref.report.terminal import progress, say
 
 # Spelt out, because importing the methods themselves would slow `nnlv --help`.
@@ -52,12 +53,11 @@ def fit(
     from nnlv_ref.forecast.results import fit_result
     from nnlv_ref.report.files import envelope, plain, write_files
     from nnlv_ref.report.fit import fit_files, fit_summary
-    from nnlv_ref.tables import blaming
 
     chosen = table.load(file, context.params)
     result = envelope("nnlv-fit/1", seed, {file.name: file.read_bytes()})
     write_files(out, {})
-    with blaming(file):
+    with blame(file):
         result |= plain(fit_result(chosen, method, horizon, seed, lambda runs: progress(runs, "Backtests")))
     write_files(out, fit_files(result))
     say(f"{fit_summary(result)}\n\nWrote fit.html, fit.json and forecast.csv in {out}")

@@ -6,6 +6,7 @@ import typer
 
 from nnlv_ref.cli import table_options as table
 from nnlv_ref.cli.options import DEFAULT_OUT, Out, Seed
+from nnlv_ref.errors import blame
 from nnlv_ref.report.terminal import progress, say
 
 RankOn = Annotated[
@@ -53,13 +54,12 @@ def search(
     from nnlv_ref.forecast.results import search_result
     from nnlv_ref.report.files import envelope, plain, write_files
     from nnlv_ref.report.search import search_files, search_summary
-    from nnlv_ref.tables import blaming
 
     chosen = table.load(file, context.params)
     result = envelope("nnlv-search/1", seed, {file.name: file.read_bytes()})
     write_files(out, {})
     reading = Reading(outputs, states, Reading.scale if weights == "small" else None, normalise)
-    with blaming(file):
+    with blame(file):
         found = search_result(
             chosen, reading, rank_on, seed, lambda runs: progress(runs, "Training", len(ARCHITECTURES))
         )

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from nnlv_ref.errors import blame
+
 if TYPE_CHECKING:
     from nnlv_ref.tables import Table
 
@@ -46,10 +48,10 @@ Dates = Annotated[
 
 def load(file: Path, options: dict[str, Any]) -> "Table":
     """The table that a command's parsed options choose."""
-    from nnlv_ref.tables import Choice, blaming, read_table, select
+    from nnlv_ref.tables import Choice, read_table, select
 
     table = read_table(file, **{key: options[key] for key in ("time", "sheet", "decimal", "dates")})
     columns = next(csv.reader([" ".join((options["columns"] or "").split())], skipinitialspace=True))
     chosen = {key: options[key] for key in ("top", "start", "end", "every", "shares", "whole")}
-    with blaming(file):
+    with blame(file):
         return select(table, Choice([name for name in columns if name], **chosen))

@@ -17,7 +17,7 @@ import psutil
 
 from nnlv_ref.errors import InputError
 
-FLOOD = 32 << 20  # bytes of standard output; all the answers together take under 2 MB
+FLOOD = 32_000_000  # bytes of standard output; all the answers together take under 2 MB
 TAIL = 2000  # characters kept from the end of standard error
 GRACE = 2.0  # seconds that a program has to exit once it has answered everything
 _CHUNK, _TICK = 1 << 16, 0.05

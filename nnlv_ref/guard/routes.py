@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from itertools import filterfalse, groupby
 from pathlib import Path
 
-from nnlv_ref.errors import InputError
+from nnlv_ref.errors import InputError, blame
 from nnlv_ref.guard import worker
 from nnlv_ref.guard.answers import Answer, Transcript
 from nnlv_ref.guard.cases import find
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.process import FLOOD, Ending, launch
+from nnlv_ref.report.files import read_file
 
 TRAINING_PATIENCE = 6  # times the time limit, for fit_network
 _STRAYS = 1000  # unknown or repeated ids that make a flood
@@ -20,13 +21,8 @@ _TRIES = 3  # launches for one operation that keeps crashing; also the hangs and
 
 def read_bytes(path: Path) -> bytes:
     """A user's text file."""
-    try:
-        with path.open("rb") as file:
-            content = file.read(FLOOD + 1)
-    except OSError as error:
-        raise InputError(f"{path}: cannot read it: {error.strerror}") from error
-    if len(content) > FLOOD:
-        raise InputError(f"{path}: the file is larger than the limit of {FLOOD >> 20} MB")
+    with blame(path):
+        content = read_file(path, FLOOD)
     if b"\0" in content:
         raise InputError(f"{path}: this is not UTF-8 text; if it is UTF-16, save it again as UTF-8")
     return content

@@ -1,4 +1,4 @@
-"""Results on disk: strict JSON that says where it came from, in files replaced whole or not at all."""
+"""Files: inputs of bounded size, strict JSON that says where it came from, and whole replacement."""
 
 import hashlib
 import json
@@ -41,6 +41,18 @@ def to_json(result: Mapping[str, Any]) -> str:
     """Strict JSON text, indented, with each list of numbers on one line."""
     text = json.dumps(plain(result), indent=1, ensure_ascii=False, allow_nan=False)
     return re.sub(r"\n +(?=[-\dn])|(?<=[\dl])\n +(?=\])", " ", text) + "\n"
+
+
+def read_file(path: Path, limit: int) -> bytes:
+    """A user's file, if it has at most `limit` bytes."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}") from error
+    if len(content) > limit:
+        raise InputError(f"the file is larger than the limit of {limit / 10**6:g} MB")
+    return content
 
 
 def write_files(out: Path, files: Mapping[str, str]) -> None:

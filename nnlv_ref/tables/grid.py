@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from nnlv_ref.errors import InputError
+from nnlv_ref.report.files import read_file
 
 MAX_ROWS, MAX_COLUMNS, MAX_BYTES = 100_000, 1_000, 100_000_000
 MARGIN = 200  # rows allowed for titles and footnotes
@@ -58,13 +59,7 @@ def mostly(flags: Sequence[bool]) -> bool:
 
 def read_grid(path: Path, sheet: str | None) -> Grid:
     """The rows of a file, or of one sheet of a workbook."""
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}") from error
-    if len(content) > MAX_BYTES:
-        raise InputError(f"the file is larger than the limit of {MAX_BYTES // 10**6} MB")
+    content = read_file(path, MAX_BYTES)
     if path.suffix.lower() in WORKBOOKS:
         return _workbook(content, sheet)
     if sheet is not None:

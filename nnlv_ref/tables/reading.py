@@ -2,8 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
@@ -11,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from nnlv_ref.arrays import Array
-from nnlv_ref.errors import InputError
+from nnlv_ref.errors import InputError, blame
 from nnlv_ref.tables.clock import Clock
 from nnlv_ref.tables.grid import Row, check_size, listed, mostly, read_grid, written
 from nnlv_ref.tables.layout import (
@@ -56,15 +54,6 @@ class Table:
         return replace(self, notes=(*self.notes, note)) if note else self
 
 
-@contextmanager
-def blaming(path: Path) -> Iterator[None]:
-    """Put the file's name in front of any complaint about it."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
-
-
 def read_table(
     path: Path,
     *,
@@ -78,7 +67,7 @@ def read_table(
     `time` names that column, or is "none" for evenly spaced rows. `decimal` and `dates` settle numbers such
     as 1.234 and dates such as 01/02/2024 where the file does not.
     """
-    with blaming(path):
+    with blame(path):
         grid = read_grid(Path(path), sheet)
         layout = find_layout(grid.rows)
         layout, at = _time_column(layout, time)

@@ -208,7 +208,7 @@ def test_files_that_are_not_answers_are_refused(nnlv, answers):
         ("requests", "are the requests"),
         ("wide", "UTF-16"),
         ("empty", "no line"),
-        ("no", "cannot read"),
+        ("no", "cannot be read"),
     ]:
         status, printed = nnlv("check", *TWO, "--answers", f"{name}.jsonl")
         assert status == 2
