@@ -128,7 +128,7 @@ def test_reports_agree_and_keep_the_programs_words_as_text(check, program):
         ("--module a --case rhs/none", "no case has this id"),
         ("--module a --rtol nan", "--rtol"),
         ("--module a --timeout 0", "--timeout"),
-        ("--module a --known-failures none.txt", "none.txt: cannot read"),
+        ("--module a --known-failures none.txt", "none.txt: cannot be read"),
         ("--export .", "ordinary file"),
         ("--init cobol", "the languages are"),
     ],
