@@ -46,7 +46,8 @@ def test_one_set_of_coefficients_gives_the_printed_equilibrium_and_eigenvalues()
     inputs, claim = load("crypto").inputs, entries("crypto")["crypto.eigenvalues"]
     r, A = split(np.reshape(list(claim["evidence"]["inputs"].values()), (3, 4)))
     point = np.linalg.solve(A, -r) / np.linalg.solve(A, -r).sum()
-    found = [*r, *A.ravel(), *point, *np.sort(np.linalg.eigvals(jacobian(r, A, point)))]
+    eigenvalues = np.linalg.eigvals(jacobian(r, A, point))
+    found = [*r, *A.ravel(), *point, *np.real_if_close(np.sort(eigenvalues))]
     model = inputs.models["eq21"]
     printed = [*model.r, *np.ravel(model.A), *inputs.numbers["equilibrium"], *inputs.numbers["eigenvalues"]]
     assert [f"{value:.4f}" for value in found] == [entry.value for entry in printed]
