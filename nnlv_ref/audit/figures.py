@@ -70,9 +70,9 @@ def _phase(figure: Figure, world: World) -> Chart:
         regions = np.full(possible.shape, -1)
         regions[possible] = destinations(r, A, states[possible], points)
         layers.append(layer("regions", "", axis, axis, z=regions))
-    _, states, possible = starts(8)
+    _, states, possible = starts(8 if len(species) == 3 else 4)
     fastest = np.abs(r + states[possible] @ A.T).max()
-    t = np.linspace(0, 1, 70) ** 3 * 200 / fastest if points else np.linspace(0, 30 / fastest, 150)
+    t = np.linspace(0, 1, 70) ** 3 * 200 / fastest if points else np.linspace(0, 30 / fastest, 400)
     runs = simulate(r, A, states[possible], t, 0.5 / fastest)
     for path in runs.y:
         layers.append(layer("line", "trajectories", path[:, -1], path[:, 0], colour=8, faint=True))

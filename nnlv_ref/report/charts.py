@@ -39,6 +39,7 @@ def draw(chart: dict[str, Any]) -> str:
     with figure(6.2, chart["height"] * len(panels) + 0.4) as drawn:
         for axes, panel in zip(drawn.subplots(len(panels), squeeze=False)[:, 0], panels):
             legend |= {layer["label"]: _layer(axes, layer) for layer in panel["layers"]}
+            axes.locator_params("x", steps=[1, 2, 5, 10])  # so that years stay whole
             scales = {f"{axis}scale": "log" for axis in panel.get("log", "")}
             axes.set(xlabel=panel["x_label"], ylabel=panel["y_label"], **scales)
             for axis in "xy":
