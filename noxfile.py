@@ -85,7 +85,7 @@ def guard(session: nox.Session) -> None:
 def calibrate(session: nox.Session) -> None:
     """Audit generated papers with known truth, and print how often the audit is right."""
     install(session)
-    session.run("python", "-m", "calibration", *session.posargs)
+    session.run("python", "-m", "benchmarks.calibration", *session.posargs)
 
 
 @nox.session(default=False)

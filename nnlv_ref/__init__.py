@@ -2,7 +2,7 @@
 
 A_ij is the effect of species j on species i, and time runs down the rows of a series.
 Names load on first use, so that importing the package costs nothing. The functions here check their
-arguments (see `nnlv_ref.public`); the modules that define them hold the bare equations.
+arguments (see `nnlv_ref.support.contracts`); the modules that define them hold the bare equations.
 Examples assume `import numpy as np`, `import pandas as pd` and `import nnlv_ref as lv`.
 """
 
@@ -14,7 +14,7 @@ _EXPORTS = {
     "algorithm2": ["search_architectures"],
     "baselines": ["arima", "no_change"],
     "bootstrap": ["block_bootstrap"],
-    "errors": ["InputError"],
+    "support.errors": ["InputError"],
     "estimators": ["Estimate", "fit_gradient", "fit_integral", "fit_log_difference", "fit_log_integral"],
     "ffnn2hl": ["fit_ffnn2hl"],
     "forecast": ["fit"],
@@ -32,7 +32,7 @@ __all__ = sorted(_HOME)
 def __getattr__(name: str) -> Any:
     if name not in _HOME:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from nnlv_ref.public import guard
+    from nnlv_ref.support.contracts import guard
 
     globals()[name] = guard(name, getattr(import_module(f"{__name__}.{_HOME[name]}"), name))
     return globals()[name]

@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnlv_ref import network
-from nnlv_ref.arrays import Array, floats, require_rows, spacing, standardise
 from nnlv_ref.bootstrap import block_bootstrap
-from nnlv_ref.errors import InputError
 from nnlv_ref.estimators import Estimate, differences, gradient_design
 from nnlv_ref.identifiability import undetermined
 from nnlv_ref.metrics import rmse
 from nnlv_ref.model import simulate, split
 from nnlv_ref.reading import Reading, Start
 from nnlv_ref.regression import regress
+from nnlv_ref.support.arrays import Array, floats, require_rows, spacing, standardise
+from nnlv_ref.support.errors import InputError
 from nnlv_ref.training import Activation, Optimiser, Trainer, Training, require_finite
 
 TRAINING_SHARE = 0.7  # step 3

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnlv_ref.algorithm1 import REPLICATES, training_rows, training_set
-from nnlv_ref.arrays import Array, floats, require_rows
-from nnlv_ref.errors import require_one_of
 from nnlv_ref.fast.search import Grid, fit_grid, score
 from nnlv_ref.model import split
 from nnlv_ref.reading import Reading
+from nnlv_ref.support.arrays import Array, floats, require_rows
+from nnlv_ref.support.errors import require_one_of
 from nnlv_ref.training import Activation, Optimiser, Trainer, Training
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from scipy.linalg import solve_discrete_lyapunov
 from scipy.linalg.lapack import dpbtrf, dtbtrs
 from scipy.optimize import minimize
 
-from nnlv_ref.arrays import Array
+from nnlv_ref.support.arrays import Array
 
 EDGE = 300.0  # the largest unconstrained parameter: just short of a unit root, where there is no covariance
 NUDGE = 1e-7  # of the forward differences that give the gradient

@@ -4,7 +4,7 @@ from math import ceil
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
+from nnlv_ref.support.arrays import Array
 
 
 def block_bootstrap(n: int, block: int, replicates: int, seed: int | np.random.Generator) -> Array:

@@ -10,11 +10,11 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnlv_ref.arrays import Array, floats
-from nnlv_ref.errors import require_one_of
 from nnlv_ref.identifiability import undetermined
 from nnlv_ref.model import input_effects, split
 from nnlv_ref.regression import regress
+from nnlv_ref.support.arrays import Array, floats
+from nnlv_ref.support.errors import require_one_of
 
 Differences = Literal["forward", "central"]
 Equations = tuple[Array, Array]  # a design and its target, as `regress` takes them
@@ -94,12 +94,19 @@ def _central_difference(t: Array, u: Array, v: Array | None = None) -> Equations
     return gradient_design(u, v), differences(t, u, "central")
 
 
+def _midpoint(t: Array, u: Array, v: Array | None = None) -> Equations:
+    """A forward difference is the slope at its interval's middle, so the model takes the mean state."""
+    middle = (_at_starts(u) + u[..., 1:, :]) / 2
+    return gradient_design(middle, _held(v)), differences(t, u, "forward")
+
+
 EQUATIONS: dict[str, Callable[..., Equations]] = {
     "integral": _integral,
     "log-integral": _log_integral,
     "log-difference": _log_difference,
     "forward-difference": _forward_difference,
     "central-difference": _central_difference,
+    "midpoint": _midpoint,
 }
 
 

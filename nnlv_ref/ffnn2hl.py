@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnlv_ref import network
-from nnlv_ref.arrays import Array, floats, require_rows, spacing, standardise
-from nnlv_ref.errors import require_one_of
-from nnlv_ref.estimators import Differences, Estimate, equations
-from nnlv_ref.fast import in_threads
+from nnlv_ref.estimators import Estimate, equations
 from nnlv_ref.identifiability import undetermined
 from nnlv_ref.model import split
 from nnlv_ref.regression import regress, regress_bfgs
+from nnlv_ref.support.arrays import Array, floats, require_rows, spacing, standardise
+from nnlv_ref.support.cores import in_threads
+from nnlv_ref.support.errors import require_one_of
 from nnlv_ref.training import Activation, Optimiser, Trainer, Training, require_finite
 
 # Section 3.3
@@ -22,6 +22,7 @@ EPOCHS = 20_000
 
 SCALE = 0.1  # our reading of "small initial weights"
 MINIMUM_ROWS = 3
+REGRESSIONS = {"forward": "forward-difference", "central": "central-difference", "midpoint": "midpoint"}
 
 
 def smooth(
@@ -58,7 +59,7 @@ def fit_ffnn2hl(
     u: ArrayLike,
     seed: int = 0,
     width: int = 7,
-    differences: Differences = "forward",
+    differences: Literal["forward", "central", "midpoint"] = "forward",
     *,
     solver: Literal["direct", "bfgs"] = "direct",
     rate: float = RATE,
@@ -71,7 +72,9 @@ def fit_ffnn2hl(
 
     r and A minimise the sum of (du_i/dt - u_i (r + Au)_i)^2 over the network's states and their finite
     differences (Eq. 19). That is linear, and solved directly; "bfgs" stops where the paper's optimiser would,
-    from zero and at SciPy's tolerance. The last three options are those of `nnlv_ref.training.Training`.
+    from zero and at SciPy's tolerance. "midpoint" is not the paper's: it takes forward differences, and
+    Eq. 19 at each interval's mean state.
+    The last three options are those of `nnlv_ref.training.Training`.
 
     >>> t = np.arange(30)
     >>> lv.fit_ffnn2hl(t, lv.simulate([0.3], [[-0.3]], [0.1], t).y, differences="central").r.round(1)
@@ -79,11 +82,11 @@ def fit_ffnn2hl(
     """
     t, u = floats(t, u)
     require_rows(len(t), MINIMUM_ROWS)
-    require_one_of("differences", differences, "forward", "central")
+    require_one_of("differences", differences, *REGRESSIONS)
     require_one_of("solver", solver, "direct", "bfgs")
     options = {"activation": activation, "optimiser": optimiser, "trainer": trainer}
     [states], _ = smooth(t, u, [seed], width, rate=rate, epochs=epochs, **options)  # Sections 3.1-3.4
     require_finite(states)
-    design, target = equations(f"{differences}-difference", t, states)  # Section 3.5
+    design, target = equations(REGRESSIONS[differences], t, states)  # Section 3.5
     coefficients = regress(design, target)[0] if solver == "direct" else regress_bfgs(design, target)
     return Estimate(*split(coefficients), undetermined(u))

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnlv_ref.arrays import Array
+from nnlv_ref.support.arrays import Array
 
 DECIMALS = 16  # a double holds no more
 ROUND_OFF = 1e-12  # of a column's largest value: the error of numbers that were computed, not rounded

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnlv_ref.arrays import Array
+from nnlv_ref.support.arrays import Array
 
 
 def rmse(observed: ArrayLike, predicted: ArrayLike) -> Array:

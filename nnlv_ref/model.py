@@ -6,8 +6,8 @@ r and u have shape (..., n) and A has shape (..., n, n); leading axes broadcast.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnlv_ref.arrays import Array, floats
 from nnlv_ref.runge_kutta import Trajectory, blow_up_limit, rk4
+from nnlv_ref.support.arrays import Array, floats
 
 
 def growth(r: ArrayLike, A: ArrayLike, u: ArrayLike) -> Array:

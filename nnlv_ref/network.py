@@ -13,7 +13,7 @@ from autograd import grad, make_jvp
 from autograd.misc.optimizers import adam, sgd
 from numpy.typing import ArrayLike
 
-from nnlv_ref.arrays import Array
+from nnlv_ref.support.arrays import Array
 
 Layers = list[tuple[Array, Array]]
 

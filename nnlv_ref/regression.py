@@ -7,7 +7,7 @@ A design has shape (..., rows, n, columns), or 1 in place of n where all species
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnlv_ref.arrays import Array
+from nnlv_ref.support.arrays import Array
 
 
 def regress(

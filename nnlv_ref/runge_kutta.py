@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnlv_ref.arrays import Array
+from nnlv_ref.support.arrays import Array
 
 Field = Callable[[float, Array], Array]
 ONE_STEP_A_ROW = inf  # as the longest step, this divides no interval: the papers' way

@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnlv_ref.arrays import Array, floats, spacing
 from nnlv_ref.estimators import Estimate, equations
 from nnlv_ref.identifiability import undetermined
-from nnlv_ref.least_squares import Minimum, minimise
 from nnlv_ref.model import simulate, split
 from nnlv_ref.regression import regress
 from nnlv_ref.runge_kutta import ONE_STEP_A_ROW
+from nnlv_ref.support.arrays import Array, floats, spacing
+from nnlv_ref.support.least_squares import Minimum, minimise
 
 FAR = 1e3  # the residual of a diverged run, relative to the largest observation
 SLOPE_PACE = 0.5  # a Jacobian only points the way, so it may take longer steps than the loss

@@ -7,8 +7,8 @@ from itertools import compress, product
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnlv_ref.arrays import Array, floats
 from nnlv_ref.model import jacobian, simulate
+from nnlv_ref.support.arrays import Array, floats
 
 NEGLIGIBLE = 1e-9  # of the largest value in sight: what lies below is round-off
 REACHED = 0.01  # of the largest attractor's size

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnlv_ref import network
-from nnlv_ref.arrays import Array
-from nnlv_ref.errors import InputError, require_one_of
 from nnlv_ref.fast import trainer as compiled
 from nnlv_ref.fast.trainer import CURVE, Trained
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError, require_one_of
 
 Activation = Literal["tanh", "sigmoid", "relu"]
 Optimiser = Literal["adam", "descent"]

@@ -12,7 +12,7 @@ import numpy as np
 import optax
 from workloads import in_bag, stacked
 
-from nnlv_ref.fast import in_threads
+from nnlv_ref.support.cores import in_threads
 
 jax.config.update("jax_enable_x64", True)
 jax.config.update("jax_cpu_enable_async_dispatch", False)

@@ -7,8 +7,8 @@ from workloads import in_bag, shares, stacked
 
 
 def ours(work):
-    from nnlv_ref.fast import in_threads
     from nnlv_ref.fast.trainer import train
+    from nnlv_ref.support.cores import in_threads
 
     def one(batch):
         trained = train(batch.start, batch.sizes, work.t, work.target, batch.rates, work.epochs, batch.counts)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnlv_ref.arrays import Array
+from nnlv_ref.support.arrays import Array
 
 Chart = dict[str, Any]
 Kind = Literal["line", "points", "bars", "band", "rule"]

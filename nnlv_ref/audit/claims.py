@@ -16,7 +16,7 @@ from nnlv_ref.audit.spec.sections import Claim, Verdict
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.verdicts import ACCUSATIONS, FAVOUR, PASSES, verdict
 from nnlv_ref.audit.words import show_ranges
-from nnlv_ref.errors import blame
+from nnlv_ref.support.errors import blame
 
 
 @dataclass(frozen=True)

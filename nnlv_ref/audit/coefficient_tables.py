@@ -6,7 +6,7 @@ from typing import Any
 from nnlv_ref.audit.sources import Source
 from nnlv_ref.audit.spec.printed import MOST_DECIMALS, Entry
 from nnlv_ref.audit.spec.sections import CoefficientTable
-from nnlv_ref.errors import InputError, blame
+from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.tables import read_cells
 
 Cell = str | float

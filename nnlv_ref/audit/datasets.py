@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.errors import MissingRowsError
 from nnlv_ref.audit.experiments import MONTH, Experiment, rows_between
 from nnlv_ref.audit.sources import Source
 from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.spec.sections import Data
-from nnlv_ref.errors import InputError, blame
 from nnlv_ref.identifiability import precision
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.tables import Table, read_table, spell_key
 
 MOST_ROWS = 5000

@@ -1,6 +1,6 @@
 """Why a claim stops short of a verdict."""
 
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.errors import InputError
 
 
 class NotCheckableError(Exception):

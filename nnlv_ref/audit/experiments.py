@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.dynamics.solvers import Inputs
 from nnlv_ref.audit.errors import MissingRowsError, NotCheckableError
+from nnlv_ref.support.arrays import Array
 
 MONTH = re.compile(r"(\d{4})-(\d\d)")
 

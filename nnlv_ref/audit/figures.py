@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.charts import GREY, Chart, chart, layer, panel, rounded
 from nnlv_ref.audit.checks.attraction import usual_total
 from nnlv_ref.audit.checks.equilibria import complex_parts
@@ -25,8 +24,9 @@ from nnlv_ref.audit.spec.printed import values_of
 from nnlv_ref.audit.spec.sections import Figure
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show
-from nnlv_ref.errors import InputError
 from nnlv_ref.runge_kutta import rk4
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 
 MOST_PANELS = 12
 MARGIN = 0.15  # of the data's range, above and below it

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from nnlv_ref.arrays import Array
+from nnlv_ref.support.arrays import Array
 
 EPSILON = float(np.finfo(float).eps)
 PADDING = 16 * EPSILON  # NumPy's elementary functions err by at most 4 units in the last place

@@ -17,8 +17,8 @@ from nnlv_ref.audit.spec.coherence import require_coherent
 from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.spec.printed import Section
 from nnlv_ref.audit.spec.sections import Claim, Figure, Finding, Tables
-from nnlv_ref.errors import InputError, blame
-from nnlv_ref.files import read_file
+from nnlv_ref.support.errors import InputError, blame
+from nnlv_ref.support.files import read_file
 
 M = TypeVar("M", bound=BaseModel)
 MOST_BYTES = 1_000_000

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.coefficient_tables import read_coefficients
 from nnlv_ref.audit.dynamics.base import Dynamics
 from nnlv_ref.audit.dynamics.equations import Equations
@@ -22,7 +21,8 @@ from nnlv_ref.audit.spec import sections
 from nnlv_ref.audit.spec.expressions import CONSTANTS, Constant, Formula, apply, formula, names_in
 from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.spec.printed import Entry, Printed
-from nnlv_ref.errors import InputError, blame
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError, blame
 
 Parameters = Mapping[str, Any]
 IRRATIONAL = 1 / np.pi  # a move by this part of a rounding cancels no printed digits

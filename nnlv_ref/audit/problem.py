@@ -6,13 +6,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.dynamics.base import Dynamics
 from nnlv_ref.audit.dynamics.solvers import BY_ROWS, Inputs, Solver, solve
 from nnlv_ref.audit.experiments import Experiment
 from nnlv_ref.audit.intervals import Interval
 from nnlv_ref.audit.models import Model
 from nnlv_ref.audit.spec.printed import Printed
+from nnlv_ref.support.arrays import Array
 
 T = TypeVar("T")
 

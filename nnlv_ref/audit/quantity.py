@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.models import Model
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.spec.printed import Printed
+from nnlv_ref.support.arrays import Array
 
 MOST_CELLS = 3_000_000  # of data, over all the settings that are computed at once
 MOST_SETTINGS = 256

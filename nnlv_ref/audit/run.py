@@ -23,8 +23,8 @@ from nnlv_ref.audit.sources import Source, locate
 from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.spec.sections import Claim
 from nnlv_ref.audit.study import Study, Watch
-from nnlv_ref.errors import InputError, blame
-from nnlv_ref.files import envelope, plain
+from nnlv_ref.support.errors import InputError, blame
+from nnlv_ref.support.files import envelope, plain
 
 FORMAT = "nnlv-audit/1"
 

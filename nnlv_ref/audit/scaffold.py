@@ -12,8 +12,8 @@ from nnlv_ref.audit.loading import ALL_CHECKS, BUNDLED, Commentary, load
 from nnlv_ref.audit.sources import locate
 from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.spec.sections import Claim, Tables
-from nnlv_ref.errors import InputError
-from nnlv_ref.files import write_files
+from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.files import write_files
 
 SCHEMA_FILE = "nnlv-spec.schema.json"
 

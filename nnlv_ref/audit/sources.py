@@ -6,8 +6,8 @@ from pathlib import Path
 
 from nnlv_ref.audit.errors import AwaitedFileError
 from nnlv_ref.audit.spec.sections import File
-from nnlv_ref.errors import InputError, blame
-from nnlv_ref.files import read_file
+from nnlv_ref.support.errors import InputError, blame
+from nnlv_ref.support.files import read_file
 
 MOST_BYTES = 200_000_000
 _PACKAGE = Path(__file__).parents[1]

@@ -19,7 +19,7 @@ from nnlv_ref.audit.sources import Source, locate
 from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.spec.printed import Digits, Entry, Printed
 from nnlv_ref.audit.spec.sections import File, Tables
-from nnlv_ref.errors import InputError, blame
+from nnlv_ref.support.errors import InputError, blame
 
 FIRST_CALENDAR_YEAR = 1000
 T = TypeVar("T")

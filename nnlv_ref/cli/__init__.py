@@ -12,8 +12,8 @@ from nnlv_ref.cli.audit import audit
 from nnlv_ref.cli.check import check
 from nnlv_ref.cli.fit import fit
 from nnlv_ref.cli.search import search
-from nnlv_ref.errors import InputError
 from nnlv_ref.report.terminal import say
+from nnlv_ref.support.errors import InputError
 
 BAD_INPUT = 2
 KILLED = 128  # plus the signal's number, as shells report it

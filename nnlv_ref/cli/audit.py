@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from nnlv_ref.cli.options import DEFAULT_OUT, Out, Seed
-from nnlv_ref.errors import InputError
 from nnlv_ref.report.terminal import progress, say
+from nnlv_ref.support.errors import InputError
 
 
 def audit(
@@ -41,8 +41,8 @@ def audit(
         return
 
     from nnlv_ref.audit import run
-    from nnlv_ref.files import write_files
     from nnlv_ref.report.audit import renderings, summary
+    from nnlv_ref.support.files import write_files
 
     pairs = [item.partition("=") for item in data or []]
     files = {name: Path(file).expanduser() for name, _, file in pairs if file}

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from nnlv_ref.cli.options import DEFAULT_OUT, Out, Seed
-from nnlv_ref.errors import InputError
 from nnlv_ref.guard.defaults import PRECISIONS, RESTRICTIONS, RTOL, TIMEOUT
 from nnlv_ref.report.terminal import say
+from nnlv_ref.support.errors import InputError
 
 
 def _option(metavar: str, text: str) -> Any:
@@ -62,9 +62,9 @@ def check(
     Start with --init. For CI, --record once and then check --against that file. A --seed other than 0 adds
     further cases to the fixed ones.
     """
-    from nnlv_ref.files import write_files
     from nnlv_ref.guard import run, starters, wording
     from nnlv_ref.report import check_files
+    from nnlv_ref.support.files import write_files
 
     if sum(map(bool, (command, module, export, answers, init))) != 1:
         raise InputError(

@@ -6,8 +6,8 @@ import typer
 
 from nnlv_ref.cli.options import DEFAULT_OUT, Out, Seed
 from nnlv_ref.cli.table_options import Source, reads_table
-from nnlv_ref.errors import blame
 from nnlv_ref.report.terminal import progress, say
+from nnlv_ref.support.errors import blame
 
 # Spelt out, because importing the methods themselves would slow `nnlv --help`.
 Method = Literal[
@@ -42,10 +42,10 @@ def fit(
 
     Writes fit.json, fit.html and forecast.csv. Takes up to 100,000 rows and 100 series.
     """
-    from nnlv_ref.files import envelope, plain, write_files
     from nnlv_ref.forecast.analysis import analyse
     from nnlv_ref.forecast.results import fit_result
     from nnlv_ref.report.fit import fit_files, fit_summary
+    from nnlv_ref.support.files import envelope, plain, write_files
 
     result = envelope("nnlv-fit/1", seed, source.contents())
     write_files(out, {})

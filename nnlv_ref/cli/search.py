@@ -8,8 +8,8 @@ import typer
 from nnlv_ref.cli.fit import Horizon
 from nnlv_ref.cli.options import DEFAULT_OUT, Out, Seed
 from nnlv_ref.cli.table_options import Source, reads_table
-from nnlv_ref.errors import blame
 from nnlv_ref.report.terminal import progress, say
+from nnlv_ref.support.errors import blame
 
 RankOn = Annotated[
     Literal["train", "test"],
@@ -42,10 +42,10 @@ def search(
     Writes search.json, search.html and the winner's forecast.csv. Takes 16 to 5,000 rows and up to 20 series.
     """
     from nnlv_ref.algorithm2 import ARCHITECTURES
-    from nnlv_ref.files import envelope, plain, write_files
     from nnlv_ref.forecast.searching import search_result
     from nnlv_ref.reading import Reading
     from nnlv_ref.report.search import search_files, search_summary
+    from nnlv_ref.support.files import envelope, plain, write_files
 
     result = envelope("nnlv-search/1", seed, source.contents())
     write_files(out, {})

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from typer import Option
 
-from nnlv_ref.errors import InputError, blame
 from nnlv_ref.report.terminal import say
+from nnlv_ref.support.errors import InputError, blame
 
 if TYPE_CHECKING:
     from nnlv_ref.tables import Table

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.fast.compiler import compiled, inlined
 from nnlv_ref.fast.lanes import (
     CHUNK,
@@ -26,6 +25,7 @@ from nnlv_ref.fast.lanes import (
     store,
     take_total,
 )
+from nnlv_ref.support.arrays import Array
 
 BETA1 = 0.9
 BETA2 = 0.999

@@ -13,9 +13,9 @@ import numpy as np
 
 from nnlv_ref import algorithm1, network
 from nnlv_ref.algorithm1 import TrainingSet
-from nnlv_ref.arrays import Array
-from nnlv_ref.fast import in_threads
 from nnlv_ref.reading import Reading, Start
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.cores import in_threads
 from nnlv_ref.training import Training
 
 GROUP = 9  # architectures a task: enough to spread NumPy's overhead, and few enough to end together

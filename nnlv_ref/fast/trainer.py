@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnlv_ref.arrays import Array
-from nnlv_ref.errors import InputError
 from nnlv_ref.fast.kernel import ACTIVATIONS, descend
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 
 CURVE = 100  # the loss is recorded at most this many times
 

@@ -10,11 +10,11 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnlv_ref.arrays import Array
-from nnlv_ref.errors import InputError
 from nnlv_ref.fast.compiler import compiled, inlined, jitable
 from nnlv_ref.fast.lanes import PAIR, item, keep_rolled, load_pair, store
 from nnlv_ref.runge_kutta import blow_up_limit, rk4_step, step_count
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 
 PACE = 0.1  # a step, in units of the fastest local time scale. The relative error is about PACE^4 / 100
 STEPS_A_ROW = 2000  # a trial fit that needs more is given up

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from nnlv_ref.errors import InputError
 from nnlv_ref.forecast.curves import Curves, fitted_curves
 from nnlv_ref.forecast.estimation.default import fit_default
 from nnlv_ref.forecast.methods import METHODS, check, fit_model
 from nnlv_ref.forecast.model import Model
 from nnlv_ref.forecast.observations import Observations
 from nnlv_ref.forecast.prediction import Prediction, Refit, Run, arima_rival, predict
-from nnlv_ref.public import EXTREME
+from nnlv_ref.support.contracts import EXTREME
+from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables import Table
 from nnlv_ref.tables.shares import find_whole
 

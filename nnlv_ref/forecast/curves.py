@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.forecast.model import Model
 from nnlv_ref.forecast.observations import Observations
+from nnlv_ref.support.arrays import Array
 
 ENOUGH = 0.85  # the share of the variance that a curve must explain to need no more restarts
 NEARLY = 1.25  # or its squared error may be this many times that of the shortest stretches

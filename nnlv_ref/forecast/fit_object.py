@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.forecast.analysis import Analysis
 from nnlv_ref.forecast.curves import drawn_stretches
 from nnlv_ref.forecast.model import advantages
 from nnlv_ref.forecast.results import interactions_help, long_run_part
 from nnlv_ref.model import input_effects, split
+from nnlv_ref.support.arrays import Array
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

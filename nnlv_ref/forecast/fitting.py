@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nnlv_ref.arguments import Axes, array
-from nnlv_ref.errors import InputError
 from nnlv_ref.forecast.analysis import analyse
 from nnlv_ref.forecast.fit_object import Fit
+from nnlv_ref.support.arguments import Axes, array
+from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables import Table, read_frame
 from nnlv_ref.tables.clock import Clock
 

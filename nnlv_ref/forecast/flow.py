@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.runge_kutta import rk4_step
+from nnlv_ref.support.arrays import Array
 
 CEILING = 30.0  # of x, where series have a size of 1: no trial overflows, and a run past it has diverged
 STRIDE = 0.25  # the most that the flow may turn in one RK4 step

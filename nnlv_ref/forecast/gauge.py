@@ -8,12 +8,12 @@ total returns to the whole.
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.forecast.model import payoffs
 from nnlv_ref.forecast.observations import Observations
 from nnlv_ref.model import input_effects, join
 from nnlv_ref.regression import regress
 from nnlv_ref.stability import face_root
+from nnlv_ref.support.arrays import Array
 
 DRIFT = 0.01  # of the whole: the most by which the plain model's total may stray, along the data
 CORNER_WEIGHT = 1e-3  # beside the data's 1: it settles only what they leave open

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.forecast.model import Model, payoffs
 from nnlv_ref.forecast.prediction import LEVEL
 from nnlv_ref.model import jacobian, split
 from nnlv_ref.stability import face_root, kind
+from nnlv_ref.support.arrays import Array
 
 LISTED = 10  # series, up to which every equilibrium is given
 TRIED_ON_DRAWS = 30  # feasible equilibria that are tried on draws of the coefficients

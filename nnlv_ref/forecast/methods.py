@@ -9,7 +9,6 @@ from functools import partial
 
 import numpy as np
 
-from nnlv_ref.errors import InputError
 from nnlv_ref.estimators import Estimate, equations
 from nnlv_ref.forecast.estimation.default import fit_default
 from nnlv_ref.forecast.model import Model
@@ -17,6 +16,7 @@ from nnlv_ref.forecast.observations import Observations
 from nnlv_ref.identifiability import undetermined
 from nnlv_ref.model import join
 from nnlv_ref.regression import regress
+from nnlv_ref.support.errors import InputError
 
 MAX_SERIES = 100
 FEWEST_ROWS = 6

@@ -6,12 +6,12 @@ from statistics import NormalDist
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.forecast.flow import Flow
 from nnlv_ref.forecast.observations import Observations
 from nnlv_ref.forecast.prediction import LEVEL
 from nnlv_ref.model import input_effects, rhs, split
 from nnlv_ref.runge_kutta import BLOW_UP, rk4
+from nnlv_ref.support.arrays import Array
 
 # The standard errors to each side that hold LEVEL of a normal estimate.
 NORMAL_MARGIN = NormalDist().inv_cdf((1 + LEVEL) / 2)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
+from nnlv_ref.support.arrays import Array
 from nnlv_ref.tables.shares import fill
 from nnlv_ref.tables.table import input_changes
 

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.forecast.analysis import Analysis
 from nnlv_ref.forecast.curves import drawn_stretches
 from nnlv_ref.forecast.long_run import equilibria, long_run
@@ -14,6 +13,7 @@ from nnlv_ref.forecast.observations import Observations
 from nnlv_ref.forecast.prediction import LEVEL, Prediction
 from nnlv_ref.metrics import rmse
 from nnlv_ref.model import input_effects, split
+from nnlv_ref.support.arrays import Array
 from nnlv_ref.tables import Table
 
 SHOWN_ROWS = 2000  # a longer table is thinned in the result

@@ -7,7 +7,6 @@ import numpy as np
 
 from nnlv_ref.algorithm2 import Candidate, search_architectures
 from nnlv_ref.baselines import no_change
-from nnlv_ref.errors import InputError
 from nnlv_ref.forecast.analysis import Watch, check_horizon, observations, runner
 from nnlv_ref.forecast.methods import METHODS
 from nnlv_ref.forecast.model import Model
@@ -17,6 +16,7 @@ from nnlv_ref.forecast.results import axis, data_part, forecast_part, shown_rows
 from nnlv_ref.metrics import rmse
 from nnlv_ref.model import join, simulate
 from nnlv_ref.reading import Reading
+from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables import Table
 
 MOST_STEPS = 5000

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.expected import expected
 from nnlv_ref.guard.forms import compute
@@ -14,6 +13,7 @@ from nnlv_ref.guard.forms.estimates import LAG
 from nnlv_ref.guard.forms.variant import Variant
 from nnlv_ref.guard.protocol import Parts
 from nnlv_ref.model import join
+from nnlv_ref.support.arrays import Array
 
 # One training is noisy: the telecom paper's method ends up to 8% off in du/dt. So only the first limit holds
 # for a single answer, and the others for the mean of all the answers.

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.defaults import RTOL
 from nnlv_ref.guard.forms import compute
@@ -15,6 +14,7 @@ from nnlv_ref.guard.forms.series import CENTRAL
 from nnlv_ref.guard.forms.variant import Variant
 from nnlv_ref.guard.protocol import EXACT, INTEGRALS, REGRESSIONS, STEPPERS, Parts, flat, parts
 from nnlv_ref.model import join, split
+from nnlv_ref.support.arrays import Array
 
 RIGHT = Variant()
 

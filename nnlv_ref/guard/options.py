@@ -7,13 +7,13 @@ from difflib import get_close_matches
 from math import isfinite
 from pathlib import Path
 
-from nnlv_ref.errors import InputError
 from nnlv_ref.guard.cases import find
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.defaults import PRECISIONS, RESTRICTIONS, RTOL, TIMEOUT
 from nnlv_ref.guard.expected import Bar
 from nnlv_ref.guard.protocol import OPERATIONS, operation_of
 from nnlv_ref.guard.selection import select
+from nnlv_ref.support.errors import InputError
 
 
 @dataclass(frozen=True)

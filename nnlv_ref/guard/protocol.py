@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.guard.worker import LAYERED
+from nnlv_ref.support.arrays import Array
 
 Args = dict[str, Any]
 Parts = dict[str, Array]  # a result's arrays by name: "result" alone, or "r" and "A", or "weights[0]"...

@@ -11,13 +11,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from nnlv_ref.errors import InputError
-from nnlv_ref.files import plain
 from nnlv_ref.guard.answers import Answer, Answers, parse
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.judge import FAILING, Operations, every_case
 from nnlv_ref.guard.options import Check
 from nnlv_ref.guard.protocol import operation_of
+from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.files import plain
 
 FORMAT = "nnlv-record/1"
 # The options that decide which cases there are and what is right, with their types.

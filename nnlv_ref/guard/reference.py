@@ -5,12 +5,12 @@ from autograd.misc import optimizers
 
 from nnlv_ref import estimators, model, runge_kutta, stability
 from nnlv_ref import network as tanh_network
-from nnlv_ref.arrays import Array
 from nnlv_ref.bootstrap import block_bootstrap
 from nnlv_ref.estimators import differences
 from nnlv_ref.metrics import rmse
 from nnlv_ref.model import jacobian, rhs
 from nnlv_ref.stability import equilibrium
+from nnlv_ref.support.arrays import Array
 
 __all__ = [
     "block_bootstrap",

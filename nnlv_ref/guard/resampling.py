@@ -5,7 +5,7 @@ Each statistical test would reject a sound generator less than once in a billion
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
+from nnlv_ref.support.arrays import Array
 
 _SURPRISE = 25  # minus the logarithm of the chance that a sound generator fails one test
 _GROUPS = 5  # of neighbouring starts

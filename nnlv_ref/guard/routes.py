@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from itertools import filterfalse
 from pathlib import Path
 
-from nnlv_ref.errors import InputError, blame
-from nnlv_ref.files import read_file
 from nnlv_ref.guard import worker
 from nnlv_ref.guard.answers import Answer, Transcript
 from nnlv_ref.guard.cases import find
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.process import FLOOD
 from nnlv_ref.guard.session import Session
+from nnlv_ref.support.errors import InputError, blame
+from nnlv_ref.support.files import read_file
 
 
 def read_bytes(path: Path) -> bytes:

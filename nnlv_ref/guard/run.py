@@ -8,8 +8,6 @@ from pathlib import Path
 from threading import Event, Thread
 from typing import Any
 
-from nnlv_ref.errors import InputError, blame
-from nnlv_ref.files import envelope, plain, write_files
 from nnlv_ref.guard import against, known, record, routes
 from nnlv_ref.guard.answers import Answers, Transcript
 from nnlv_ref.guard.cases import seed_of
@@ -19,6 +17,8 @@ from nnlv_ref.guard.judge import FAILING, Judge, Operations
 from nnlv_ref.guard.options import Check
 from nnlv_ref.guard.protocol import OPERATIONS, PIPELINE
 from nnlv_ref.guard.record import Record
+from nnlv_ref.support.errors import InputError, blame
+from nnlv_ref.support.files import envelope, plain, write_files
 
 __all__ = ["Check", "check", "export"]
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
-from nnlv_ref.errors import InputError
 from nnlv_ref.guard import worker
 from nnlv_ref.guard.answers import Answer, Transcript
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.process import Ending, launch
 from nnlv_ref.guard.protocol import ESTIMATES
+from nnlv_ref.support.errors import InputError
 
 SEARCH_PATIENCE = 6  # times the time limit, for the operations that search
 _STRAYS = 1000  # unknown or repeated ids that make a flood

@@ -9,9 +9,9 @@ from typing import Any
 
 import pytest
 
-from nnlv_ref.errors import InputError
 from nnlv_ref.guard import wording
 from nnlv_ref.guard.run import Check, check
+from nnlv_ref.support.errors import InputError
 
 
 def _printable(lines: Iterable[str]) -> str:

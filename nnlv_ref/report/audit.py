@@ -3,10 +3,10 @@
 import textwrap
 from dataclasses import dataclass
 
-from nnlv_ref.files import to_json
 from nnlv_ref.report import audit_words as words
 from nnlv_ref.report.audit_words import Result
 from nnlv_ref.report.pages import render, render_markdown
+from nnlv_ref.support.files import to_json
 
 FEW = 12  # claims: up to this many, the terminal gives each one's reason
 TERMINAL_WIDTH = 100

@@ -5,12 +5,12 @@ import io
 
 import numpy as np
 
-from nnlv_ref.files import to_json
 from nnlv_ref.report import fit_figures as figures
 from nnlv_ref.report import fit_findings as findings
 from nnlv_ref.report import fit_words as words
 from nnlv_ref.report.fit_words import Result, number
 from nnlv_ref.report.pages import render
+from nnlv_ref.support.files import to_json
 
 PANELS = 24  # series that get a figure of their own, and that the page's tables of coefficients hold
 DRAWN_SUBJECTS = 12

@@ -11,10 +11,10 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.report.drawing import COLOURS, figure, to_svg
 from nnlv_ref.report.fit_words import Result
 from nnlv_ref.report.phase import draw_portraits
+from nnlv_ref.support.arrays import Array
 
 SHADE = "#f1f3f5"
 INPUT_SHADE = "#fdf3d6"

@@ -21,10 +21,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.model import growth, rhs, simulate
 from nnlv_ref.report.drawing import COLOURS, figure, to_svg
-from nnlv_ref.report.terminal import visible
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.text import visible
 
 Portrait = dict[str, Any]
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from nnlv_ref.files import to_json
 from nnlv_ref.report import fit_words as words
 from nnlv_ref.report.fit import forecast_csv
 from nnlv_ref.report.fit_figures import colour, forecast_figure, history_figure, logarithmic, values
 from nnlv_ref.report.fit_words import Result, number
 from nnlv_ref.report.pages import render
+from nnlv_ref.support.files import to_json
 
 
 def _mean(errors: list[float | None]) -> float:

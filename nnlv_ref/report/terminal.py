@@ -1,17 +1,12 @@
 """The terminal: text that cannot steer it, and progress that only a person sees."""
 
-import re
 import sys
 from collections.abc import Iterable
 from typing import TextIO, TypeVar
 
+from nnlv_ref.support.text import visible
+
 T = TypeVar("T")
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-
-
-def visible(text: str) -> str:
-    """`text` with control characters, other than tabs and line feeds, spelt out."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def say(text: str, stream: TextIO | None = None) -> None:

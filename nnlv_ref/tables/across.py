@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from nnlv_ref.arrays import Array
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables.cells import Cells, each, filtered, openings, under_headings
 from nnlv_ref.tables.grid import MARGIN, Row
 from nnlv_ref.tables.numbers import is_missing, is_number, to_number

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nnlv_ref.arrays import Array
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables.grid import MARGIN, Row
 from nnlv_ref.tables.numbers import HUGE, is_missing, is_number, to_number
 from nnlv_ref.tables.options import Decimal

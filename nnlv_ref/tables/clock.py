@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from nnlv_ref.arrays import Array, spacing
+from nnlv_ref.support.arrays import Array, spacing
 
 Style = Literal["number", "year", "letter", "half", "quarter", "month", "date", "instant"]
 EPOCH = datetime(1970, 1, 1)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables.cells import Cells, each, openings
 from nnlv_ref.tables.grid import Row
 from nnlv_ref.tables.numbers import is_missing, is_number

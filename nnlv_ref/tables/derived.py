@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables.options import spell_option
 from nnlv_ref.tables.shares import ENOUGH_ROWS, ROUNDING, find_whole
 from nnlv_ref.tables.table import Table

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nnlv_ref.arrays import Array
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables.cells import Cells, filtered, titled
 from nnlv_ref.tables.grid import as_cell
 from nnlv_ref.tables.numbers import is_number

@@ -11,8 +11,8 @@ from itertools import islice
 from numbers import Real
 from pathlib import Path
 
-from nnlv_ref.errors import InputError
-from nnlv_ref.files import read_file
+from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.files import read_file
 from nnlv_ref.tables.options import ReadOptions
 from nnlv_ref.tables.words import Cell, listed, mostly, written
 

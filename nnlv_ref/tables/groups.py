@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from nnlv_ref.arrays import Array
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables.cells import Cells, as_numbers, each
 from nnlv_ref.tables.courses import Courses, combined, refuse_unnamed_groups
 from nnlv_ref.tables.labels import JUDGED_SERIES, NEVER_SPECIES, Label, find_labels, finest

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from nnlv_ref.arrays import Array
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables.cells import Cells, as_numbers, each
 from nnlv_ref.tables.numbers import is_missing, is_number
 from nnlv_ref.tables.options import ReadOptions

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from nnlv_ref.arrays import Array
+from nnlv_ref.support.arrays import Array
 from nnlv_ref.tables.cells import Cells
 from nnlv_ref.tables.courses import Courses
 from nnlv_ref.tables.time_forms import names_time

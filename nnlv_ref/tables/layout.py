@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables.across import find_time_row, turn
 from nnlv_ref.tables.cells import Cells, filtered, openings, under_headings
 from nnlv_ref.tables.grid import MARGIN, Row, with_corner

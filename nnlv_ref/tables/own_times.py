@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from nnlv_ref.arrays import Array
+from nnlv_ref.support.arrays import Array
 from nnlv_ref.tables.cells import Cells
 from nnlv_ref.tables.data_rows import data_rows, fuller_columns
 from nnlv_ref.tables.time_columns import distinct_numbers, evenness

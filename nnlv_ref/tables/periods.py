@@ -6,8 +6,8 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 
-from nnlv_ref.arrays import Array
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables.clock import MONTHS, MONTHS_IN, Clock, Style, month_number
 from nnlv_ref.tables.table import Table
 from nnlv_ref.tables.time_forms import period

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from nnlv_ref.errors import InputError, blame
+from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.tables.grid import Row, check_size, read_grid
 from nnlv_ref.tables.options import ReadOptions, Spell, spell_key
 from nnlv_ref.tables.words import Cell

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nnlv_ref.arrays import Array
-from nnlv_ref.errors import InputError, blame
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.tables.cells import Cells
 from nnlv_ref.tables.clock import Clock
 from nnlv_ref.tables.data_rows import data_rows

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from nnlv_ref.errors import InputError, blame
+from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.tables.across import MOST_SAMPLE_ROWS, turn
 from nnlv_ref.tables.cells import Cells, each, titled, under_headings
 from nnlv_ref.tables.grid import MARGIN, Row, read_grid, with_corner

@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from nnlv_ref.arrays import Array, spacing
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.arrays import Array, spacing
+from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables import derived, tidying
 from nnlv_ref.tables.options import spell_option
 from nnlv_ref.tables.periods import average, between

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from nnlv_ref.arrays import Array
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables.cells import Cells, as_numbers, each, sample
 from nnlv_ref.tables.numbers import fitting_marks, is_number
 from nnlv_ref.tables.options import Decimal, ReadOptions

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
+from nnlv_ref.support.arrays import Array
 
 ROUNDING = 0.03  # how far a row of rounded shares may miss its whole
 ENOUGH_ROWS = 5  # a few rows can reach one total by chance

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import pandas as pd
 
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables.cells import Cells, as_name, each, sample
 from nnlv_ref.tables.grid import MARGIN, Row
 from nnlv_ref.tables.numbers import is_number

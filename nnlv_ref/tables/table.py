@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
+from nnlv_ref.support.arrays import Array
 from nnlv_ref.tables.clock import Clock
 from nnlv_ref.tables.shares import fill
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables.options import spell_option
 from nnlv_ref.tables.shares import ROUNDING, find_whole
 from nnlv_ref.tables.table import Table, input_changes

@@ -7,8 +7,8 @@ from typing import NoReturn
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables.across import SERIES_HEADING
 from nnlv_ref.tables.cells import Cells, as_name, sample
 from nnlv_ref.tables.labels import SUBJECT_NAME

@@ -8,7 +8,7 @@ from datetime import datetime
 import pandas as pd
 from dateutil import parser
 
-from nnlv_ref.arrays import Array
+from nnlv_ref.support.arrays import Array
 from nnlv_ref.tables.clock import MONTHS_IN, SECONDS, Style
 from nnlv_ref.tables.numbers import is_number
 from nnlv_ref.tables.options import DateOrder

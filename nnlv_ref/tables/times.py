@@ -10,8 +10,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from nnlv_ref.arrays import Array, spacing
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.arrays import Array, spacing
+from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables.cells import Cells
 from nnlv_ref.tables.clock import EPOCH, ISO_LENGTH, SECONDS, Clock, Style, count_time
 from nnlv_ref.tables.numbers import is_number, to_number

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.errors import InputError
 
 Cell = str | float  # a workbook's numbers stay numbers: their decimal mark is never in doubt
 SUMMARY = re.compile(

@@ -14,9 +14,9 @@ from nnlv_ref.audit.loading import BUNDLED, load
 from nnlv_ref.audit.quantities.equilibria import printed_dynamics
 from nnlv_ref.audit.quantities.series import series
 from nnlv_ref.audit.run import Options, study_of
-from nnlv_ref.files import plain
 from nnlv_ref.metrics import rmse
 from nnlv_ref.model import jacobian, rhs, split
+from nnlv_ref.support.files import plain
 
 ROOT = Path(__file__).parents[2]
 SPECS = {name: load(name) for name in [*BUNDLED, str(ROOT / "examples" / "audit" / "pond.toml")]}

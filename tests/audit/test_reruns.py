@@ -14,8 +14,8 @@ from nnlv_ref.audit.reruns.crossing import Crossing
 from nnlv_ref.audit.reruns.samples import among_runs
 from nnlv_ref.audit.reruns.uncertainty import Interval, above, below, median, proportion
 from nnlv_ref.audit.run import audit
-from nnlv_ref.errors import InputError
 from nnlv_ref.reading import Reading
+from nnlv_ref.support.errors import InputError
 
 MANUAL = Path(__file__).parents[2] / "docs" / "reruns.md"
 EXAMPLES = dict(re.findall(r"(?ms)^### (\S+).*?^```toml\n(.*?)^```", MANUAL.read_text("utf-8")))

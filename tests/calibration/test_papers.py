@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from calibration.basics import Unsuitable
-from calibration.checks import CHECKS
-from calibration.papers import generate
-from calibration.printing import limits, printed
-from calibration.reach import rounding_reach
-from calibration.study import draw_study
+from benchmarks.calibration.basics import Unsuitable
+from benchmarks.calibration.checks import CHECKS
+from benchmarks.calibration.papers import generate
+from benchmarks.calibration.printing import limits, printed
+from benchmarks.calibration.reach import rounding_reach
+from benchmarks.calibration.study import draw_study
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,8 @@ def test_a_seed_always_gives_the_same_valid_toml():
 
 
 def test_papers_are_generated_without_the_product():
-    code = "import sys, calibration.papers as p; p.generate(0); sys.exit('nnlv_ref' in sys.modules)"
+    code = "from benchmarks.calibration import papers; papers.generate(0)"
+    code += "; import sys; sys.exit('nnlv_ref' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[2])
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from calibration import runner
-from calibration.__main__ import main
+from benchmarks.calibration import runner
+from benchmarks.calibration.__main__ import main
 
 HONEST = "0"
 MISTAKEN = "6"

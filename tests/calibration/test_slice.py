@@ -4,8 +4,8 @@ from functools import cache
 
 import pytest
 
-from calibration.rates import ACCUSED
-from calibration.runner import examine
+from benchmarks.calibration.rates import ACCUSED
+from benchmarks.calibration.runner import examine
 
 SEEDS = range(40)
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from calibration.formulas import FORMULAS
-from calibration.study import KINDS
-from calibration.system import INPUT
+from benchmarks.calibration.formulas import FORMULAS
+from benchmarks.calibration.study import KINDS
+from benchmarks.calibration.system import INPUT
 
 DOSE = 0.7
 

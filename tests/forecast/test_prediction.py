@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.special import softmax
 
-from nnlv_ref.errors import InputError
 from nnlv_ref.forecast.prediction import arima_rival, predict
 from nnlv_ref.forecast.prediction.forecasts import blended_forecast
 from nnlv_ref.forecast.prediction.history import history
 from nnlv_ref.model import simulate
+from nnlv_ref.support.errors import InputError
 
 CASES = Path(__file__).parent / "cases"
 PREDATION = [1, -0.8], [[0, -0.5], [0.3, 0]]

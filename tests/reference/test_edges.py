@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import nnlv_ref
-from nnlv_ref.files import write_files
+from nnlv_ref.support.files import write_files
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 

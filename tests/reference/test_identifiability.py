@@ -5,11 +5,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import nnlv_ref as lv
-from nnlv_ref.arrays import as_series, spacing, standardise
 from nnlv_ref.estimators import EQUATIONS, equations
 from nnlv_ref.identifiability import precision, undetermined
 from nnlv_ref.model import join
 from nnlv_ref.regression import regress
+from nnlv_ref.support.arrays import as_series, spacing, standardise
 
 RNG = np.random.default_rng(0)
 T = np.cumsum(RNG.uniform(0.5, 1.5, 9))

@@ -8,9 +8,9 @@ from scipy.optimize import least_squares
 
 import nnlv_ref as lv
 from nnlv_ref.fast.trajectories import sensitivities, states
-from nnlv_ref.least_squares import minimise
 from nnlv_ref.model import join, split
 from nnlv_ref.shooting import misfit
+from nnlv_ref.support.least_squares import minimise
 
 TRUTH = np.array([[1.0, -0.1, -0.5], [-0.8, 0.4, -0.05]])
 START = [3, 0.8]

@@ -4,7 +4,6 @@ from itertools import product
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.checks.base import OfDigits
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.comparison import compare
@@ -17,6 +16,7 @@ from nnlv_ref.audit.quantity import Grounds, Quantity
 from nnlv_ref.audit.spec.printed import Numbers, Printed, values_of
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show
+from nnlv_ref.support.arrays import Array
 
 MOST_SPECIES = 10  # without a start, there are 2^n choices of sign
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.evidence.causes import CauseId
 from nnlv_ref.audit.evidence.comparison import compare
@@ -19,7 +18,8 @@ from nnlv_ref.audit.spec.expressions import comparisons
 from nnlv_ref.audit.spec.printed import Numbers, Words
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show_ranges
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 
 SMALLEST_SIDE = 1e-200  # so that 0 < 0 fails
 ROUND_OFF = 1e-12  # relative: the margin within which two sides count as equal

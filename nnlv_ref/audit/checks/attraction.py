@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.checks.equilibrium_kinds import conditions_of
 from nnlv_ref.audit.dynamics.solvers import ACCURATE
@@ -19,6 +18,7 @@ from nnlv_ref.audit.quantities.equilibria import Equilibrium, on_faces
 from nnlv_ref.audit.quantity import Grounds, Quantity
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show
+from nnlv_ref.support.arrays import Array
 
 STARTS = 1000  # of the usual total, where there are basins to measure
 STARTS_OF_EVERY_SCALE = 200

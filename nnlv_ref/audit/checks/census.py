@@ -5,7 +5,6 @@ from typing import Literal
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.checks.base import OfDigits
 from nnlv_ref.audit.dynamics.base import Dynamics
 from nnlv_ref.audit.evidence.comparison import compare
@@ -16,6 +15,7 @@ from nnlv_ref.audit.quantities.equilibria import Equilibrium, all_equilibria, bl
 from nnlv_ref.audit.quantity import Grounds, Quantity
 from nnlv_ref.audit.spec.printed import Numbers
 from nnlv_ref.audit.study import Study
+from nnlv_ref.support.arrays import Array
 
 
 class StableStates(OfDigits):

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.checks.base import Check, OfDigits
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.comparison import compare
@@ -22,7 +21,8 @@ from nnlv_ref.audit.quantity import Quantity
 from nnlv_ref.audit.spec.printed import DIGITS, Entry, Names, Numbers, Printed, values_of
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 
 _COMPLEX = re.compile(rf"(?:([+-]?{DIGITS}) ?(?=[+±-]))?(\+/-|[+±-]?) ?({DIGITS}) ?[ij]", re.ASCII)
 SAME_BRANCH = 0.25  # relative: further than this, a printed point may belong to an equilibrium that we lack

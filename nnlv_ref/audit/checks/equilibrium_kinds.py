@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.dynamics.linear_bounds import Discs
 from nnlv_ref.audit.evidence.conditions import Conditions
 from nnlv_ref.audit.evidence.targets import Target
@@ -14,6 +13,7 @@ from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.equilibria import Equilibrium
 from nnlv_ref.audit.quantity import Quantity
 from nnlv_ref.stability import NEGLIGIBLE
+from nnlv_ref.support.arrays import Array
 
 _TRAITS = {
     "stable": ["stable", "sink", "attractor", "attracting"],

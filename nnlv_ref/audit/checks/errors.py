@@ -7,7 +7,6 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.checks.base import Check, OfDigits
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.comparison import compare
@@ -19,8 +18,9 @@ from nnlv_ref.audit.quantities.series import Start, data_after_the_start, requir
 from nnlv_ref.audit.quantity import Grounds, Quantity
 from nnlv_ref.audit.spec.printed import Numbers, Words
 from nnlv_ref.audit.study import Study
-from nnlv_ref.errors import InputError
 from nnlv_ref.estimators import EQUATIONS
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 
 Metric = Literal["rmse", "mse", "sse", "mae", "mape", "r2", "rse"]
 

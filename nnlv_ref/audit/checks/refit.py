@@ -8,7 +8,6 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.checks.refit_uncertainties import OfUncertainties
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.kinds import Assessment
@@ -25,7 +24,8 @@ from nnlv_ref.audit.spec.printed import Names
 from nnlv_ref.audit.spec.sections import Factor
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import listed, show
-from nnlv_ref.least_squares import minimise
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.least_squares import minimise
 
 MATCHING_STEPS = 30
 

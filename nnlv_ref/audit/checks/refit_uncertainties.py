@@ -7,7 +7,6 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.evidence.kinds import Assessment, Sample, Witness
 from nnlv_ref.audit.evidence.optimality import Contest
@@ -18,7 +17,8 @@ from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.spec.printed import Entry, Number, Numbers, Printed
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 
 Ends = Annotated[list[Number], Field(min_length=2, max_length=2)]
 

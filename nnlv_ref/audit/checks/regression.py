@@ -7,7 +7,6 @@ from typing import Literal, get_args
 import numpy as np
 from pydantic import Field
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.checks.base import Check, OfDigits
 from nnlv_ref.audit.evidence.comparison import compare
 from nnlv_ref.audit.evidence.kinds import Assessment
@@ -17,7 +16,8 @@ from nnlv_ref.audit.quantities.parameterisations import Parameterisation
 from nnlv_ref.audit.quantities.regressions import Gaps, regression
 from nnlv_ref.audit.spec.printed import Numbers, Printed, Section, Words
 from nnlv_ref.audit.study import Study
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 
 
 class Ridge(Section):

@@ -5,7 +5,6 @@ from typing import Literal
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.checks.base import Check, OfDigits
 from nnlv_ref.audit.checks.equilibria import AtEquilibrium, where
 from nnlv_ref.audit.errors import NotCheckableError
@@ -21,7 +20,8 @@ from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.spec.printed import Numbers, Printed, Words
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import listed, show, show_ranges
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 
 READ_OFF_A_RUN = 0.03  # relative: how roughly a paper may time a cycle
 STOPPED_SHORT = 0.01  # relative: how far from its end a paper's run may have stopped

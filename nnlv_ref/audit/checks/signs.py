@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.evidence.kinds import Assessment, CounterExample, Evidence, Undecided, Witness
 from nnlv_ref.audit.models import printed_values
@@ -13,6 +12,7 @@ from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show
 from nnlv_ref.identifiability import undetermined
 from nnlv_ref.model import rhs, split
+from nnlv_ref.support.arrays import Array
 
 MOVABLE = 1e-3  # of an undetermined combination of unit length
 CLEAR = 2  # standard errors

@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import AfterValidator
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.checks.equilibria import AtEquilibrium, where
 from nnlv_ref.audit.checks.equilibrium_kinds import conditions_of, rates, traits_of
@@ -19,6 +18,7 @@ from nnlv_ref.audit.quantities.equilibria import Equilibrium
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import listed, show
 from nnlv_ref.stability import kind
+from nnlv_ref.support.arrays import Array
 
 
 def _known(words: str) -> str:

@@ -10,7 +10,7 @@ from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.evidence.kinds import Assessment, CounterExample, Evidence, Witness
 from nnlv_ref.audit.spec.printed import text_of_form
 from nnlv_ref.audit.study import Study
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.errors import InputError
 
 Ratio = Annotated[
     str, text_of_form(r"-?[0-9]{1,15}(\.[0-9]{1,15}|/[1-9][0-9]{0,14})?", "a fraction or a decimal")

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.runge_kutta import Field
 from nnlv_ref.stability import NEGLIGIBLE
+from nnlv_ref.support.arrays import Array
 
 LEAST_SIZE = 1e-6  # of the smallest start: below it, a solver controls the absolute error
 Face = tuple[int, ...]  # the species that are not zero

@@ -8,11 +8,11 @@ import autograd.numpy as anp
 import numpy as np
 from autograd import make_jvp
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.dynamics.base import LARGEST_LOG, Dynamics, Face, Flow
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.intervals import Interval, stack
 from nnlv_ref.audit.spec.expressions import Formula
+from nnlv_ref.support.arrays import Array
 
 NEWTON_STEPS = 60
 CONVERGED = 1e-11  # the relative size of a last Newton step

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.dynamics.base import Face
 from nnlv_ref.audit.intervals import EPSILON, Interval, NoBoundError, lift, stack
 from nnlv_ref.audit.words import listed, show
+from nnlv_ref.support.arrays import Array
 
 REFINEMENTS = 8
 # Discs are widened so that they still hold the eigenvalues when shown to five digits, and radii to two.

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from nnlv_ref import model
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.dynamics.base import LARGEST_LOG, Dynamics, Face, Flow
 from nnlv_ref.runge_kutta import Field
 from nnlv_ref.stability import face_root
+from nnlv_ref.support.arrays import Array
 
 UNLIMITED = 1e20  # the scale of populations that nothing holds back
 

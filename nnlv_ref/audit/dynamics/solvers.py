@@ -12,11 +12,11 @@ from typing import Literal
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.dynamics.base import Dynamics
 from nnlv_ref.audit.dynamics.steps import WHOLE, are_whole
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.runge_kutta import Field, rk4_step
+from nnlv_ref.support.arrays import Array
 
 BLOW_UP = 1e8  # times the start, or the size at which the model's own terms balance
 BRAKING_STARTS = 0.01  # of that limit; below it, the brake is lost in round-off

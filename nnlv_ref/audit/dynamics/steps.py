@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
+from nnlv_ref.support.arrays import Array
 
 ROUND = np.array([1, 2, 2.5, 5])  # times a power of ten
 WHOLE = 1e-6  # how far from a whole number of steps still counts as one

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.experiments import Experiment
 from nnlv_ref.audit.intervals import Interval
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantity import Quantity
 from nnlv_ref.audit.spec.printed import Digits
+from nnlv_ref.support.arrays import Array
 
 MOST_CELLS = 600  # that each get a coordinate; more are moved in this many bundles
 LARGE_TABLE = 20_000  # cells, beyond which there are a tenth as many bundles

@@ -13,7 +13,6 @@ from typing import Literal
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.dynamics.base import Dynamics
 from nnlv_ref.audit.dynamics.lotka_volterra import LotkaVolterra
 from nnlv_ref.audit.evidence.question import Label, Question
@@ -21,6 +20,7 @@ from nnlv_ref.audit.models import Model, Parameters
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantity import Grounds
 from nnlv_ref.audit.spec.printed import Printed, values_of
+from nnlv_ref.support.arrays import Array
 
 CauseId = Literal[
     "truncated",

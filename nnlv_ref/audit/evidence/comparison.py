@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.box import Response, response
 from nnlv_ref.audit.evidence.causes import Variant
@@ -25,6 +24,7 @@ from nnlv_ref.audit.quantity import Quantity
 from nnlv_ref.audit.spec.printed import Digits, values_of
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import matching_reading, sentences, show_ranges
+from nnlv_ref.support.arrays import Array
 
 SOLVERS_TRIED = 2  # those that come closest
 SOLVER_CHANCE = 0.1

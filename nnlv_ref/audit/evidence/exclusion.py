@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.evidence.box import Box, response
 from nnlv_ref.audit.evidence.linear_enclosures import excludes
 from nnlv_ref.audit.evidence.other_solvers import other_solvers, solved_by, solver_leeway
@@ -15,6 +14,7 @@ from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantity import Quantity
 from nnlv_ref.audit.spec.printed import Digits
 from nnlv_ref.audit.words import show_ranges
+from nnlv_ref.support.arrays import Array
 
 # From a problem on intervals, a bound in words that rules the target out, or None.
 Proof = Callable[[Problem, Target], str | None]

@@ -8,7 +8,7 @@ from nnlv_ref.audit.evidence.question import Question
 from nnlv_ref.audit.evidence.suggestions import Candidate, candidates, chance
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.study import Study
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.errors import InputError
 
 STANDS_OUT = 0.2  # the most coincidences to expect; the spec's author has looked, and vouches for the cause
 

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.optimize import Bounds, linprog, minimize
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.evidence.box import Box, Response
 from nnlv_ref.audit.evidence.targets import LAST_BITS, Coordinates, Target, linearised
+from nnlv_ref.support.arrays import Array
 
 REMAINDER_MARGIN = 2.0  # times the largest remainder seen
 REACH_MARGIN = 0.1  # of the linear reach

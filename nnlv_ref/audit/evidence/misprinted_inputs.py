@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.dynamics.solvers import ACCURATE, Solver
 from nnlv_ref.audit.evidence.box import response
 from nnlv_ref.audit.evidence.causes import Variant, slips
@@ -15,6 +14,7 @@ from nnlv_ref.audit.evidence.targets import linearised
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.spec.printed import Digits, Printed, values_of
 from nnlv_ref.audit.words import show
+from nnlv_ref.support.arrays import Array
 
 MOST_SUSPECTS = 24  # inputs, chosen by how nearly their slopes point along the miss
 SCANNED = np.array([0.15, 0.3, 0.5, 0.7, 0.85, 1, 1.2, 1.5, 2, 3, 5, 8])  # times the printed value

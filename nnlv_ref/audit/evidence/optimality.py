@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 from scipy.special import chdtri
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.dynamics.solvers import ACCURATE
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.kinds import CounterExample, Evidence, Sample, Undecided, Witness
@@ -18,7 +17,8 @@ from nnlv_ref.audit.quantities.trajectory_fits import TrajectoryFit
 from nnlv_ref.audit.spec.printed import Digits
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show
-from nnlv_ref.least_squares import Minimum
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.least_squares import Minimum
 
 USUAL_TOLERANCE = 0.01  # of the loss
 STOPPED_EARLY = 0.05  # of the loss: where an optimiser may well stop

@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.dynamics.solvers import ACCURATE, Solver
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.targets import Target
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantity import Grounds, Quantity
+from nnlv_ref.support.arrays import Array
 
 # A coarse solver is a different model. The errors of fine ones vary smoothly, so their range covers
 # the steps and tolerances between them.

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.evidence.exclusion import Proof
 from nnlv_ref.audit.evidence.targets import Target
 from nnlv_ref.audit.quantity import Quantity
 from nnlv_ref.audit.spec.printed import Digits, Printed, values_of
 from nnlv_ref.audit.words import show
+from nnlv_ref.support.arrays import Array
 
 ANOTHER_SIZE = 3  # the factor beyond which a value is nearer to another power of ten
 Label = tuple[int | str, ...]  # the positions of the species that a number belongs to, and any other words

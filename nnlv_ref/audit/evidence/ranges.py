@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.datasets import DEVIATIONS
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.box import Response, response
@@ -17,6 +16,7 @@ from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantity import Quantity
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show_ranges
+from nnlv_ref.support.arrays import Array
 
 RESTARTS = 5  # of an optimiser, beside our own run
 USUAL_TOLERANCE = 0.02  # relative: how far apart two runs stop at one optimum

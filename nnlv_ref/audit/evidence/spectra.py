@@ -9,8 +9,8 @@ from itertools import combinations
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.evidence.targets import Coordinates, Target
+from nnlv_ref.support.arrays import Array
 
 LARGEST_CLUSTER = 4
 CONFUSABLE = 6  # times their errors: eigenvalues that are closer than this could cross or pair up

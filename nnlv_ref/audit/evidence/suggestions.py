@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.box import Response, response
 from nnlv_ref.audit.evidence.causes import Variant, variants
@@ -18,6 +17,7 @@ from nnlv_ref.audit.evidence.witnesses import find_witness
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.spec.printed import Digits, values_of
 from nnlv_ref.audit.study import Study
+from nnlv_ref.support.arrays import Array
 
 STANDS_OUT = 0.2  # the most coincidences to expect, among all the instances of a cause that were tried
 AGREEMENT = {1: "the digits agree", 2: "both printed numbers agree"}

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.evidence.box import Response
 from nnlv_ref.audit.spec.printed import Digits, Printed, half_unit, values_of
+from nnlv_ref.support.arrays import Array
 
 ROUND_OFF = 1e-9  # relative: the leeway of a number that is exact
 LAST_BITS = 1e-13  # relative: the round-off of our own arithmetic

@@ -7,14 +7,14 @@ from itertools import product
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.kinds import Evidence, Sample, Undecided, Witness
 from nnlv_ref.audit.evidence.optimality import Contest
 from nnlv_ref.audit.evidence.targets import Target, span
 from nnlv_ref.audit.quantities.trajectory_fits import TrajectoryFit
 from nnlv_ref.audit.words import show_ranges
-from nnlv_ref.least_squares import Minimum
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.least_squares import Minimum
 
 LEAST_NOISE = 1e-6  # of ours, where the data's rounding could be all of it
 UNDETERMINED = 1e-6  # a singular value of the unit slopes that is lost in their own error

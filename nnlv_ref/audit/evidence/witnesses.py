@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.optimize import linprog
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.evidence.box import Response
 from nnlv_ref.audit.evidence.targets import Target, linearised
+from nnlv_ref.support.arrays import Array
 
 MOST_STEPS = 14
 MOST_SETBACKS = 3

@@ -5,17 +5,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nnlv_ref.arrays import Array, as_series
 from nnlv_ref.audit.experiments import Experiment
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantity import Grounds
 from nnlv_ref.audit.spec.sections import Baseline
 from nnlv_ref.audit.study import Study
 from nnlv_ref.baselines import arima
-from nnlv_ref.errors import InputError
 from nnlv_ref.model import simulate
 from nnlv_ref.runge_kutta import ONE_STEP_A_ROW
 from nnlv_ref.shooting import fit_evolution, fit_trajectory
+from nnlv_ref.support.arrays import Array, as_series
+from nnlv_ref.support.errors import InputError
 
 
 def baseline_grounds(study: Study, name: str) -> Grounds:

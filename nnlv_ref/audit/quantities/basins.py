@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.dynamics.base import Dynamics
 from nnlv_ref.audit.dynamics.solvers import ROUGH, Inputs, Solver, solve
 from nnlv_ref.audit.models import Model
 from nnlv_ref.audit.quantities.equilibria import Equilibrium, all_equilibria, eigenvalues, printed_dynamics
+from nnlv_ref.support.arrays import Array
 
 UNSETTLED = -1
 DIVERGED = -2

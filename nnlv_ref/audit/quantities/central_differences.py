@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
+from nnlv_ref.support.arrays import Array
 
 Central = Literal["gradient", "gradient-inner", "second-order", "chord", "chord-inner"]
 

@@ -6,7 +6,6 @@ from itertools import compress, product
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.dynamics.base import Dynamics, Face
 from nnlv_ref.audit.dynamics.linear_bounds import Discs, eigenvalue_discs, root_bounds
 from nnlv_ref.audit.dynamics.lotka_volterra import LotkaVolterra
@@ -16,6 +15,7 @@ from nnlv_ref.audit.models import Model, printed_values
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantity import Grounds, Quantity
 from nnlv_ref.audit.words import listed, show
+from nnlv_ref.support.arrays import Array
 
 MOST_SPECIES = 14  # whose 2^n faces are all visited
 MOST_EQUATIONS = 6  # the same, where each face must be searched

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.dynamics.solvers import ROUGH, Inputs, Solver, solve
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.intervals import SMALLEST
@@ -13,6 +12,7 @@ from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.equilibria import eigenvalues
 from nnlv_ref.audit.quantities.scenarios import Scenario
 from nnlv_ref.audit.quantity import Quantity
+from nnlv_ref.support.arrays import Array
 
 FIRST_HORIZON = 60  # times the fastest time scale at the start
 EXTENSIONS = 7

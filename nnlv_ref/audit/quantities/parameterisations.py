@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.intervals import SMALLEST
 from nnlv_ref.audit.models import Model, printed_values
 from nnlv_ref.audit.spec.printed import values_of
+from nnlv_ref.support.arrays import Array
 
 NEWTON_STEPS = 40
 NUDGE = 1e-6

@@ -5,7 +5,6 @@ from typing import Literal
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.experiments import Experiment, windows
 from nnlv_ref.audit.problem import Problem
@@ -15,6 +14,7 @@ from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.study import Study
 from nnlv_ref.estimators import EQUATIONS, equations, regressors, ridge_penalty
 from nnlv_ref.regression import regress, regress_thresholded
+from nnlv_ref.support.arrays import Array
 
 Gaps = Literal["equation", "interval", "row"]  # what is dropped with a missing value
 MOST_NUMBERS = 4_000_000  # in the designs that are solved at once

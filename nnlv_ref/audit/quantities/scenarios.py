@@ -5,7 +5,6 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.datasets import DEVIATIONS
 from nnlv_ref.audit.dynamics.solvers import Inputs
 from nnlv_ref.audit.dynamics.steps import round_steps
@@ -19,7 +18,8 @@ from nnlv_ref.audit.spec import sections
 from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.spec.printed import Printed
 from nnlv_ref.audit.study import Study
-from nnlv_ref.errors import InputError, blame
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError, blame
 
 # Of the grid on which a solver that the paper does not name takes its steps:
 FEWEST_ROWS = 10

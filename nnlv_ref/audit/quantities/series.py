@@ -5,7 +5,6 @@ from typing import Literal
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.dynamics.steps import round_steps
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.experiments import Experiment, windows
@@ -15,9 +14,10 @@ from nnlv_ref.audit.quantities.baselines import baseline_grounds, baseline_serie
 from nnlv_ref.audit.quantity import Grounds, Quantity, side_by_side
 from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.study import Study
-from nnlv_ref.errors import InputError
-from nnlv_ref.least_squares import minimise
 from nnlv_ref.shooting import misfit
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.least_squares import minimise
 
 Start = Literal["first", "window", "printed", "fitted"]
 Rows = Callable[[Problem, Experiment, slice], Array]

@@ -8,7 +8,6 @@ from typing import Literal
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.experiments import Experiment, windows
 from nnlv_ref.audit.models import Model
@@ -16,8 +15,9 @@ from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.series import complete, first_seen, run_through, solver_grounds, start_time
 from nnlv_ref.audit.quantity import Grounds
 from nnlv_ref.audit.spec.printed import Digits, Printed, values_of
-from nnlv_ref.least_squares import Minimum, minimise
 from nnlv_ref.shooting import misfit
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.least_squares import Minimum, minimise
 
 FitStart = Literal["first", "fitted", "printed"]
 EVALUATIONS = 60

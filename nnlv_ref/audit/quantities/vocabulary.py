@@ -9,7 +9,6 @@ from typing import Any, cast, get_args
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.experiments import windows
 from nnlv_ref.audit.intervals import Interval
@@ -23,8 +22,9 @@ from nnlv_ref.audit.quantity import Grounds, Quantity
 from nnlv_ref.audit.spec.expressions import MATHS, Builder, Constant, Formula, apply, formula
 from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.study import Study
-from nnlv_ref.errors import InputError
 from nnlv_ref.metrics import rmse
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 
 Argument = Formula | str
 

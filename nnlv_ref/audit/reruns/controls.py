@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.charts import Chart
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.kinds import Assessment
@@ -23,6 +22,7 @@ from nnlv_ref.audit.reruns.runs import (
 )
 from nnlv_ref.audit.reruns.uncertainty import above, below, excused, mean_ratio, median, proportion
 from nnlv_ref.audit.study import Study
+from nnlv_ref.support.arrays import Array
 
 ByPart = dict[str, dict[str, Array]]  # by the rows that choose the winner, and then by the kind of search
 

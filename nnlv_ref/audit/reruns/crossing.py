@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.experiments import Experiment
 from nnlv_ref.audit.reruns.exhibits import span, table
 from nnlv_ref.audit.reruns.runs import Run, all_readings, described, draw_seeds, search, split_series
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import counted, show
 from nnlv_ref.reading import Reading
+from nnlv_ref.support.arrays import Array
 
 SERIES = 2  # the most readings of the data that are crossed
 FACTORS = "the reading of the method", "the data", "the seed"

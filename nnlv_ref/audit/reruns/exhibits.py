@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.charts import Chart, chart, layer, panel
 from nnlv_ref.audit.reruns.uncertainty import TAIL
 from nnlv_ref.audit.words import show_ranges
+from nnlv_ref.support.arrays import Array
 
 MARKERS = "ox+sd^"
 # In inches: a strip chart's lines of points share SHORTEST, unless each would then be under LINE_HEIGHT.

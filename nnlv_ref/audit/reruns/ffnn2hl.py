@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.charts import Chart, chart, layer, panel
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.evidence.kinds import Assessment, Undecided
@@ -17,13 +16,14 @@ from nnlv_ref.audit.reruns.training import Width
 from nnlv_ref.audit.spec.printed import Numbers, values_of
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show
-from nnlv_ref.errors import InputError
 from nnlv_ref.estimators import Differences, equations
 from nnlv_ref.identifiability import undetermined
 from nnlv_ref.metrics import rmse
 from nnlv_ref.model import simulate, split
 from nnlv_ref.regression import regress, regress_bfgs
 from nnlv_ref.runge_kutta import ONE_STEP_A_ROW
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 
 BINS = 50
 DRAWN = 0.9  # the quantile of the finite errors at which a histogram ends

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.estimators import equations
-from nnlv_ref.least_squares import minimise
 from nnlv_ref.model import join, simulate, split
 from nnlv_ref.regression import regress
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.least_squares import minimise
 
 SPECIES = (2, 3, 4)
 ROWS = (25, 50, 75, 100)

@@ -8,7 +8,6 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from nnlv_ref.arrays import Array, require_rows
 from nnlv_ref.audit.charts import Chart
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.errors import NotCheckableError
@@ -33,6 +32,7 @@ from nnlv_ref.estimators import equations
 from nnlv_ref.model import join
 from nnlv_ref.reading import Reading
 from nnlv_ref.regression import regress
+from nnlv_ref.support.arrays import Array, require_rows
 
 Deviation = Annotated[float, Field(ge=0, le=1)]
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.charts import Chart
 from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Sample, Undecided
 from nnlv_ref.audit.reruns.crossing import Crossing, crossed_searches
@@ -27,6 +26,7 @@ from nnlv_ref.audit.reruns.uncertainty import above, accuses, excused, far_outsi
 from nnlv_ref.audit.spec.printed import Numbers
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show
+from nnlv_ref.support.arrays import Array
 
 CROSSED_ARCHITECTURES = ALL_ARCHITECTURES // 6
 WORST_DRAWN = 5  # times the printed error or the rival's

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from nnlv_ref.arrays import Array, require_rows
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.experiments import Experiment
@@ -19,6 +18,7 @@ from nnlv_ref.audit.study import Study
 from nnlv_ref.metrics import rmse
 from nnlv_ref.model import join
 from nnlv_ref.reading import Reading
+from nnlv_ref.support.arrays import Array, require_rows
 
 if TYPE_CHECKING:
     from nnlv_ref.algorithm2 import Search

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Sample, Undecided
 from nnlv_ref.audit.models import printed_values
@@ -14,6 +13,7 @@ from nnlv_ref.audit.reruns.uncertainty import TAIL, far_outside
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show
 from nnlv_ref.model import split
+from nnlv_ref.support.arrays import Array
 
 WIDEST_SCATTER = 1 / 3  # of their size: runs that differ by more would fit almost any coefficients
 MOST_DIVERGED = 0.2  # of a width's runs

@@ -6,14 +6,14 @@ from typing import Literal, get_args
 import numpy as np
 from pydantic import Field
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.evidence.kinds import Assessment
 from nnlv_ref.audit.reruns.exhibits import table
 from nnlv_ref.audit.reruns.runs import Architectures, Layers, Runs, SearchCheck, search, seeded, winner_errors
 from nnlv_ref.audit.reruns.uncertainty import accuses, below, excused, median, resampled
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import counted, show
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 
 Activation = Literal["tanh", "sigmoid", "relu"]
 TYPICAL_AND_POOR = 0.5, 0.75  # the quantiles of the candidates' errors that stand for accuracy and stability

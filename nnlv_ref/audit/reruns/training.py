@@ -12,7 +12,7 @@ from nnlv_ref.audit.reruns.runs import training_data
 from nnlv_ref.audit.spec.printed import Numbers, values_of
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.errors import InputError
 
 Width = Annotated[int, Field(ge=1, le=50)]
 RATE = 1e-3

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.evidence.kinds import Evidence, Sample, Undecided
 from nnlv_ref.audit.words import show
+from nnlv_ref.support.arrays import Array
 
 TAIL = 0.025  # left out at each end
 DEVIATIONS = 1.96  # of a normal distribution, beyond which that tail lies

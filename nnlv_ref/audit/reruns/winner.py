@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Undecided
 from nnlv_ref.audit.reruns.exhibits import table
 from nnlv_ref.audit.reruns.runs import ALL_ARCHITECTURES, Layers, Run, SearchCheck, seeded
 from nnlv_ref.audit.reruns.uncertainty import Interval, below, mean
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show
+from nnlv_ref.support.arrays import Array
 
 
 class SearchWinner(SearchCheck):

@@ -4,7 +4,7 @@ from collections import Counter
 
 from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.spec.sections import Baseline, Data, Model, Scenario, Tables
-from nnlv_ref.errors import InputError, blame
+from nnlv_ref.support.errors import InputError, blame
 
 
 def require_coherent(tables: Tables) -> None:

@@ -14,7 +14,7 @@ from typing import Any
 
 import autograd.numpy as np
 
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.errors import InputError
 
 Formula = Callable[[Any], Any]  # from whatever gives the names their values, to arrays or intervals
 Builder = Callable[..., Formula]  # from a call's arguments, each a formula or a quoted name

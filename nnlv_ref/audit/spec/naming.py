@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from nnlv_ref.errors import InputError
+from nnlv_ref.support.errors import InputError
 
 
 def pick(table: Iterable[str], name: str | None, kind: str) -> str:

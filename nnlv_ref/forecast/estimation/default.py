@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import stdtrit
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.forecast.estimation.grid import Grid, lay_out
 from nnlv_ref.forecast.estimation.likelihood import Solution, assess, first_guess, maximise_likelihood, refine
 from nnlv_ref.forecast.estimation.noise import Weights
@@ -17,6 +16,7 @@ from nnlv_ref.forecast.model import Model
 from nnlv_ref.forecast.observations import Observations
 from nnlv_ref.forecast.prediction import LEVEL
 from nnlv_ref.model import split
+from nnlv_ref.support.arrays import Array
 
 MOST_SERIES = 15  # the cost grows as the fifth power of their number
 LOST = 10.0  # a deviance this far above that of the simpler model, which it contains, is a local minimum

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.forecast.observations import SAME_TIME, Observations
+from nnlv_ref.support.arrays import Array
 
 LONGEST_INTERVAL = 1.5  # steps: a longer one gets unobserved rows, so that the solver's steps stay short
 LONGEST_GAP = 20  # steps: what follows a longer one starts afresh

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.forecast.estimation.grid import Grid
 from nnlv_ref.forecast.estimation.noise import FLOORS, PROCESS_NOISES, Noise, Weights
 from nnlv_ref.forecast.estimation.shrinkage import (
@@ -21,7 +20,8 @@ from nnlv_ref.forecast.estimation.shrinkage import (
 )
 from nnlv_ref.forecast.estimation.smoother import Quadratic, Smoother, Tangent
 from nnlv_ref.forecast.flow import Flow
-from nnlv_ref.least_squares import Step, descend
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.least_squares import Step, descend
 
 ROUNDS = 9
 REACH = 2  # places along FLOORS and PROCESS_NOISES that one round may move

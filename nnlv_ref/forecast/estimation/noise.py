@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.forecast.estimation.grid import Grid
+from nnlv_ref.support.arrays import Array
 
 FLOORS = (1e-6, 0.003, 0.03, 0.3, 3.0)  # from errors in proportion to the value, to errors of one size
 PROCESS_NOISES = (0.0, 0.02, 0.05, 0.12, 0.25, 0.5, 1.0, 2.5, 6.0)

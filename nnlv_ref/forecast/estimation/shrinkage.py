@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import logsumexp
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.forecast.estimation.smoother import Quadratic, Smoother
+from nnlv_ref.support.arrays import Array
 
 WIDEST = 2.0  # per step: the prior deviation of growth rates and input effects, and the most for A
 WIDTHS = WIDEST * 0.5 ** np.arange(12)

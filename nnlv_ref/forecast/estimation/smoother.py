@@ -11,9 +11,9 @@ import numpy as np
 from scipy.linalg import cho_solve_banded, cholesky_banded
 from scipy.linalg.lapack import dtbtrs
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.forecast.estimation.noise import Weights
 from nnlv_ref.forecast.flow import Flow
+from nnlv_ref.support.arrays import Array
 
 ANCHOR = 1e-4  # of one row's information: holds the start of a run where the data leave it open
 ROUND_OFF = 1e-13  # added to the diagonal, in proportion, so that the matrix stays positive definite

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.forecast.observations import Observations
+from nnlv_ref.support.arrays import Array
 
 WORK = 400_000  # rows x series x coefficients: the size of the Jacobian
 FEWEST_ROWS = 500  # that are taken however many series there are

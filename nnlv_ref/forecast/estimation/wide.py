@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.estimators import equations, ridge_penalty
 from nnlv_ref.forecast.gauge import hold_total
 from nnlv_ref.forecast.model import Model
 from nnlv_ref.forecast.observations import Observations
 from nnlv_ref.regression import regress
+from nnlv_ref.support.arrays import Array
 
 RIDGES = 10.0 ** np.arange(-3, 4)  # on A, with series of size 1 and time in steps
 FOLDS = 4

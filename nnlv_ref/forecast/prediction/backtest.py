@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
-from nnlv_ref.errors import InputError
 from nnlv_ref.forecast.prediction.dynamics import Refit, Run
 from nnlv_ref.forecast.prediction.history import NEGLIGIBLE, ROUNDING, WINDOW, History, history, peaks
 from nnlv_ref.metrics import rmse
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 
 Method = Callable[[int, History, int], Array]  # rows seen, their history, steps -> states (steps, n)
 Watch = Callable[[Iterable[Any]], Iterable[Any]]

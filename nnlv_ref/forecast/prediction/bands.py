@@ -8,8 +8,8 @@ allows for how few they are. A vast interval is then reined in.
 import numpy as np
 from scipy.special import expit, logit, stdtrit
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.forecast.prediction.history import NEGLIGIBLE, SHORTEST_LEAD, TINY, History
+from nnlv_ref.support.arrays import Array
 
 LEVEL = 0.9
 SIZE_MEMORY = 4  # half-life, in steps, of a miss's say in how large misses are today

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.forecast.prediction.history import NEGLIGIBLE, History
+from nnlv_ref.support.arrays import Array
 
 TRUST = 12  # with one lead's worth of rehearsals, an error 1% smaller earns this many per cent more weight
 MEMORY = 60  # half-life, in steps, of a past error's say

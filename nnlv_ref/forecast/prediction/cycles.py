@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.forecast.prediction.blend import Candidate
 from nnlv_ref.forecast.prediction.history import NEGLIGIBLE, History
+from nnlv_ref.support.arrays import Array
 
 SHORTEST = 4  # steps in a cycle
 LONGEST = 200

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.forecast.prediction.blend import Candidate
 from nnlv_ref.forecast.prediction.history import ROUNDING, History
+from nnlv_ref.support.arrays import Array
 
 Run = Callable[[Array, Array], Array]  # starts (k, n), times (k, h + 1) -> the later states (k, h, n)
 Refit = Callable[[int], Run]  # the model fitted to this many first rows, and to no later one

@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from nnlv_ref.arrays import Array
-from nnlv_ref.errors import InputError
 from nnlv_ref.forecast.prediction.backtest import BASELINE, FEWEST_ROWS, Method, Watch, backtest, repeating
 from nnlv_ref.forecast.prediction.blend import PRESENT
 from nnlv_ref.forecast.prediction.dynamics import Refit, Run, run_from
 from nnlv_ref.forecast.prediction.forecasts import Forecast, blended_forecast, is_promising, plain_forecast
 from nnlv_ref.forecast.prediction.history import History, history
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 
 REFITS = (0.35, 0.65)  # the shares of the rows to which a promising model is refitted, for its rehearsals
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.forecast.prediction.bands import bands
 from nnlv_ref.forecast.prediction.blend import EVERY_ORIGIN, PRESENT, Blend, Candidate, blend
 from nnlv_ref.forecast.prediction.cycles import cycle_candidates, find_period
@@ -13,6 +12,7 @@ from nnlv_ref.forecast.prediction.dynamics import Run, model_candidates, run_fro
 from nnlv_ref.forecast.prediction.history import History, history
 from nnlv_ref.forecast.prediction.seasons import estimate_seasons, season_length
 from nnlv_ref.forecast.prediction.trends import steady_candidates, trend_candidates
+from nnlv_ref.support.arrays import Array
 
 KINDS = ("no change", "constant growth", "cycle", "interactions")
 PROMISING = 0.8  # a model's error over the simple blend's, below which it is worth refitting

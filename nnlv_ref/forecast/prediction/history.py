@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from nnlv_ref.arrays import Array, spacing
+from nnlv_ref.support.arrays import Array, spacing
 from nnlv_ref.tables.shares import fill
 
 WINDOW = 1000  # steps of the past that forecasts draw on

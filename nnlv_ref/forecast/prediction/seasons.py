@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import fdtrc
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.forecast.prediction.history import NEGLIGIBLE, History
+from nnlv_ref.support.arrays import Array
 
 DAYS_IN = {
     "year": 365.25,

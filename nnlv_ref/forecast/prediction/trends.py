@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.forecast.prediction.blend import EVERY_ORIGIN, Candidate
 from nnlv_ref.forecast.prediction.history import NEGLIGIBLE, TINY, History
 from nnlv_ref.forecast.prediction.seasons import Seasons
+from nnlv_ref.support.arrays import Array
 
 LAST_ROW = 1e-3  # a half-life so short that no other row counts
 LEVELS = {LAST_ROW: 1.5, 1.0: 0.8, 3.5: 0.4}  # half-life, in steps, of the rows behind a level: its prior

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.guard.cases.case import in_units
 from nnlv_ref.guard.protocol import Args
+from nnlv_ref.support.arrays import Array
 
 
 def rounded(values: Any, digits: int = 6) -> Array:

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.guard.cases.case import Case, in_units, twin
 from nnlv_ref.guard.cases.draws import Draws, rounded, scaled
 from nnlv_ref.guard.cases.systems import NAMED, PAPERS, SHARES, WIDE_CYCLE, generated, prefix, system
 from nnlv_ref.guard.protocol import Args
 from nnlv_ref.model import simulate
+from nnlv_ref.support.arrays import Array
 
 _SIZES = [1, 1, 2, 2, 3, 3, 3, 4, 5, 6, 8, 12, 20]
 # The twins of fit_network's cases.

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.diagnosis.evidence import Evidence, predicted
 from nnlv_ref.guard.forms.alterations import Altered
 from nnlv_ref.guard.forms.variant import Changes, Constant
 from nnlv_ref.guard.protocol import ESTIMATES, flat
+from nnlv_ref.support.arrays import Array
 
 LARGEST_DENOMINATOR = 24
 BROKEN = 1e3  # the leftover of a variant that breaks down

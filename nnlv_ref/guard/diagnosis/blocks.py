@@ -11,13 +11,13 @@ from math import ceil
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.compare import Seen, finite
 from nnlv_ref.guard.diagnosis.evidence import Suspect
 from nnlv_ref.guard.faults.bootstrap import runs
 from nnlv_ref.guard.faults.fault import Fault
 from nnlv_ref.guard.resampling import ENOUGH, flaw, uneven
+from nnlv_ref.support.arrays import Array
 
 KIND = "wrong-blocks"
 Holds = Callable[[Array, int, int], object]  # (indices, n, block)

@@ -7,7 +7,6 @@ from math import ceil
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.guard import estimates
 from nnlv_ref.guard.cases.case import EXTINCT, INTEGER, LARGE, TINY, Case
 from nnlv_ref.guard.compare import Seen, difference, finite, gaps, mismatch, relative_error, usable
@@ -18,6 +17,7 @@ from nnlv_ref.guard.forms import compute
 from nnlv_ref.guard.forms.least_squares import OPEN
 from nnlv_ref.guard.forms.variant import Changes, Variant
 from nnlv_ref.guard.protocol import ESTIMATES, REGRESSIONS, Parts, flat, parts, restore, shapes
+from nnlv_ref.support.arrays import Array
 
 MOST = 0.75  # of the wrong answers; a second flaw, in edge cases, may spoil the rest
 FEW = 5  # cases that could match by coincidence; also the misses, with no hit, that clear a suspect

@@ -9,7 +9,6 @@ from itertools import product
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.guard.cases.case import EXTINCT, INTEGER, LARGE, TINY, Case
 from nnlv_ref.guard.compare import usable
 from nnlv_ref.guard.diagnosis.amounts import simpler
@@ -19,6 +18,7 @@ from nnlv_ref.guard.forms import terms
 from nnlv_ref.guard.forms.model import JACOBIAN_TERMS, SLOPE_TERMS
 from nnlv_ref.guard.forms.terms import ALL, OWN, PARTNERS, SPECIES, Term
 from nnlv_ref.guard.forms.variant import Changes
+from nnlv_ref.support.arrays import Array
 
 OPERATIONS = {"rhs": SLOPE_TERMS, "jacobian": JACOBIAN_TERMS}
 MOST_TERMS = 4

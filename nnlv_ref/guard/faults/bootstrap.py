@@ -5,11 +5,11 @@ from math import ceil
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.compare import Seen, finite
 from nnlv_ref.guard.faults.fault import Fault
 from nnlv_ref.guard.resampling import flaw, from_starts, uneven
+from nnlv_ref.support.arrays import Array
 
 
 def _fault(name: str, summary: str, shows: Callable[[Array, int, int], object], cut: bool = True) -> Fault:

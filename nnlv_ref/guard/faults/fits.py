@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.guard.cases import cases
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.cases.series import LARGER, SLOWER
@@ -15,6 +14,7 @@ from nnlv_ref.guard.forms.least_squares import COEFFICIENTS, PENALISED
 from nnlv_ref.guard.forms.variant import Changes
 from nnlv_ref.guard.protocol import ESTIMATES, FITS, INTEGRALS, REGRESSIONS
 from nnlv_ref.model import join
+from nnlv_ref.support.arrays import Array
 
 _NEAR_MULTIPLE = 0.2  # how far a trained fit may be from a multiple of the truth
 _OCTAVE_ERROR = 0.3

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.guard.cases.case import INTEGER, Case
 from nnlv_ref.guard.cases.draws import rounded
 from nnlv_ref.guard.compare import Seen, mismatch, usable
@@ -15,6 +14,7 @@ from nnlv_ref.guard.forms.alterations import Altered
 from nnlv_ref.guard.forms.model import SLOPE_TYPE
 from nnlv_ref.guard.forms.variant import Changes
 from nnlv_ref.guard.protocol import EXACT, OPERATIONS, STEPPERS, flat
+from nnlv_ref.support.arrays import Array
 
 _EPS = np.finfo(float).eps
 _VANISHES = 0.005  # when rounded to two places

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
+from nnlv_ref.support.arrays import Array
 
 # The numbers of axes that an alteration applies to.
 ANY = (0, 1, 2)

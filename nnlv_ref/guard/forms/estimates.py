@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.guard.forms.least_squares import reported
 from nnlv_ref.guard.forms.regressions import fit_gradient, from_intervals
 from nnlv_ref.guard.forms.solvers import Field, Step, in_parts, runge_kutta
 from nnlv_ref.guard.forms.variant import Choice, Constant, Variant, switch
 from nnlv_ref.guard.protocol import Parts
 from nnlv_ref.model import join, split
+from nnlv_ref.support.arrays import Array
 
 PACE = 0.3  # the most that the logarithm of the data may change in one step of RK4
 _FAR = 1e3  # the residual of a run that diverges, relative to the largest observation

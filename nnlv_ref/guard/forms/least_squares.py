@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.guard.forms.model import as_read
 from nnlv_ref.guard.forms.rows import selection
 from nnlv_ref.guard.forms.variant import Choice, Constant, Variant
 from nnlv_ref.guard.protocol import Parts
+from nnlv_ref.support.arrays import Array
 
 # Here X has shape (n, rows, n + 1), y has shape (n, rows, 1), and the coefficients (n, n + 1, 1).
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.guard.forms.terms import added
 from nnlv_ref.guard.forms.variant import Choice, Constant, Variant, switch
+from nnlv_ref.support.arrays import Array
 
 SLOPE_TERMS = "du/dt's polynomial"
 JACOBIAN_TERMS = "the Jacobian's polynomial"

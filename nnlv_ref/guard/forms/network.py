@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.guard.forms.rows import selection
 from nnlv_ref.guard.forms.variant import Choice, Constant, Variant, among, switch
+from nnlv_ref.support.arrays import Array
 
 Layers = list[Array]
 Function = Callable[[Array], Array]

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.guard.forms.variant import Choice, Constant, Variant, among, switch
+from nnlv_ref.support.arrays import Array
 
 BETA1 = Constant("beta1", 0.9, "adam main")
 BETA2 = Constant("beta2", 0.999, "adam main", unit=0.1)

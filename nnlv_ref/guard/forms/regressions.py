@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.guard.forms.least_squares import least_squares
 from nnlv_ref.guard.forms.rows import selection
 from nnlv_ref.guard.forms.variant import Choice, Constant, Variant, among
 from nnlv_ref.guard.protocol import Parts
+from nnlv_ref.support.arrays import Array
 
 Equations = tuple[Array, Array]
 

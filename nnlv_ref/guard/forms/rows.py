@@ -5,8 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.guard.forms.variant import Choice
+from nnlv_ref.support.arrays import Array
 
 Rows = Callable[[int], Array]  # the number of rows -> the indices of those used
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.guard.forms.model import rhs
 from nnlv_ref.guard.forms.regressions import from_intervals
 from nnlv_ref.guard.forms.rows import selection
@@ -13,6 +12,7 @@ from nnlv_ref.guard.forms.simulation import solved
 from nnlv_ref.guard.forms.solvers import Field, stepped
 from nnlv_ref.guard.forms.variant import Choice, Constant, Variant, among
 from nnlv_ref.guard.protocol import Parts
+from nnlv_ref.support.arrays import Array
 
 SCHEME = Choice[Callable[[str], str]](
     "the scheme",

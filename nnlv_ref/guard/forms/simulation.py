@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.guard.forms.model import rhs
 from nnlv_ref.guard.forms.solvers import EULER, HEUN, MIDPOINT, Field, in_parts, runge_kutta, stepped
 from nnlv_ref.guard.forms.variant import Changes, Choice, Variant
+from nnlv_ref.support.arrays import Array
 
 RUNAWAY = 1e12  # a state that no case comes near
 _FINEST = {"rtol": 1e-13, "atol": 1e-30, "mxstep": 20_000}  # for expected values

@@ -6,9 +6,9 @@ from itertools import product
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.guard.forms.model import rhs
 from nnlv_ref.guard.forms.variant import Changes, Choice, Constant, Variant, switch
+from nnlv_ref.support.arrays import Array
 
 Field = Callable[[float, Array], Array]
 Step = Callable[[Field, float, Array, float], Array]

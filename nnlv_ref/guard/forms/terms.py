@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
+from nnlv_ref.support.arrays import Array
 
 Index = Callable[[Array, int], Any]  # (0..n - 1, n) -> the species that each one is taken for
 Factor = Callable[..., Array]  # (i, j, r, A) or (i, j, u) -> an (n, n) array over i and j

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.guard.forms.network import Layers, network_gradient
 from nnlv_ref.guard.forms.optimiser import GRADIENT_USED, ORDINARY_COUNT, WEIGHT_COUNT, Adam
 from nnlv_ref.guard.forms.variant import Choice, Constant, Variant, switch
+from nnlv_ref.support.arrays import Array
 
 # Each takes the epoch, from 1, and for every parameter its layer and whether it is a bias.
 LAYER_COUNT = Choice(

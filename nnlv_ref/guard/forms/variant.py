@@ -11,9 +11,9 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from nnlv_ref.arrays import Array
 from nnlv_ref.guard.forms.alterations import ALTERATIONS, Altered
 from nnlv_ref.guard.forms.terms import Terms
+from nnlv_ref.support.arrays import Array
 
 T = TypeVar("T")
 

@@ -1,0 +1,72 @@
+"""Audit papers with known truth, and print how often the audit is right. Exit 1 if a rate falls short."""
+
+import argparse
+import json
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+from benchmarks.calibration.checks import CHECKS
+from benchmarks.calibration.errors import ERRORS, FALSE_STATEMENT
+from benchmarks.calibration.papers import AUTHORS, HABITS
+from benchmarks.calibration.rates import RATES, Judgement, breakdowns, headline
+from benchmarks.calibration.runner import examine
+from benchmarks.calibration.study import KINDS
+
+FILTERS = {
+    "author": sorted(set(AUTHORS)),
+    "kind": list(KINDS),
+    "check": list(CHECKS),
+    "flaw": [*HABITS, *ERRORS, FALSE_STATEMENT],
+}
+FEATURES = ["check", "kind", "flaw", "digits", "species"]
+ENOUGH_SEEDS = 1850  # for 5,000 honest claims
+
+
+def seed_range(text: str) -> range:
+    first, _, end = text.partition(":")
+    seeds = range(int(first), int(end or int(first) + 1))
+    if not seeds or seeds.start < 0:
+        raise ValueError(text)
+    return seeds
+
+
+def parser() -> argparse.ArgumentParser:
+    options = argparse.ArgumentParser(prog="python -m benchmarks.calibration", description=__doc__)
+    add = options.add_argument
+    add("--seeds", type=seed_range, default=range(ENOUGH_SEEDS), help="FIRST:END, without END; or one seed")
+    add("--processes", type=int, default=1)
+    for name, choices in FILTERS.items():
+        add(f"--{name}", nargs="+", choices=choices, help="judge only these")
+    add("--by", nargs="*", choices=FEATURES, default=FEATURES[:3], help="the tables to print")
+    add("--keep", type=Path, metavar="FOLDER", help="write each misjudged or undecided claim's spec here")
+    add("--json", type=Path, metavar="FILE", help="write each claim's truth and verdict here, one a line")
+    add("--audit-seed", type=int, default=0, help="the audit's own seed")
+    return options
+
+
+def judge(options: argparse.Namespace) -> list[Judgement]:
+    filters = {name: getattr(options, name) for name in FILTERS}
+    work = partial(examine, filters=filters, folder=options.keep, audit_seed=options.audit_seed)
+    if options.processes <= 1:
+        return [judgement for seed in options.seeds for judgement in work(seed)]
+    with ProcessPoolExecutor(options.processes) as pool:
+        return [judgement for paper in pool.map(work, options.seeds) for judgement in paper]
+
+
+def main(arguments: list[str] | None = None) -> int:
+    options = parser().parse_args(arguments)
+    judgements = judge(options)
+    if not judgements:
+        parser().error("no claim of these seeds passes the filters")
+    print(*breakdowns(judgements, options.by), headline(judgements), sep="\n")
+    print(f"The audit took {sum(judgement.seconds for judgement in judgements):.0f} CPU-seconds.")
+    if options.json:
+        lines = [json.dumps(asdict(one) | {"shortfall": one.shortfall}) + "\n" for one in judgements]
+        options.json.write_text("".join(lines), "utf-8")
+    return 0 if all(rate.holds(judgements) for rate in RATES) else 1
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""What no paper describes: argument checks, arrays, files, errors and threads."""
