@@ -165,6 +165,17 @@ def _clock(table: Table) -> Array:
     return np.array(years) if len(set(years)) > MANY_MONTHS and len(years) == len(months) else table.t
 
 
+def _running_totals(u: Array, labels: tuple[str, ...]) -> Array:
+    """A series may end early, but no total can be had past a gap in it."""
+    totals = u.cumsum(axis=0)
+    if (np.isnan(totals) & ~np.isnan(u)).any():
+        gap = labels[np.isnan(u).any(axis=1).argmax()]
+        raise InputError(
+            f"`accumulate` needs every value, and row {gap} lacks one: fill it in, or set `rows`"
+        )
+    return totals
+
+
 def _experiments(whole: Table, subject: int, half: Array, data: Data) -> Iterator[tuple[str, Experiment]]:
     """A subject's experiment under each choice of rows and each split that it is long enough for."""
     table = whole.experiments[subject]
@@ -183,11 +194,12 @@ def _experiments(whole: Table, subject: int, half: Array, data: Data) -> Iterato
             if data.time == "rows" and gaps.max() > UNEVEN * gaps.min():
                 raise InputError(f"the spec takes one step a row, but a gap follows {labels[gaps.argmax()]}")
             name = ", ".join(filter(None, [choice, f"{cut} + {held_out} rows" if held_out else ""]))
+            u = _running_totals(table.u[rows], labels) if data.accumulate else table.u[rows]
             experiment = Experiment(
                 name=table.name,
                 t=t * data.time_scale,
-                u=table.u[rows],
-                observed=table.u[None, rows],
+                u=u,
+                observed=u[None],
                 inputs=dict(zip(data.inputs, table.v[rows].T)),
                 labels=labels,
                 clock=clock[rows],
@@ -195,5 +207,6 @@ def _experiments(whole: Table, subject: int, half: Array, data: Data) -> Iterato
                 end=end,
                 half=half[rows] * is_rounded,
                 coarse_half=half[rows] * (is_rounded or data.status is None),
+                accumulated=data.accumulate,
             )
             yield name or "all rows", experiment

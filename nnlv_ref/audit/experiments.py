@@ -18,6 +18,7 @@ class Experiment:
 
     `u` (T, n) is the table as it stands, and `observed` (m or 1, T, n) its values in a problem. Each cell is
     rounded by `half`, or by `coarse_half` if the spec does not say that it is exact. `clock` is for plots.
+    If it is `accumulated`, `u` holds the running totals of the file's values, and `half` their own rounding.
     """
 
     name: str
@@ -31,6 +32,15 @@ class Experiment:
     end: int
     half: Array
     coarse_half: Array
+    accumulated: bool = False
+
+    def restored(self, states: Array) -> Array:
+        """States (..., T, n) from the first row on, in the file's terms: differences of running totals."""
+        return np.diff(states, axis=-2, prepend=0) if self.accumulated else states
+
+    def shifted(self, shifts: Array) -> "Experiment":
+        """This experiment with the file's cells moved by `shifts` (m, T, n)."""
+        return replace(self, observed=self.u + (shifts.cumsum(axis=-2) if self.accumulated else shifts))
 
     def rows(self, window: str) -> slice:
         """The rows that a window names: all, train, test, after, or FIRST..LAST."""

@@ -14,7 +14,7 @@ from nnlv_ref.audit.reruns import RERUNS
 from nnlv_ref.audit.sources import HOME
 from nnlv_ref.audit.spec import sections
 from nnlv_ref.audit.spec.coherence import require_coherent
-from nnlv_ref.audit.spec.naming import pick
+from nnlv_ref.audit.spec.naming import claim_id, pick
 from nnlv_ref.audit.spec.printed import Section
 from nnlv_ref.audit.spec.sections import Claim, Figure, Finding, Tables
 from nnlv_ref.support.errors import InputError, blame
@@ -153,7 +153,12 @@ def load(name: str) -> Spec:
         commentary = _validate(Commentary, document, Tables)
         require_coherent(tables)
         claims = []
+        ids = {table["id"] for table in commentary.claims if isinstance(table.get("id"), str)}
         for number, table in enumerate(commentary.claims, 1):
             with blame(f"claim {table.get('id', number)}"):
-                claims.append(_claim(table, commentary.findings))
+                claim, checks = _claim(table, commentary.findings)
+            keys = {key: table[key] for key in table if key not in Claim.model_fields}
+            own_id = claim.id or claim_id(tables.paper.id, claim.check, keys, ids)
+            ids.add(own_id)
+            claims.append((claim.model_copy(update={"id": own_id}), checks))
     return Spec(name, path, content, tables, claims, commentary.findings, commentary.figures)

@@ -11,9 +11,10 @@ import numpy as np
 
 from nnlv_ref.audit.coefficient_tables import read_coefficients
 from nnlv_ref.audit.dynamics.base import Dynamics
-from nnlv_ref.audit.dynamics.equations import Equations
+from nnlv_ref.audit.dynamics.domain import Domain
+from nnlv_ref.audit.dynamics.equations import Curves, Equations
 from nnlv_ref.audit.dynamics.lotka_volterra import LotkaVolterra
-from nnlv_ref.audit.dynamics.solvers import ACCURATE, Solver
+from nnlv_ref.audit.dynamics.solvers import ACCURATE, Inputs, Solver, solve
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.intervals import stack
 from nnlv_ref.audit.sources import locate
@@ -52,11 +53,14 @@ class Model:
     step: float | None
     discrete: bool
     is_lotka_volterra: bool
+    closed_form: bool = False  # curves, which need neither a start nor a solver
+    uses_time: bool = False  # whether the origin of t matters
+    domain: Domain | None = None
 
     @property
     def solver_is_open(self) -> bool:
         """Whether the paper leaves its solver, or that solver's step or tolerance, unsaid."""
-        return not (self.discrete or (self.solver and self.step))
+        return not (self.discrete or self.closed_form or (self.solver and self.step))
 
     @property
     def plainest_solver(self) -> Solver:
@@ -70,9 +74,15 @@ class Model:
         return name.removeprefix(f"{self.name}.")
 
     def start(self) -> State:
+        if self.closed_form:
+            return State(self._curves_at_zero, self.numbers)
         if self.printed_start is None:
             raise NotCheckableError("The starting state is not printed.")
         return self.printed_start
+
+    def _curves_at_zero(self, parameters: Parameters) -> Array:
+        no_inputs = Inputs.constant(np.zeros(len(self.inputs)))
+        return solve(self.dynamics(parameters), np.zeros((1, 0)), np.zeros(1), no_inputs)[:, 0]
 
     def coefficients(self, parameters: Parameters) -> Any:
         """[r A B], of shape (m or 1, n, 1 + n + k)."""
@@ -166,9 +176,10 @@ def build_model(name: str, tables: sections.Tables, folder: Path) -> Model:
         if table.table:
             table = table.model_copy(update=read_coefficients(table.table, locate(table.table, folder)))
         inputs = _input_names(table, tables)
-        is_lotka_volterra = not (table.equations or table.map)
+        is_lotka_volterra = not table.formulas
         dynamics = (_lotka_volterra if is_lotka_volterra else _equations)(table, book, inputs)
         start = NumberBook(tables, name).state(name, table.start) if table.start else None
+        domain = _domain(table, tables.paper.species)
     return Model(
         name=name,
         dynamics=dynamics,
@@ -180,7 +191,27 @@ def build_model(name: str, tables: sections.Tables, folder: Path) -> Model:
         step=table.step,
         discrete=bool(table.map),
         is_lotka_volterra=is_lotka_volterra,
+        closed_form=bool(table.curves),
+        uses_time="t" in _symbols(table) - {*tables.paper.species, *inputs, *book.names},
+        domain=domain,
     )
+
+
+def _symbols(table: sections.Model) -> set[str]:
+    return {name for text in table.formulas.values() for name in names_in(text)}
+
+
+def _domain(table: sections.Model, species: list[str]) -> Domain | None:
+    """A species with no range of its own may take any value from 0 up."""
+    if table.domain is None:
+        return None
+    if table.domain == "shares":
+        return Domain(np.zeros(len(species)), np.ones(len(species)), shares=True)
+    for name, (low, high) in table.domain.items():
+        pick(species, name, "species")
+        if not low < high:
+            raise InputError(f"domain.{name}: expected [lowest, highest], not [{low:g}, {high:g}]")
+    return Domain(*np.transpose([table.domain.get(name, [0, np.inf]) for name in species]).astype(float))
 
 
 def _input_names(table: sections.Model, tables: sections.Tables) -> tuple[str, ...]:
@@ -189,8 +220,8 @@ def _input_names(table: sections.Model, tables: sections.Tables) -> tuple[str, .
         return tuple(table.inputs)
     holders: list[sections.Data | sections.Scenario] = [*tables.data.values(), *tables.scenarios.values()]
     known = tuple(dict.fromkeys(name for holder in holders for name in holder.inputs))
-    used = {name for text in (table.equations or table.map).values() for name in names_in(text)}
-    return known if table.B else tuple(name for name in known if name in used - set(table.parameters))
+    used = _symbols(table) - set(table.parameters)
+    return known if table.B else tuple(name for name in known if name in used)
 
 
 def _require_shapes(table: sections.Model, n: int, inputs: tuple[str, ...]) -> None:
@@ -240,7 +271,7 @@ def _equations(
     table: sections.Model, book: NumberBook, inputs: tuple[str, ...]
 ) -> Callable[[Parameters], Dynamics]:
     species = book.tables.paper.species
-    texts = table.equations or table.map
+    texts = table.formulas
     for name in texts:
         pick(species, name, "species")
     if lacking := [name for name in species if name not in texts]:
@@ -250,6 +281,8 @@ def _equations(
 
     def named(name: str) -> Formula:
         if pick(dict.fromkeys([*species, *inputs, *book.names, "t"]), name, "symbol") in species:
+            if table.curves:
+                raise InputError(f"a curve is a formula in t, so it cannot use {name}: write `equations`")
             i = species.index(name)
             return lambda instant: instant.u[:, i]
         if name in inputs:
@@ -266,12 +299,12 @@ def _equations(
         return _at_an_instant(book.entry(f"{book.model}.{text} in {equation}", entry, table.decimals))
 
     formulas = [formula(texts[name], named, decimal=partial(decimal, name)) for name in species]
-    symbols = {name for text in texts.values() for name in names_in(text)}
-    uses_time = "t" in symbols - {*species, *inputs, *book.names}
+    uses_time = "t" in _symbols(table) - {*species, *inputs, *book.names}
+    kind = Curves if table.curves else Equations
 
     def dynamics(parameters: Parameters) -> Equations:
         own = {name: parameters[name] for name in book.rounded}
-        return Equations(formulas, own, bool(table.map), uses_time)
+        return kind(formulas, own, bool(table.map), uses_time)
 
     return dynamics
 

@@ -31,7 +31,7 @@ class Instant:
     """What a formula of the equations may refer to."""
 
     parameters: Mapping[str, Any]
-    t: float
+    t: Any
     u: Any
     v: Array
 
@@ -163,3 +163,16 @@ class Equations(Dynamics):
         converged = (np.abs(step) <= CONVERGED).all(axis=1)
         stays_on_face = (np.delete(self.drift(u, v), present, axis=1) == 0).all(axis=1)
         return np.where((converged & stays_on_face)[:, None], u, np.nan)
+
+
+class Curves(Equations):
+    """Series in closed form. Each formula gives a series' value at time t, whatever the start."""
+
+    def states(self, times: Array, inputs: Array) -> Array:
+        """States (m, T, n) at these times (T), under their inputs (T, k)."""
+        instant = Instant(self.parameters, times[:, None], None, inputs.T[..., None])
+        shape = len(times), self.count
+        return stack(np.broadcast_to(formula(instant), shape).T for formula in self.formulas)
+
+    def field(self, t: float, u: Any, v: Array) -> Any:
+        raise NotCheckableError("The model is a curve in time, with no equations of change.")

@@ -13,6 +13,7 @@ from typing import Literal
 import numpy as np
 
 from nnlv_ref.audit.dynamics.base import Dynamics
+from nnlv_ref.audit.dynamics.equations import Curves
 from nnlv_ref.audit.dynamics.steps import WHOLE, are_whole
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.runge_kutta import Field, rk4_step
@@ -80,6 +81,9 @@ class _OutOfWorkError(Exception):
 
 def solve(dynamics: Dynamics, start: Array, times: Array, inputs: Inputs, solver: Solver = ACCURATE) -> Array:
     """States (m, T, n) at `times`, from `start` (m or 1, n) at the first of them."""
+    if isinstance(dynamics, Curves):
+        states = dynamics.states(times, np.array([inputs.at(t) for t in times]))
+        return np.broadcast_to(states, (max(len(start), len(states)), *states.shape[1:]))
     start = np.broadcast_to(start, (max(len(start), dynamics.count), start.shape[1]))
     limit = BLOW_UP * max(dynamics.scale, np.abs(start[np.isfinite(start)]).max(initial=0))
     changes = inputs.changes[(inputs.changes > times[0]) & (inputs.changes < times[-1])]

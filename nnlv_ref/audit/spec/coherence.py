@@ -42,6 +42,7 @@ def _model(model: Model) -> None:
         "table": model.table,
         "equations": model.equations,
         "map": model.map,
+        "curves": model.curves,
     }
     if len(given := [form for form, value in forms.items() if value]) > 1:
         raise InputError(f"give one of {' or '.join(given)}, not both")

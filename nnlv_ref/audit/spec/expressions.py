@@ -81,7 +81,7 @@ def _parse(text: str) -> tuple[ast.expr, Callable[[ast.expr], str]]:
     """The tree, and how each node is spelt: Python itself drops a number's last zeros, and recodes names."""
     if len(text) > LONGEST:
         raise InputError(f"an expression has at most {LONGEST} characters")
-    source = _LAMBDA.sub("lambda_", " ".join(text.split())).replace("\N{MINUS SIGN}", "-")
+    source = _LAMBDA.sub("lambda_", " ".join(text.split())).replace("\N{MINUS SIGN}", "-").replace("^", "**")
     try:
         with warnings.catch_warnings(action="ignore"):  # Python's advice on its own syntax
             tree = ast.parse(source, mode="eval").body

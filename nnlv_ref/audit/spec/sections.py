@@ -14,6 +14,7 @@ Positive = Annotated[int, Field(gt=0)]
 Factor = Annotated[float, Field(gt=0)]
 Label = Annotated[str, BeforeValidator(lambda raw: str(raw) if type(raw) is int else raw, str | int)]
 Step = Annotated[list[float], Field(min_length=2, max_length=2)]  # from this time on, this value
+Range = Annotated[list[Annotated[float, Field(allow_inf_nan=True)]], Field(min_length=2, max_length=2)]
 FileName = Annotated[str, Field(max_length=250), text_of_form(r"[^\x00]+", "a file's name")]
 Hash = Annotated[str, text_of_form(r"[0-9a-fA-F]{64}", "64 hexadecimal digits")]
 SolverName = Literal["rk4", "euler", "adaptive"]
@@ -29,6 +30,9 @@ class Paper(Section):
     version: str = ""
     species: list[str] = Field(min_length=1, max_length=MOST_SPECIES)
     digits: Literal["rounded", "cut"] | None = None
+    summary: str = Field(default="", max_length=2000)
+    text: FileName | None = None
+    vouched: Names = []  # numbers that the text lacks, such as those read from a figure
 
 
 class File(Section):
@@ -58,6 +62,7 @@ class Data(File):
     keep: dict[str, Label | list[Label]] = {}
     inputs: Names = []
     shares: bool = False
+    accumulate: bool = False
     scale: Factor | dict[str, Factor] = 1.0
     time_scale: Factor = 1.0
     rows: str = ".."
@@ -78,7 +83,7 @@ class CoefficientTable(File):
 
 
 class Model(Section):
-    """A printed system: Lotka-Volterra coefficients, or `equations`, or a `map`."""
+    """A printed system: Lotka-Volterra coefficients, `equations`, a `map` or `curves`."""
 
     label: str = ""
     r: list[Number] = []
@@ -88,6 +93,8 @@ class Model(Section):
     sign: Literal["r + Au", "r - Au"] = "r + Au"
     equations: dict[str, str] = {}
     map: dict[str, str] = {}
+    curves: dict[str, str] = {}
+    domain: Literal["shares"] | dict[str, Range] | None = None
     parameters: dict[str, Number] = {}
     inputs: Names | None = None
     decimals: Decimals | None = None
@@ -97,6 +104,11 @@ class Model(Section):
     solver: SolverName | None = None
     step: Factor | None = None
     outside: str | None = None
+
+    @property
+    def formulas(self) -> dict[str, str]:
+        """Each species' formula, unless the model has r and A."""
+        return self.equations or self.map or self.curves
 
 
 class Scenario(Section):
@@ -113,7 +125,7 @@ class Scenario(Section):
 class Baseline(Section):
     """A fit of our own to the training rows, to set beside the paper's."""
 
-    method: Literal["arima", "evolution", "trajectory"]
+    method: Literal["arima", "evolution", "trajectory", "neural-ode"]
     label: str = ""
     order: list[Annotated[int, Field(ge=0, le=6)]] = Field(default=[2, 1, 2], min_length=3, max_length=3)
     drift: bool = True
@@ -158,12 +170,14 @@ class Figure(Section):
 class Claim(Section):
     """What every claim has, whatever its check. No check sees any of it."""
 
-    id: Identifier
-    where: str
-    statement: str
+    id: Identifier = ""
+    where: str = ""
+    statement: str = ""
     check: str
     role: Literal["result", "read-back", "textbook", "ours"] = "result"
     headline: str | None = None
+    gist: str = ""
+    names: Names = []
     expect: Verdict | None = None
     expect_value: Numbers | None = None
     finding: str | None = None
