@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nnlv_ref.audit.charts import GREY, Chart, chart, layer, panel, rounded
+from nnlv_ref.audit.charts import FAINT, GREY, Chart, chart, layer, panel
 from nnlv_ref.audit.checks.attraction import usual_total
 from nnlv_ref.audit.checks.equilibria import complex_parts
 from nnlv_ref.audit.dynamics.base import Dynamics
@@ -129,7 +129,7 @@ def _paths(model: Model, starts: Array, points: list[Equilibrium], settles: bool
 
 
 def _phase(figure: Figure, study: Study) -> Chart:
-    """A portrait, as report/phase.py draws it."""
+    """Trajectories and equilibria in a plane, which is tinted by where each start ends if that differs."""
     n = len(study.species)
     if n not in PATH_STARTS:
         raise InputError("a phase portrait needs two or three species")
@@ -141,25 +141,26 @@ def _phase(figure: Figure, study: Study) -> Chart:
     _, states, positive = _starts(n, PATH_STARTS[n], total)
     paths = _paths(model, states[positive], points, settles=bool(stable))
     bounded = paths[np.isfinite(paths).all(axis=(1, 2))]
-    portrait = {"names": study.species, "planes": [PLANES[n]], "paths": rounded(bounded, 4)}
+    plane = PLANES[n]
+    gaps = np.full((len(bounded), 1, n), np.nan)  # lift the pen, so that all paths are one line
+    joined = np.concatenate([bounded, gaps], axis=1).reshape(-1, n)
+    layers = [layer("line", "", *joined[:, plane].T, colour=FAINT, width=0.7)]
 
     labels = [f"{'stable' if stable else 'equilibrium'} ({show(point.printed, 3)})" for point in points]
     if len(stable) > 1:
         axis, states, positive = _starts(n, BASIN_CELLS, total)
         reached = np.full(positive.shape, -1)
         reached[positive] = destinations(printed_dynamics(model), states[positive], stable).clip(-1)
-        portrait["basins"] = {"x": rounded(axis), "y": rounded(axis), "z": reached}
+        layers.append(layer("regions", "", axis, axis, z=reached))
         labels = [
             f"{label}: {np.mean(reached[positive] == k):.0%} of starts" for k, label in enumerate(labels)
         ]
-    kind = "stable" if stable else "other"
-    portrait["equilibria"] = [
-        {"u": rounded(point.printed), "feasible": True, "kind": kind, "label": label}
-        for point, label in zip(points, labels)
-    ]
+    for k, (point, label) in enumerate(zip(points, labels)):
+        layers.append(layer("points", label, *point.printed[plane], colour=k, hollow=not stable))
     if printed is not None:
-        portrait["marks"] = [{"u": printed, "label": "printed equilibrium"}]
-    return {"name": "phase", "caption": figure.caption, "portrait": portrait}
+        layers.append(layer("points", "printed equilibrium", *printed[plane], colour="black", marker="x"))
+    x_name, y_name = (study.species[i] for i in plane)
+    return chart("phase", figure.caption, [panel(x_name, y_name, layers)], 4.2)
 
 
 def _eigenvalues(figure: Figure, study: Study) -> Chart:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from nnlv_ref.report import audit_words as words
 from nnlv_ref.report.audit_words import Result
+from nnlv_ref.report.drawing import draw
 from nnlv_ref.report.pages import render, render_markdown
 from nnlv_ref.support.files import to_json
 
@@ -93,18 +94,9 @@ def _paper(about: Result, result: Result) -> Paper:
     )
 
 
-def _images(result: Result) -> dict[str, str]:
-    """Each figure as SVG, by name. A report without figures is spared matplotlib's import."""
-    if not result["figures"]:
-        return {}
-    from nnlv_ref.report.charts import draw
-
-    return {chart["name"]: draw(chart) for chart in result["figures"]}
-
-
 def renderings(result: Result) -> dict[str, str]:
     """Every file of the report, by name."""
-    images = _images(result)
+    images = {chart["name"]: draw(chart) for chart in result["figures"]}
     view = {"result": result, "papers": [_paper(about, result) for about in result["papers"]], "words": words}
     return {
         **{f"figure-{name}.svg": svg for name, svg in images.items()},

@@ -1,17 +1,13 @@
 """Series against time. Names stay outside the figures, where the page can wrap them."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-from nnlv_ref.report.drawing import COLOURS, figure, to_svg
+from nnlv_ref.audit.charts import Chart, layer, panel
+from nnlv_ref.report.drawing import COLOURS, draw
 from nnlv_ref.report.fit_words import Result
 from nnlv_ref.report.phase import draw_portraits
 from nnlv_ref.support.arrays import Array
@@ -47,45 +43,19 @@ def _times(x: Sequence[Any]) -> Array:
     return np.array(x, "datetime64[s]" if isinstance(x[0], str) else float)
 
 
-@contextmanager
-def _chart(width: float, height: float) -> Iterator[tuple[Figure, Axes]]:
-    """Fixed margins, since fitting them to the labels would double a figure's cost."""
-    with figure(width, height, fit_margins=False) as drawn:
-        drawn.subplots_adjust(
-            left=0.62 / width, bottom=0.42 / height, right=1 - 0.2 / width, top=1 - 0.2 / height
-        )
-        axes = drawn.subplots()
-        axes.grid(axis="y", color="#e9ebee")
-        axes.ticklabel_format(axis="y", scilimits=(-3, 6), useOffset=False)
-        yield drawn, axes
-
-
-def _time_ticks(axes: Axes, x: Array, count: int) -> None:
-    if x.dtype.kind == "M":
-        locator = AutoDateLocator(minticks=2, maxticks=count + 2)
-        within_a_year = np.ptp(x) < np.timedelta64(366, "D")
-        axes.xaxis.set_major_locator(locator)
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, show_offset=within_a_year))
-    else:
-        axes.xaxis.set_major_locator(MaxNLocator(count, integer=bool(np.ptp(x) > count), steps=[1, 2, 5, 10]))
-        axes.ticklabel_format(axis="x", useOffset=False)
-
-
-def _plain_range(axes: Axes, data: Array, *others: Array) -> None:
-    """A range that a runaway model cannot stretch."""
+def _plain_range(data: Array, *others: Array) -> Chart:
+    """An axis that a runaway model cannot stretch."""
     top = np.nan_to_num(data).max() or 1
     shown = np.concatenate([part.ravel() for part in (data, *others)]).clip(-top, RUNAWAY * top)
-    if (shown := shown[np.isfinite(shown)]).size:
-        margin = 0.05 * (np.ptp(shown) or top)
-        axes.set_ylim(shown.min() - margin, shown.max() + margin)
+    if not (shown := shown[np.isfinite(shown)]).size:
+        return {}
+    margin = 0.05 * (np.ptp(shown) or top)
+    return {"y_limits": (shown.min() - margin, shown.max() + margin)}
 
 
-def _log_range(axes: Axes, data: Array) -> None:
+def _log_range(data: Array) -> Chart:
     top = np.nanmax(data)
-    axes.set_ylim(max(data[data > 0].min(), top / 10**DECADES) / 2, 2 * top)
-    axes.set_yscale("log", nonpositive="mask")
-    axes.yaxis.set_major_locator(LogLocator(numticks=DECADES + 3))
-    axes.yaxis.set_minor_locator(NullLocator())
+    return {"log": "y", "y_limits": (max(data[data > 0].min(), top / 10**DECADES) / 2, 2 * top)}
 
 
 def _last_row(forecast: Result) -> list[float | None]:
@@ -93,14 +63,13 @@ def _last_row(forecast: Result) -> list[float | None]:
     return list(forecast["recent"]["u"][-1])
 
 
-def _shade_inputs(axes: Axes, inputs: Result, subject: int) -> None:
-    """Mark the times at which an input is on, unless one always is."""
+def _input_shades(inputs: Result, subject: int) -> list[Chart]:
+    """The times at which an input is on, unless one always is."""
     rows = np.equal(inputs["subject"], subject)
     active = np.array([any(row) for row in inputs["v"]], bool)[rows]
-    if active.any() and not active.all():
-        until_the_next_row = active | np.append(False, active[:-1])
-        style: dict[str, Any] = {"color": INPUT_SHADE, "zorder": 0, "transform": axes.get_xaxis_transform()}
-        axes.fill_between(_times(inputs["x"])[rows], 0, active * 1, until_the_next_row, step="post", **style)
+    if active.all() or not active.any():
+        return []
+    return [layer("shade", "", _times(inputs["x"])[rows], active, colour=INPUT_SHADE)]
 
 
 def history_figure(
@@ -119,22 +88,20 @@ def history_figure(
     ahead = np.append(x[-1:], _times(forecast["forecast_x"])) if forecast else x[-1:]
     path = values([_last_row(forecast), *forecast["forecast"]]) if forecast else u[-1:]
 
-    with _chart(*((4.6, 2.9) if small else (7.2, 3.8))) as (drawn, axes):
-        dot = float(np.clip(30 / len(x) ** 0.5, 1.5, 3 if small else 4.5))
-        for k in range(n):
-            axes.plot(x, u[:, k], "o", color=colour(k), markersize=dot, markeredgewidth=0, alpha=0.6)
-            axes.plot(along, model[:, k], color=colour(k), linewidth=1.1)
-            axes.plot(ahead, path[:, k], "--", color=colour(k), linewidth=1.5)
-        axes.axvspan(
-            _times([result["split_x"]])[0] if "split_x" in result else x[-1], ahead[-1], color=SHADE, zorder=0
-        )
-        _shade_inputs(axes, result["input_values"], subject)
-        _time_ticks(axes, np.append(x, ahead), 5 if small else 7)
-        if logarithmic(result):
-            _log_range(axes, values(observed["u"]))
-        else:
-            _plain_range(axes, u, model.clip(0, OVERSHOOT * np.nanmax(u)), path)
-        return to_svg(drawn)
+    dot = float(np.clip(25 / len(x) ** 0.5, 1, 2.5 if small else 4))
+    unseen_from = _times([result["split_x"]])[0] if "split_x" in result else x[-1]
+    layers = [layer("shade", "", [unseen_from, ahead[-1]], [1, 1], colour=SHADE)]
+    layers += _input_shades(result["input_values"], subject)
+    for k in range(n):
+        layers.append(layer("points", "", x, u[:, k], colour=colour(k), size=dot, opacity=0.6))
+        layers.append(layer("line", "", along, model[:, k], colour=colour(k), width=1.1))
+        layers.append(layer("line", "", ahead, path[:, k], colour=colour(k), dashed=True))
+    if logarithmic(result):
+        scale = _log_range(values(observed["u"]))
+    else:
+        scale = _plain_range(u, model.clip(0, OVERSHOOT * np.nanmax(u)), path)
+    size = {"width": 4.6, "height": 2.7} if small else {"width": 7.2, "height": 3.6}
+    return draw({"panels": [panel("", "", layers, grid=True, **scale)], **size})
 
 
 def forecast_figure(result: Result, k: int) -> str:
@@ -146,14 +113,13 @@ def forecast_figure(result: Result, k: int) -> str:
         values([_last_row(result), *result[key]])[:, k] for key in ("forecast", "lower", "upper")
     )
     seen = ~np.isnan(u)
-    with _chart(3.4, 2.1) as (drawn, axes):
-        axes.fill_between(ahead, lower, upper, color=colour(k), alpha=0.18, linewidth=0)
-        axes.plot(x[seen], u[seen], ".-", color=colour(k), linewidth=0.9, markersize=3)
-        axes.plot(ahead, path, "--", color=colour(k), linewidth=1.8)
-        axes.locator_params("y", nbins=4)
-        _time_ticks(axes, np.append(x, ahead), 4)
-        _plain_range(axes, u, lower, upper)
-        return to_svg(drawn)
+    layers = [
+        layer("band", "", ahead, [lower, upper], colour=colour(k)),
+        layer("line", "", x[seen], u[seen], colour=colour(k), marker=".", width=0.9, size=3),
+        layer("line", "", ahead, path, colour=colour(k), dashed=True, width=1.8),
+    ]
+    axes = panel("", "", layers, grid=True, **_plain_range(u, lower, upper))
+    return draw({"panels": [axes], "width": 3.4, "height": 1.9})
 
 
 def phase_figures(result: Result) -> list[str]:

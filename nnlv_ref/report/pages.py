@@ -31,14 +31,13 @@ _TEMPLATES.filters["data_uri"] = data_uri
 
 def render(template: str, **context: Any) -> str:
     """Fill a file of `templates/`. Pages extend base.html, which needs `result` for its footer."""
-    return _TEMPLATES.get_template(template).render(**context)
+    return visible(_TEMPLATES.get_template(template).render(**context))
 
 
 def render_markdown(template: str, **context: Any) -> str:
     """Fill a Markdown template, escaping for Markdown what it inserts."""
-    return (
-        _TEMPLATES.overlay(autoescape=False, finalize=_markdown_text).get_template(template).render(**context)
-    )
+    markdown = _TEMPLATES.overlay(autoescape=False, finalize=_markdown_text)
+    return visible(markdown.get_template(template).render(**context))
 
 
 def _markdown_text(value: object) -> str:
