@@ -5,6 +5,9 @@ import gc
 import io
 import signal
 import sys
+import traceback
+from contextlib import suppress
+from typing import NoReturn
 
 import typer
 
@@ -12,15 +15,16 @@ from nnlv_ref.cli.audit import audit
 from nnlv_ref.cli.check import check
 from nnlv_ref.cli.fit import fit
 from nnlv_ref.cli.search import search
-from nnlv_ref.report.terminal import say
+from nnlv_ref.report.terminal import say, silence
 from nnlv_ref.support.errors import InputError
 
 BAD_INPUT = 2
+OWN_FAULT = 70  # EX_SOFTWARE of sysexits.h
 KILLED = 128  # plus the signal's number, as shells report it
 
 app = typer.Typer(
     help="Audit, guard and fit generalized Lotka-Volterra models.",
-    epilog="Exit status: 0 all well; 1 an unexpected verdict or a failed check; 2 bad input.",
+    epilog="Exit status: 0 all well; 1 an unexpected verdict or a failed check; 2 bad input; 70 our fault.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -42,7 +46,22 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="nnlv")
     except InputError as error:
-        say(f"error: {error}", sys.stderr)
-        sys.exit(BAD_INPUT)
+        _stop(f"error: {error}", BAD_INPUT)
+    except OSError as error:  # such as a full disk behind standard output
+        _stop(f"error: cannot read or write: {error}", BAD_INPUT)
+    except Exception:  # Python's own status would be 1, which CI reads as a changed verdict
+        _stop(f"{traceback.format_exc()}error: nnlv itself failed; please report this", OWN_FAULT)
     finally:
         signal.signal(signal.SIGTERM, before)
+
+
+def _stop(message: str, status: int) -> NoReturn:
+    """Exit with this status, even if the message or earlier output cannot be written."""
+    with suppress(OSError):
+        say(message, sys.stderr)
+    for stream in filter(None, [sys.stdout, sys.stderr]):
+        try:
+            stream.flush()
+        except OSError:
+            silence(stream)
+    sys.exit(status)

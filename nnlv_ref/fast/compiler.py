@@ -1,6 +1,8 @@
 """Compilation with numba, and its cache."""
 
 import hashlib
+import pickle
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import wraps
@@ -9,6 +11,8 @@ from threading import RLock
 from typing import Any
 
 import numba
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.serialize import dumps
 from numba.extending import register_jitable
 
 FAST = Path(__file__).parent
@@ -34,6 +38,34 @@ def _compiler_on() -> Iterator[None]:
             numba.config.DISABLE_JIT = disabled
 
 
+class _Checksummed(CompileResultCacheImpl):  # type: ignore[misc]
+    """Damaged machine code would crash or miscalculate, so it is stored under zlib's checksum."""
+
+    def reduce(self, kernel: Any) -> bytes:
+        return zlib.compress(dumps(super().reduce(kernel)))
+
+    def rebuild(self, context: Any, stored: bytes) -> Any:
+        return super().rebuild(context, pickle.loads(zlib.decompress(stored)))
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """A cache only saves time. One that is damaged is begun again, and one that is full goes unused."""
+
+    _impl_class = _Checksummed
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling damaged bytes can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, kernel: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, kernel)
+
+
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     """A kernel that releases the interpreter's lock. Its arguments must have the same types in every call.
 
@@ -43,7 +75,7 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     with _compiler_on():
         kernel = numba.njit(nogil=True, **OPTIONS)(function)
     with suppress(RuntimeError):  # with nowhere to write, each process compiles for itself
-        kernel.enable_caching()
+        kernel._cache = _Cache(function)
 
     @wraps(function)
     def run(*arguments: Any) -> Any:

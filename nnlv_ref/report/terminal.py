@@ -1,5 +1,6 @@
 """The terminal: text that cannot steer it, and progress that only a person sees."""
 
+import os
 import sys
 from collections.abc import Iterable
 from typing import TextIO, TypeVar
@@ -11,7 +12,16 @@ T = TypeVar("T")
 
 def say(text: str, stream: TextIO | None = None) -> None:
     """Print text that may hold a user's words."""
-    print(visible(text), file=stream)
+    stream = stream or sys.stdout
+    try:
+        print(visible(text), file=stream, flush=True)
+    except BrokenPipeError:  # the reader has seen enough, as `head` has; the exit status still stands
+        silence(stream)
+
+
+def silence(stream: TextIO) -> None:
+    """Drop all further output to a stream that has failed, or Python would try it again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:

@@ -1,18 +1,27 @@
-"""Threads for work that releases the interpreter's lock."""
+"""How many cores may be used, and threads for work that releases the interpreter's lock."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from nnlv_ref.support.errors import InputError
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+LIMIT = "LOKY_MAX_CPU_COUNT"
 
 
-def _cores() -> int:
-    """joblib heeds affinity, a container's quota and LOKY_MAX_CPU_COUNT. It is slow to import."""
-    from joblib import cpu_count
+def cores() -> int:
+    """The cores that affinity, a container's quota and LOKY_MAX_CPU_COUNT leave us."""
+    from joblib import cpu_count  # slow to import
 
-    return cpu_count()
+    if not os.environ.get(LIMIT, "").strip():  # CI systems pass a setting that is not set as an empty one
+        os.environ.pop(LIMIT, None)
+    try:
+        return cpu_count()
+    except ValueError:
+        raise InputError(f"{LIMIT} must be a whole number, not {os.environ[LIMIT]!r}") from None
 
 
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
@@ -20,5 +29,5 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterato
     if len(items) <= 1:
         yield from map(work, items)
         return
-    with ThreadPoolExecutor(_cores()) as pool:
+    with ThreadPoolExecutor(cores()) as pool:
         yield from pool.map(work, items)

@@ -7,8 +7,10 @@ import platform
 import re
 import shutil
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from importlib.metadata import version
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -56,8 +58,15 @@ def read_file(path: Path, limit: int) -> bytes:
     return content
 
 
-def write_files(out: Path, files: Mapping[str, str]) -> None:
-    """Write every file beside its place, then move each in. With no files, this tries the folder."""
+def write_files(out: Path, files: Mapping[str, str], keep: Iterable[Path] = ()) -> None:
+    """Write every file beside its place, then move each in. With no files, this tries the folder.
+
+    If one would replace an input in `keep`, under any spelling of its path, none is written.
+    """
+    for name, kept in product(files, keep):
+        with suppress(OSError):  # a file that does not exist is no other file
+            if (out / name).samefile(kept):
+                raise InputError(f"the result {name} would overwrite the input {kept}; choose another --out")
     # Not tempfile's folder: that is its owner's alone, and on Windows so is every file made in it.
     staging = out / f".nnlv-{uuid.uuid4().hex}"
     try:
