@@ -272,6 +272,6 @@ CONTRACTS: dict[str, tuple[Any, ...]] = {
 }
 
 
-def guard(name: str, value: Any) -> Any:
+def with_contract(name: str, value: Any) -> Any:
     """A public function behind its contract. Classes check their own arguments."""
     return checked(value, *CONTRACTS[name]) if name in CONTRACTS else value

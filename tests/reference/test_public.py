@@ -1,9 +1,11 @@
 """Every public function gives a sound result or an InputError, whatever it is given."""
 
+import ast
 import doctest
 import inspect
 import pickle
 from dataclasses import fields, is_dataclass
+from importlib import import_module
 
 import numpy as np
 import pandas as pd
@@ -177,6 +179,16 @@ def test_tables_and_masks_are_read_as_their_numbers():
     for u in pd.DataFrame(gapped).convert_dtypes(), np.ma.masked_where(np.eye(18, 2), U):
         assert_array_equal(lv.fit_integral(pd.Series(T), u).A, expected)
     assert_allclose(lv.rmse(pd.DataFrame(U), pd.DataFrame(U + 1)), [1, 1])
+
+
+def test_type_checkers_see_every_public_name_in_its_own_module():
+    imports = [
+        node for node in ast.walk(ast.parse(inspect.getsource(lv))) if isinstance(node, ast.ImportFrom)
+    ]
+    seen = {alias.asname: node.module for node in imports for alias in node.names if alias.asname}
+    assert sorted(seen) == lv.__all__
+    for name, module in seen.items():
+        assert inspect.unwrap(getattr(lv, name)) is inspect.unwrap(getattr(import_module(module), name))
 
 
 def test_public_functions_can_be_sent_to_other_processes():
