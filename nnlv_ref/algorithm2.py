@@ -2,18 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from itertools import product
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, product
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnlv_ref.algorithm1 import REPLICATES, training_rows, training_set
-from nnlv_ref.fast.search import Grid, fit_grid, score
+from nnlv_ref import algorithm1, network
+from nnlv_ref.algorithm1 import REPLICATES, TrainingSet
 from nnlv_ref.model import split
-from nnlv_ref.reading import Reading
+from nnlv_ref.reading import Reading, Start
 from nnlv_ref.support.arrays import Array, floats, require_rows
+from nnlv_ref.support.cores import in_threads
 from nnlv_ref.support.errors import require_one_of
 from nnlv_ref.training import Activation, Optimiser, Trainer, Training
 
@@ -26,8 +28,33 @@ RATES = 5e-5, 1e-4
 EPOCHS = 100, 200
 TOP = 10  # step 11
 
+GROUP = 9  # architectures a task: enough to spread NumPy's overhead, and few enough to end together
+MOST_NUMBERS = 3_000_000  # in one array, where the series allows
+
 Part = Literal["train", "test"]
 Watch = Callable[[Iterable[Any]], Iterable[Any]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How each architecture is trained. The `epochs` increase."""
+
+    rates: Sequence[float]
+    epochs: Sequence[int]
+    replicates: int
+    training: Training
+    seed: int
+
+
+@dataclass(frozen=True)
+class BestReplicates:
+    """One architecture's best network at each setting, and the costs and loss curves of all its networks."""
+
+    layers: network.Layers
+    outputs: Array
+    shares: Array
+    costs: Array
+    losses: Array
 
 
 @dataclass(frozen=True)
@@ -120,31 +147,102 @@ def search_readings(
     """A search for each reading. Those that agree in outputs, scale and normalise share one training."""
     require_one_of("rank_on", rank_on, "train", "test")
     t, u = floats(t, u)
-    cut = training_rows(len(t), cut)
+    cut = algorithm1.training_rows(len(t), cut)
     require_rows(len(t), cut + 1)
-    training = Training(activation, optimiser, trainer)
-    shapes = [tuple(hidden) for hidden in architectures]
-    grid = Grid(shapes, rates, sorted(set(epochs)), replicates, training, seed)
-    settings = list(product(grid.architectures, grid.rates, grid.epochs))
 
-    trained_alike = defaultdict(list)
-    for reading in readings:
-        trained_alike[reading.outputs, reading.scale, reading.normalise].append(reading)
+    # Step 1: the settings to cross.
+    shapes = [tuple(hidden) for hidden in architectures]
+    plan = Plan(rates, sorted(set(epochs)), replicates, Training(activation, optimiser, trainer), seed)
+    settings = list(product(shapes, plan.rates, plan.epochs))
+    outputs_each = len(rates) * replicates * len(plan.epochs) * u.size
+    groups = [shapes[batch] for batch in _batches(len(shapes), outputs_each, GROUP)]
 
     searches = {}
-    for alike in trained_alike.values():
+    for alike in _trained_alike(readings):
         # Steps 2-8: Algorithm 1 for each setting.
-        fits = fit_grid(training_set(t[:cut], u[:cut], alike[0]), grid, alike, watch)
-        losses = np.median(fits.losses, axis=0)
-        for reading, coefficients in zip(alike, fits.coefficients.swapaxes(0, 1)):
+        data = algorithm1.training_set(t[:cut], u[:cut], alike[0])
+        fitted = in_threads(partial(_fit_group, data, alike, plan), groups)
+        fits = watch(chain.from_iterable(fitted))
+        coefficients, costs, losses = map(np.concatenate, zip(*fits))
+
+        for k, reading in enumerate(alike):
             # Steps 8-9: each setting's errors.
-            r, A = split(coefficients)
-            train, test = score(r, A, t, u, reading.start, cut)
+            r, A = split(coefficients[:, k])
+            train, test = _errors(r, A, t, u, reading.start, cut)
             diverged = np.isinf(train + test).any(axis=1).tolist()
-            results = zip(r, A, train, test, diverged, fits.costs)
+            results = zip(r, A, train, test, diverged, costs)
             candidates = [Candidate(*setting, *result) for setting, result in zip(settings, results)]
+
             # Step 11: rank them.
             mean_rmse = (train if rank_on == "train" else test).mean(axis=1)
-            ranked = [candidates[k] for k in np.argsort(mean_rmse, kind="stable")]
-            searches[reading] = Search(ranked, rank_on, cut, losses)
+            ranked = [candidates[place] for place in np.argsort(mean_rmse, kind="stable")]
+            searches[reading] = Search(ranked, rank_on, cut, np.median(losses, axis=0))
     return [searches[reading] for reading in readings]
+
+
+def _trained_alike(readings: Sequence[Reading]) -> list[list[Reading]]:
+    """The readings, in groups that differ only in what follows the training."""
+    groups = defaultdict(list)
+    for reading in readings:
+        groups[reading.outputs, reading.scale, reading.normalise].append(reading)
+    return list(groups.values())
+
+
+def _best_replicates(data: TrainingSet, plan: Plan, hidden: Sequence[int]) -> BestReplicates:
+    """Steps 3-7 on one architecture, for every setting of the rate and the epochs at once."""
+    # Steps 3-4: train a network for each rate and replicate. A long training passes through the shorter ones.
+    sizes = [1, *hidden, data.u.shape[1]]
+    draws = [algorithm1.draw(data, sizes, rate, plan.replicates, plan.seed) for rate in plan.rates]
+    counts, starts = map(np.concatenate, zip(*draws))
+    rates = np.repeat(plan.rates, plan.replicates)
+    trained = plan.training.many(starts, sizes, data.clock, data.target, rates, plan.epochs, counts)
+
+    # Step 5: the out-of-bag costs, with a row for each setting.
+    shares = algorithm1.predicted_shares(data, trained.outputs)
+    costs = algorithm1.out_of_bag_cost(data, shares, counts[:, None])
+    costs = costs.reshape(len(plan.rates), plan.replicates, -1).mT.reshape(-1, plan.replicates)
+
+    # Step 6: keep each setting's best replicate.
+    rate, stop = np.divmod(np.arange(len(costs)), len(plan.epochs))
+    best = rate * plan.replicates + costs.argmin(axis=1), stop
+    layers = network.unflatten(trained.parameters[best], sizes)
+    return BestReplicates(layers, trained.outputs[best], shares[best], costs, trained.losses)
+
+
+def _coefficients(data: TrainingSet, found: Sequence[BestReplicates], activation: str) -> Array:
+    """Step 8: the [r A] that matches the derivatives of each of these networks."""
+    shares = np.concatenate([best.shares for best in found])
+    slopes = np.concatenate(
+        [algorithm1.predicted_slopes(data, best.outputs, best.layers, activation) for best in found]
+    )
+    designs = data.u.size * (data.u.shape[1] + 1 if data.reading.states == "network" else 1)
+    batches = _batches(len(shares), designs)
+    return np.concatenate([algorithm1.match(data, shares[batch], slopes[batch]) for batch in batches])
+
+
+def _fit_group(
+    data: TrainingSet, readings: Sequence[Reading], plan: Plan, architectures: Sequence[Sequence[int]]
+) -> list[tuple[Array, Array, Array]]:
+    """For each architecture, its coefficients (settings, readings, n, n + 1), costs and loss curves."""
+    found = [_best_replicates(data, plan, hidden) for hidden in architectures]
+    activation = plan.training.activation
+    by_reading = [_coefficients(replace(data, reading=reading), found, activation) for reading in readings]
+    by_architecture = np.split(np.stack(by_reading, axis=1), len(found))
+    return [(coefficients, best.costs, best.losses) for coefficients, best in zip(by_architecture, found)]
+
+
+def _errors(r: Array, A: Array, t: Array, u: Array, start: Start, cut: int) -> tuple[Array, Array]:
+    """`algorithm1.errors` of every candidate."""
+    # With the candidates' axis fastest in memory, NumPy's inner loops run along it.
+    errors = [
+        algorithm1.errors(np.asfortranarray(r[batch]), np.asfortranarray(A[batch]), t, u, start, cut)
+        for batch in _batches(len(r), u.size)
+    ]
+    train, test = map(np.concatenate, zip(*errors))
+    return train, test
+
+
+def _batches(count: int, numbers_each: int, most: int | None = None) -> list[slice]:
+    """Consecutive parts of so many items, each small enough for memory and no longer than `most`."""
+    size = int(np.clip(MOST_NUMBERS // numbers_each, 1, most))
+    return [slice(first, first + size) for first in range(0, count, size)]

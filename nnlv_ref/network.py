@@ -4,6 +4,7 @@ A layer is (W, b), with W of shape (out, in). Leading axes on W and b run severa
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from math import sqrt
@@ -26,6 +27,20 @@ OPTIMISERS = {
     "adam": adam,  # telecom Eq. 15-17
     "descent": partial(sgd, mass=0),  # telecom Eq. 14
 }
+CURVE = 100  # a training's loss is recorded at most this many times
+
+
+@dataclass(frozen=True)
+class Trained:
+    """For m networks after each stop, `parameters` (m, stops, p) and `outputs` (m, stops, T, n).
+
+    `losses` (m, up to 100) are at even intervals, and `gradient` (m, p) is that of the last epoch.
+    """
+
+    parameters: Array
+    outputs: Array
+    losses: Array
+    gradient: Array
 
 
 def output(layers: Layers, t: Array, activation: str = "tanh") -> Array:

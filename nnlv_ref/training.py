@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnlv_ref import network
-from nnlv_ref.fast import trainer as compiled
-from nnlv_ref.fast.trainer import CURVE, Trained
+from nnlv_ref.network import CURVE, Trained
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError, require_one_of
 
@@ -62,11 +61,13 @@ class Training:
         counts: ArrayLike = 1,
     ) -> Trained:
         """The same for each row of `starts`, and each of several numbers of epochs."""
+        if self.trainer == "none":  # one step of no length for each stop
+            rates = 0
+            epochs = range(1, len(epochs) + 1)
         if self.trainer != "autograd":
-            rates = 0 if self.trainer == "none" else rates
-            return compiled.train(
-                starts, sizes, t, target, rates, epochs, counts, self.activation, self.optimiser
-            )
+            from nnlv_ref.fast.trainer import train  # only now is numba needed
+
+            return train(starts, sizes, t, target, rates, epochs, counts, self.activation, self.optimiser)
         runs = zip(starts, np.full(len(starts), rates), np.full((len(starts), len(t)), counts, int))
         with np.errstate(all="ignore"):  # too high a rate overflows, which the outputs then show
             parts = [self._autograd(start, sizes, t, target, rate, epochs, k) for start, rate, k in runs]

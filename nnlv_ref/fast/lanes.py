@@ -18,7 +18,6 @@ from numba.extending import intrinsic, models, overload, register_model
 _FEATURES = cpu_target.target_context.codegen().magic_tuple()[-1]  # part of numba's own key to its cache
 
 VECTOR = 8 if "+avx512f" in _FEATURES else 4  # doubles in a register
-PAIR = 2 * VECTOR
 NARROW = 5 * VECTOR  # enough independent registers to hide the latency of a multiply-add
 WIDE = 6 * VECTOR  # as many as leave registers to spare. Mixing the two widths wastes few lanes on padding
 CHUNK = 4 * VECTOR  # for an activation, whose intermediate values need registers too
@@ -78,7 +77,6 @@ def _loader(width: int) -> Any:
     return intrinsic(load)
 
 
-load_pair = _loader(PAIR)
 load_chunk = _loader(CHUNK)
 load_narrow = _loader(NARROW)
 load_wide = _loader(WIDE)

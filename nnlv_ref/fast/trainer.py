@@ -1,30 +1,15 @@
 """Many networks of one shape, trained in one call of the kernel."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from nnlv_ref.fast.kernel import ACTIVATIONS, descend
+from nnlv_ref.network import CURVE, Trained
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
-
-CURVE = 100  # the loss is recorded at most this many times
-
-
-@dataclass(frozen=True)
-class Trained:
-    """For m networks after each stop, `parameters` (m, stops, p) and `outputs` (m, stops, T, n).
-
-    `losses` (m, up to 100) are at even intervals, and `gradient` (m, p) is that of the last epoch.
-    """
-
-    parameters: Array
-    outputs: Array
-    losses: Array
-    gradient: Array
 
 
 def train(

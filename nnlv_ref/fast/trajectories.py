@@ -1,8 +1,7 @@
 """Trajectories of the model and their derivatives, compiled: RK4 on the variational equations.
 
 The state y is a table, held flat, with a row for each species. Its first column is u. Any others are the
-derivatives of u with respect to each coefficient of [r A B], and then to each starting value, and
-zeros that fill the last pair of vector registers.
+derivatives of u with respect to each coefficient of [r A B], then to each starting value, and then padding.
 """
 
 import math
@@ -11,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnlv_ref.fast.compiler import compiled, inlined, jitable
-from nnlv_ref.fast.lanes import PAIR, item, keep_rolled, load_pair, store
 from nnlv_ref.runge_kutta import blow_up_limit, rk4_step, step_count
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
@@ -21,10 +19,12 @@ STEPS_A_ROW = 2000  # a trial fit that needs more is given up
 FINE_PACE = 0.03  # of `solution`
 MOST_STEPS = 10**7  # a row, for `solution`: some seconds
 EXTINCT = 1e-300  # anything smaller becomes zero, where it no longer limits the step
+PADDING = 16  # rows of a multiple of this length leave vectorised loops no remainder
 POWERS = 4  # turns of power iteration
 GOLDEN = (math.sqrt(5) - 1) / 2
 CROSSED, BLOWN_UP, TOO_STIFF = range(3)
 
+unsigned = np.uintp  # such an index needs no test for being negative, so its loop can be vectorised
 jitable(rk4_step)
 jitable(step_count)
 
@@ -32,9 +32,8 @@ jitable(step_count)
 @inlined
 def _growth(coefficients: Array, i: int, z: Array) -> float:
     growth = 0.0
-    for j in range(len(z)):
-        keep_rolled()
-        growth += item(coefficients, i * len(z) + j) * item(z, j)
+    for j in range(unsigned(len(z))):
+        growth += coefficients[unsigned(i), j] * z[j]
     return growth
 
 
@@ -43,15 +42,18 @@ def _vary(y: Array, dy: Array, coefficients: Array, i: int, z: Array, growth: fl
     """Species i's row of dy: the Jacobian times the derivatives, plus the coefficients' direct effect."""
     n, columns = coefficients.shape
     u = z[1 + i]
-    pairs = width // PAIR
-    effects = i * columns + 1  # where row i of A starts
-    for pair in range(pairs):
-        feedback = item(coefficients, effects) * load_pair(y, pair)
-        for j in range(1, n):
-            keep_rolled()
-            feedback = feedback + item(coefficients, effects + j) * load_pair(y, j * pairs + pair)
-        own = i * pairs + pair
-        store(dy, own, growth * load_pair(y, own) + u * feedback)
+    own = unsigned(i * width)
+    odd = n % 2  # the species are added in pairs, which halves the stores; an odd one out goes first
+    effect = u * coefficients[i, 1] * odd
+    for k in range(unsigned(width)):
+        dy[own + k] = growth * y[own + k] + effect * y[k]
+    for j in range(odd, n, 2):
+        first = unsigned(j * width)
+        second = first + unsigned(width)
+        first_effect = u * coefficients[i, 1 + j]
+        second_effect = u * coefficients[i, 2 + j]
+        for k in range(unsigned(width)):
+            dy[own + k] += first_effect * y[first + k] + second_effect * y[second + k]
     for j in range(columns):
         dy[i * width + 1 + i * columns + j] += u * z[j]
 
@@ -90,7 +92,6 @@ def _fastest_rate(coefficients: Array, z: Array, probe: Array) -> float:
         for i in range(n):
             effect = 0.0
             for j in range(n):
-                keep_rolled()
                 effect += coefficients[i, 1 + j] * z[1 + j] * probe[power, j]
             probe[power + 1, i] = effect if z[1 + i] != 0 else 0.0
 
@@ -248,7 +249,7 @@ def sensitivities(
     n = starts.shape[1]
     by_coefficients = slice(1, 1 + np.size(coefficients))
     by_start = slice(by_coefficients.stop, by_coefficients.stop + n)
-    y0 = np.zeros((len(starts), n, PAIR * math.ceil(by_start.stop / PAIR)))
+    y0 = np.zeros((len(starts), n, PADDING * math.ceil(by_start.stop / PADDING)))
     y0[..., 0] = starts
     y0[..., by_start] = np.eye(n)
     y, _ = _run(coefficients, y0, t, first, v, step, pace)
