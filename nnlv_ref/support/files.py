@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.text import CONTROL
 
 PACKAGES = ("nnlv-ref", "numpy", "scipy", "pandas", "autograd", "numba", "statsmodels")
 
@@ -43,6 +44,7 @@ def plain(value: Any) -> Any:
 def to_json(result: Mapping[str, Any]) -> str:
     """Strict JSON text, indented, with each list of numbers on one line."""
     text = json.dumps(plain(result), indent=1, ensure_ascii=False, allow_nan=False)
+    text = CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)  # JSON itself escapes only some
     return re.sub(r"\n +(?=[-\dn])|(?<=[\dl])\n +(?=\])", " ", text) + "\n"
 
 
