@@ -1,11 +1,17 @@
 """Forecasts that know nothing of Lotka-Volterra dynamics."""
 
+import warnings
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
 
+Order = tuple[int, int, int]
 ROUND_OFF = 1e-12  # of the largest value: changes that vary by no more are constant
 
 
@@ -18,39 +24,96 @@ def no_change(u: ArrayLike, horizon: int) -> Array:
     return np.repeat(np.asarray(u, float)[-1:], horizon, axis=0)
 
 
+def last(t: Array, u: Array, later: Array) -> Array:
+    """The same at later times, for u at times t."""
+    return no_change(u, len(later))
+
+
+def mean(t: Array, u: Array, later: Array) -> Array:
+    """The mean of the rows."""
+    return np.tile(u.mean(axis=0), (len(later), 1))
+
+
+def drift(t: Array, u: Array, later: Array) -> Array:
+    """The line through the first row and the last."""
+    slope = (u[-1] - u[0]) / (t[-1] - t[0])
+    return u[-1] + np.outer(later - t[-1], slope)
+
+
+def line(t: Array, u: Array, later: Array) -> Array:
+    """The least-squares line through the rows."""
+    slope, at_the_end = np.polyfit(t - t[-1], u, 1)
+    return at_the_end + np.outer(later - t[-1], slope)
+
+
+# The benchmarks of Hyndman and Athanasopoulos (Forecasting: Principles and Practice) that need no season,
+# and their linear trend. The set is fixed, so that no user picks a rival with hindsight.
+STANDARD = {"no-change": last, "mean": mean, "drift": drift, "line": line}
+
+
 def arima(
-    u: ArrayLike,
-    horizon: int,
-    order: tuple[int, int, int] = (2, 1, 2),
-    drift: bool = True,
-    seed: int | None = None,
+    u: ArrayLike, horizon: int, order: Order = (2, 1, 2), drift: bool = True, seed: int | None = None
 ) -> Array:
     """Forecasts (horizon, n) of each column of u (T, n), by ARIMA(p, d, q) (crypto Section 5.3).
 
-    phi(B) ((1 - B)^d u - mean) = theta(B) e is fitted by exact maximum likelihood. `drift` frees the mean:
-    MATLAB's default, and not statsmodels'. The likelihood often has several peaks. With a `seed`, the
+    statsmodels fits phi(B) ((1 - B)^d u - mean) = theta(B) e by exact maximum likelihood. `drift` frees the
+    mean: MATLAB's default, and not statsmodels'. The likelihood often has several peaks. With a `seed`, the
     optimiser starts from random values, and so shows where another program might have stopped.
 
-    >>> lv.arima([[1], [2], [4], [5], [7]], 2, order=(0, 1, 0)).tolist()
+    >>> lv.arima([[1], [2], [4], [5], [7]], 2, order=(0, 1, 0)).round(4).tolist()
     [[8.5], [10.0]]
     """
-    return np.column_stack([_arima(y, horizon, order, drift, seed) for y in np.asarray(u, float).T])
-
-
-def _arima(y: Array, horizon: int, order: tuple[int, int, int], drift: bool, seed: int | None) -> Array:
-    from nnlv_ref import arma  # SciPy's optimisers are slow to import
-
-    p, d, q = order
-    changes = np.diff(y, d)
-    if len(changes) <= p + q + 1 or not np.isfinite(y).all():
-        raise InputError(f"ARIMA{order} needs more than {p + d + q + 1} rows, with none missing")
-    centre = changes.mean() * drift
-    scale = changes.std()
-    if scale <= ROUND_OFF * np.abs(y).max():
-        forecast = np.full(horizon, changes.mean())
-    else:
-        z = (changes - centre) / scale
-        forecast = centre + scale * arma.forecast(z, arma.fit(z, p, q, drift, seed), horizon)
-    for level in reversed(range(d)):
-        forecast = np.diff(y, level)[-1] + forecast.cumsum()
+    u = np.asarray(u, float)
+    unseen = np.full((horizon, u.shape[1]), np.nan)
+    forecast = _expected_changes(np.vstack([u, unseen]), len(u), order, drift, seed)
+    for level in reversed(range(order[1])):
+        forecast = np.diff(u, level, axis=0)[-1] + forecast.cumsum(axis=0)
     return forecast
+
+
+def arima_one_step(
+    u: Array, cut: int, order: Order = (2, 1, 2), drift: bool = True, seed: int | None = None
+) -> Array:
+    """Each row from `cut` on, predicted from those before it by the ARIMA of the first `cut` rows."""
+    d = order[1]
+    surprises = np.diff(u, d, axis=0)[cut - d :] - _expected_changes(u, cut, order, drift, seed)
+    return u[cut:] - surprises
+
+
+def _expected_changes(u: Array, cut: int, order: Order, drift: bool, seed: int | None) -> Array:
+    """The d-th difference that the Kalman filter expects at each row from `cut` on."""
+    p, d, q = order
+    if cut <= p + d + q + 1 or not np.isfinite(u[:cut]).all():
+        raise InputError(f"ARIMA{order} needs more than {p + d + q + 1} rows, with none missing")
+    columns = []
+    for changes, largest in zip(np.diff(u, d, axis=0).T, np.abs(u[:cut]).max(axis=0)):
+        training = changes[: cut - d]
+        centre = training.mean() * drift
+        scale = training.std()
+        if scale <= ROUND_OFF * largest:
+            columns.append(np.full(len(changes), training.mean()))
+        elif p == q == 0:
+            columns.append(np.full(len(changes), centre))
+        else:
+            z = (changes - centre) / scale  # so that units do not matter
+            parameters = _fit_arma(tuple(z[: cut - d]), p, q, drift, seed)
+            expected = _arma(z, p, q, drift).filter(parameters, cov_type="none").fittedvalues
+            columns.append(centre + scale * expected)
+    return np.column_stack(columns)[cut - d :]
+
+
+def _arma(z: ArrayLike, p: int, q: int, constant: bool) -> Any:
+    from statsmodels.tsa.arima.model import ARIMA  # slow to import
+
+    return ARIMA(np.array(z), order=(p, 0, q), trend="c" if constant else "n", concentrate_scale=True)
+
+
+@lru_cache(maxsize=256)
+def _fit_arma(z: tuple[float, ...], p: int, q: int, constant: bool, seed: int | None) -> Array:
+    model = _arma(z, p, q, constant)
+    with warnings.catch_warnings(action="ignore"):  # about its starting values, and flat likelihoods
+        start = model.untransform_params(model.start_params)
+        path = [start if seed is None else np.random.default_rng(seed).normal(size=len(start))]
+        with suppress(np.linalg.LinAlgError):  # it stepped onto a unit root: keep the point before
+            model.fit(path[0], transformed=False, method_kwargs={"callback": path.append}, return_params=True)
+    return model.transform_params(path[-1])

@@ -4,7 +4,8 @@ from numpy.testing import assert_allclose
 from statsmodels.tsa.arima.model import ARIMA
 
 import nnlv_ref as lv
-from nnlv_ref import arma
+from nnlv_ref.baselines import STANDARD, arima_one_step
+from nnlv_ref.neural_ode import field, fit_neural_odes
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # statsmodels, about its own starting values
 WALK = np.random.default_rng(1).normal(0.3, 1, (80, 1)).cumsum(axis=0)
@@ -19,15 +20,12 @@ def test_no_change_repeats_the_last_row():
     assert lv.no_change([[1, 2], [3, 4], [5, 6]], 2).tolist() == [[5, 6], [5, 6]]
 
 
-@pytest.mark.parametrize("constant", [True, False])
-@pytest.mark.parametrize(("p", "q"), [(2, 2), (2, 1), (1, 1), (4, 0), (0, 3), (0, 0)])
-def test_likelihood_and_forecast_are_those_of_statsmodels_kalman_filter(p, q, constant):
-    z = np.diff(WALK[:30, 0])
-    found = arma.fit(z, p, q, constant)
-    model = ARIMA(z - found.mean, order=(p, 0, q), trend="n", concentrate_scale=True)
-    filtered = model.filter(np.append(found.phi, found.theta), cov_type="none")
-    assert found.log_likelihood == pytest.approx(filtered.llf, abs=1e-5)
-    assert_allclose(arma.forecast(z, found, 6), found.mean + filtered.forecast(6), atol=1e-5)
+@pytest.mark.parametrize(
+    ("name", "expected"), [("no-change", [3, 3]), ("mean", [2, 2]), ("drift", [4, 5]), ("line", [4.5, 5.5])]
+)
+def test_the_standard_baselines_by_hand(name, expected):
+    t = 2000 + 0.5 * np.arange(6)
+    assert_allclose(STANDARD[name](t[:4], np.array([[0.0], [2], [3], [3]]), t[4:])[:, 0], expected)
 
 
 @pytest.mark.parametrize(
@@ -38,11 +36,16 @@ def test_arima_agrees_with_a_plain_statsmodels_fit(order, drift, trend):
     assert_allclose(lv.arima(WALK, 6, order, drift)[:, 0], expected, rtol=1e-3)
 
 
+@pytest.mark.parametrize(("order", "drift", "trend"), [((1, 1, 0), True, "t"), ((0, 2, 1), False, "n")])
+def test_one_step_ahead_agrees_with_statsmodels_and_keeps_the_training_fit(order, drift, trend):
+    expected = ARIMA(WALK[:60, 0], order=order, trend=trend).fit().append(WALK[60:, 0]).fittedvalues[60:]
+    assert_allclose(arima_one_step(WALK, 60, order, drift)[:, 0], expected, rtol=1e-3)
+
+
 def test_seeds_repeat_and_reach_other_peaks():
-    z = np.diff(WALK[:, 0])
-    heights = [arma.fit(z, 2, 2, True, seed).log_likelihood for seed in [*range(8), 0]]
-    assert heights[0] == heights[-1]
-    assert np.ptp(heights) > 0.1
+    forecasts = [lv.arima(WALK, 1, seed=seed).item() for seed in range(6)]
+    assert lv.arima(WALK + 1, 1, seed=0).item() == pytest.approx(forecasts[0] + 1, abs=0.01)
+    assert np.ptp(forecasts) > 0.05
 
 
 def test_arima_does_not_depend_on_units():
@@ -62,3 +65,13 @@ def test_arima_needs_one_change_more_than_it_has_parameters():
     assert np.isfinite(lv.arima(WALK[:7], 3)).all()
     with pytest.raises(lv.InputError, match="more than 6 rows"):
         lv.arima(WALK[:6], 1)
+
+
+def test_a_neural_ode_learns_a_decay_whatever_trains_beside_it():
+    t = np.arange(20.0)
+    decay = t[:12], np.exp(-0.2 * t[:12, None])
+    [alone] = fit_neural_odes([decay])
+    beside, _ = fit_neural_odes([decay, (t, np.sin(t)[:, None])])
+    states = np.array([[0.3], [0.6], [0.9]])
+    assert_allclose(field(0, states, alone), -0.2 * states, atol=0.01)
+    assert_allclose(field(0, states, beside), field(0, states, alone), atol=1e-6)

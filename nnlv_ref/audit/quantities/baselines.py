@@ -10,16 +10,26 @@ from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantity import Grounds
 from nnlv_ref.audit.spec.sections import Baseline
 from nnlv_ref.audit.study import Study
-from nnlv_ref.baselines import arima
-from nnlv_ref.model import simulate
-from nnlv_ref.runge_kutta import ONE_STEP_A_ROW
+from nnlv_ref.baselines import STANDARD, arima, arima_one_step
+from nnlv_ref.model import rhs
+from nnlv_ref.runge_kutta import ONE_STEP_A_ROW, Field, rk4, rk4_step
 from nnlv_ref.shooting import fit_evolution, fit_trajectory
-from nnlv_ref.support.arrays import Array, as_series
+from nnlv_ref.support.arrays import Array, as_series, spacing
 from nnlv_ref.support.errors import InputError
+
+SEEDED = "evolution", "neural-ode"
+RESTARTED = "arima", "evolution"  # those whose optimiser may stop elsewhere from another start
+STATSMODELS_DEFAULT = 1  # the restart that is ARIMA as most authors call it
+
+
+def is_forecast(baseline: Baseline) -> bool:
+    """Whether it gives only the rows after the training ones."""
+    return baseline.method in ("arima", *STANDARD)
 
 
 def baseline_grounds(study: Study, name: str) -> Grounds:
-    return Grounds(optimiser=True, seed=study.tables.baselines[name].method == "evolution")
+    method = study.tables.baselines[name].method
+    return Grounds(optimiser=method not in STANDARD, seed=method in SEEDED)
 
 
 def baseline_series(study: Study, name: str) -> Callable[[Problem, Experiment, slice], Array]:
@@ -27,41 +37,91 @@ def baseline_series(study: Study, name: str) -> Callable[[Problem, Experiment, s
     baseline = study.tables.baselines[name]
 
     def rows_of(problem: Problem, run: Experiment, rows: slice) -> Array:
-        run = problem.unmoved(run)
-        if baseline.method == "arima" and rows.start < run.cut:
+        if is_forecast(baseline) and rows.start < run.cut:
             raise InputError(f"baseline {name} forecasts only the rows after the training ones")
-        restart = 0 if baseline.method == "trajectory" else problem.restart
-        predicted = study.once((name, run, restart), lambda: predict(baseline, run, study.seed, restart))
-        return predicted[None, rows]
+        return predict(study, baseline, problem.unmoved(run), problem.restart)[None, rows]
 
     return rows_of
 
 
-def predict(baseline: Baseline, run: Experiment, seed: int, restart: int = 0) -> Array:
-    """The baseline's value at each row (T, n). A forecast is NaN at the training rows."""
-    if baseline.method == "arima":
-        forecast = _arima(baseline, run.u[: run.cut], len(run.u) - run.cut, restart)
+def predict(
+    study: Study, baseline: Baseline, run: Experiment, restart: int = 0, one_step: bool = False
+) -> Array:
+    """The baseline's value at each row (T, n), in a free run or with each row predicted from those before.
+
+    A forecast is NaN at the training rows.
+    """
+    restart = restart if baseline.method in RESTARTED else 0
+    key = "baseline", baseline.model_dump_json(), run, restart
+    if is_forecast(baseline):
+        forecast = study.once((key, one_step), lambda: _forecast(baseline, run, restart, one_step))
         return np.vstack([np.full_like(run.u[: run.cut], np.nan), forecast])
-    t, u = as_series(run.t[: run.cut], run.u[: run.cut], rows=3)
-    if baseline.method == "evolution":
-        estimate = fit_evolution(t, u, seed + restart)
-    else:
-        estimate = fit_trajectory(t, u, ONE_STEP_A_ROW)
-    return simulate(estimate.r, estimate.A, u[0], run.t, ONE_STEP_A_ROW).y
+    field = study.once(key, lambda: _fitted_field(study, baseline, run, study.seed + restart))
+    if one_step:
+        steps = [rk4_step(field, 0, state[None], h) for state, h in zip(run.u, np.diff(run.t))]
+        return np.vstack([run.u[0], *steps])
+    return study.once((key, "free run"), lambda: rk4(field, run.u[:1], run.t).y[0])
 
 
-def _arima(baseline: Baseline, u: Array, horizon: int, restart: int) -> Array:
-    """Our own fit; then statsmodels' default, which most authors stop at; then fits from random starts."""
+def _forecast(baseline: Baseline, run: Experiment, restart: int, one_step: bool) -> Array:
+    if baseline.method in STANDARD:
+        rule = STANDARD[baseline.method]
+        if one_step:
+            return np.vstack([rule(*_before(run, row), run.t[[row]]) for row in range(run.cut, len(run.t))])
+        return rule(*_before(run, run.cut), run.t[run.cut :])
     p, d, q = baseline.order
-    if restart != 1:
-        return arima(u, horizon, (p, d, q), baseline.drift, seed=restart or None)
+    if restart == STATSMODELS_DEFAULT:
+        return _statsmodels_default(baseline, run, one_step)
+    if one_step:
+        return arima_one_step(run.u, run.cut, (p, d, q), baseline.drift, restart or None)
+    return arima(run.u[: run.cut], len(run.u) - run.cut, (p, d, q), baseline.drift, restart or None)
+
+
+def _statsmodels_default(baseline: Baseline, run: Experiment, one_step: bool) -> Array:
+    """On the series itself and in its own units, where ours takes standardised differences."""
     from statsmodels.tsa.arima.model import ARIMA
 
-    trend = [0] * d + [1] if baseline.drift else "n"
+    training, later = np.split(run.u, [run.cut])
+    seen = later if one_step else np.full_like(later, np.nan)
+    trend = [0] * baseline.order[1] + [1] if baseline.drift else "n"
     with warnings.catch_warnings(action="ignore"):  # about its own starting values and convergence
         try:
-            return np.column_stack(
-                [ARIMA(y, order=(p, d, q), trend=trend).fit().forecast(horizon) for y in u.T]
-            )
+            fits = [ARIMA(y, order=baseline.order, trend=trend).fit(cov_type="none") for y in training.T]
+            return np.column_stack([fit.append(y).fittedvalues[run.cut :] for fit, y in zip(fits, seen.T)])
         except np.linalg.LinAlgError:
-            return np.full((horizon, u.shape[1]), np.nan)
+            return np.full_like(later, np.nan)
+
+
+def _before(run: Experiment, row: int) -> tuple[Array, Array]:
+    """The times and states of the complete rows before this one."""
+    complete = np.isfinite(run.u[:row]).all(axis=1)
+    return as_series(run.t[:row][complete], run.u[:row][complete], rows=3)
+
+
+def _fitted_field(study: Study, baseline: Baseline, run: Experiment, seed: int) -> Field:
+    """The dynamics that the baseline finds in the training rows, for one RK4 step a row."""
+    if baseline.method == "neural-ode":
+        runs = [other for selection in study.selections() for other in selection.experiments]
+        runs = runs if run in runs else [run]
+        return study.once(("neural ODEs", *runs), lambda: _neural_fields(runs, seed))[runs.index(run)]
+    t, u = as_series(run.t[: run.cut], run.u[: run.cut], rows=3)
+    if baseline.method == "evolution":
+        estimate = fit_evolution(t, u, seed)
+    else:
+        estimate = fit_trajectory(t, u, ONE_STEP_A_ROW)
+    return lambda _, state: rhs(estimate.r, estimate.A, state)
+
+
+def _neural_fields(runs: list[Experiment], seed: int) -> list[Field]:
+    """Each network sees time in rows, and states as parts of the largest, so that units do not matter."""
+    from nnlv_ref.neural_ode import field, fit_neural_odes
+
+    training = [_before(run, run.cut) for run in runs]
+    tick = spacing(training[0][0])
+    unit = np.abs(training[0][1]).max() or 1
+    networks = fit_neural_odes([(t / tick, u / unit) for t, u in training], seed)
+
+    def in_the_datas_units(layers: list[tuple[Array, Array]]) -> Field:
+        return lambda time, state: field(time, state / unit, layers) * unit / tick
+
+    return [in_the_datas_units(layers) for layers in networks]

@@ -214,8 +214,7 @@ class RivalCheck(SearchCheck):
             test = slice(series.cut, series.end)
             if name == NO_CHANGE:
                 return rmse(series.u[test], series.u[series.cut - 1]).mean()
-            baseline = study.tables.baselines[name]
-            predicted = study.once((name, series, 0), lambda: predict(baseline, series, study.seed))
+            predicted = predict(study, study.tables.baselines[name], series)
             return rmse(series.u[test], predicted[test]).mean()
 
         return np.array([error(run.series) for run in runs])

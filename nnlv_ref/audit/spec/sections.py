@@ -125,7 +125,7 @@ class Scenario(Section):
 class Baseline(Section):
     """A fit of our own to the training rows, to set beside the paper's."""
 
-    method: Literal["arima", "evolution", "trajectory", "neural-ode"]
+    method: Literal["no-change", "mean", "drift", "line", "arima", "evolution", "trajectory", "neural-ode"]
     label: str = ""
     order: list[Annotated[int, Field(ge=0, le=6)]] = Field(default=[2, 1, 2], min_length=3, max_length=3)
     drift: bool = True
