@@ -50,7 +50,7 @@ def _favour(assessment: Assessment) -> int:
 def judge(claim: Claim, checks: dict[str, Check], spec: Spec, study: Study) -> Judgement:
     """Assess the claim under each reading, and look for causes if the one that decides accuses it."""
     study = replace(study, establishes=lambda cause, models: _is_established(cause, models, spec, study))
-    with blame(f"{spec.path}: claim {claim.id}"):
+    with blame(spec.places[claim.id]):
         readings = {name: assess(check, study) for name, check in checks.items()}
         kindest = min(readings, key=lambda name: _favour(readings[name]))
         decisive = claim.reading if claim.judged == "first" else kindest

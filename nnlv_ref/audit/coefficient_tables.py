@@ -26,7 +26,7 @@ def read_coefficients(table: CoefficientTable, source: Source) -> dict[str, Any]
 
 
 def _entry(cell: Cell, table: CoefficientTable) -> Entry:
-    text = cell.strip().replace("\N{MINUS SIGN}", "-") if isinstance(cell, str) else f"{cell:.15g}"
+    text = cell.strip() if isinstance(cell, str) else f"{cell:.15g}"
     number = Entry(value=text[:100]).literal()
     if number is None:
         raise InputError(f"{text!r} is not a number" if text else "a cell is empty")

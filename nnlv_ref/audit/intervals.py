@@ -101,12 +101,14 @@ def _absolute(x: Interval) -> Interval:
 
 
 def _power(x: Interval, y: Interval) -> Interval:
-    whole = (y.low == y.high).all() and (y.low % 1 == 0).all()
-    undefined = (x.low < 0).any() and not whole
-    if undefined or (_holds_zero(x) & (y.low < 0)).any():
+    """A negative base needs one whole exponent. Each power is monotonic, but for the even ones at zero."""
+    whole = (y.low == y.high) & (y.low % 1 == 0)
+    if (((x.low < 0) & ~whole) | (_holds_zero(x) & (y.low < 0))).any():
         raise UnboundedError
-    even = whole and (y.low % 2 == 0).all()
-    return _at_corners(np.power, _absolute(x) if even else x, y)
+    even = whole & (y.low % 2 == 0)
+    size = _absolute(x)
+    base = Interval(np.where(even, size.low, x.low), np.where(even, size.high, x.high))
+    return _at_corners(np.power, base, y)
 
 
 def _wave(function: Callable[[Array], Array], x: Interval) -> Interval:

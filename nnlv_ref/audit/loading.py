@@ -1,7 +1,8 @@
-"""A spec file -> its tables, claims and checks, or a message that names the place and the cause."""
+"""A spec file -> its tables, claims and checks, and the mistakes in them."""
 
-import difflib
 import tomllib
+from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,152 +14,166 @@ from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.reruns import RERUNS
 from nnlv_ref.audit.sources import HOME
 from nnlv_ref.audit.spec import sections
-from nnlv_ref.audit.spec.coherence import require_coherent
+from nnlv_ref.audit.spec.coherence import note_conflicts
+from nnlv_ref.audit.spec.mistakes import Mistakes, complaints
 from nnlv_ref.audit.spec.naming import claim_id, pick
-from nnlv_ref.audit.spec.printed import Section
+from nnlv_ref.audit.spec.printed import Section, as_list
 from nnlv_ref.audit.spec.sections import Claim, Figure, Finding, Tables
 from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.support.files import read_file
 
 M = TypeVar("M", bound=BaseModel)
+Table = dict[str, Any]
+Claims = list[tuple[Claim, dict[str, Check]]]  # each with its check under each reading, by name
 MOST_BYTES = 1_000_000
 MOST_CLAIMS = 2000
 ALL_CHECKS = CHECKS | RERUNS
 BUNDLED = {path.stem: path for path in sorted((HOME / "specs").glob("*.toml"))}
 _SECTIONS = [kind for kind in vars(sections).values() if isinstance(kind, type) and issubclass(kind, Section)]
-_EXPECTED = {
-    "string_type": "text in quotes",
-    "int_type": "a whole number",
-    "float_type": "a number without quotes",
-    "finite_number": "a finite number",
-    "bool_type": "true or false",
-    "list_type": "a list in square brackets",
-    "dict_type": "a table",
-    "model_type": "a table",
-    "literal_error": "{expected}",
-    "greater_than": "a number above {gt:g}",
-    "greater_than_equal": "at least {ge:g}",
-    "less_than": "a number below {lt:g}",
-    "less_than_equal": "at most {le:g}",
-    "too_short": "a list of at least {min_length}",
-    "too_long": "a list of at most {max_length}",
-    "string_too_long": "at most {max_length} characters",
+# What stands in for a table that has a mistake. Claims on it stop short, and so raise no complaint about it.
+_STAND_INS: dict[str, Table] = {
+    "models": {"outside": "it has a mistake"},
+    "data": {"file": "a table with a mistake", "obtain": "mend it"},
+    "scenarios": {},
+    "baselines": {"method": "arima"},
 }
 
 
 class Commentary(Section):
     """The tables of a spec that no check sees."""
 
-    claims: list[dict[str, Any]] = Field(min_length=1, max_length=MOST_CLAIMS)
+    claims: list[Table] = Field(min_length=1, max_length=MOST_CLAIMS)
     findings: dict[str, Finding] = {}
     figures: list[Figure] = Field(default=[], max_length=20)
 
 
 @dataclass(frozen=True)
 class Spec:
-    """`name` is what finds it again. Each claim comes with its check under each reading, by name."""
+    """`name` is what finds it again. If it has `mistakes`, the rest serves only to look for more."""
 
     name: str
     path: Path
     content: bytes
     tables: Tables
-    claims: list[tuple[Claim, dict[str, Check]]]
+    claims: Claims
+    places: dict[str, str]
     findings: dict[str, Finding]
     figures: list[Figure]
+    mistakes: Mistakes
 
 
-def _place(location: tuple[str | int, ...], table: Any) -> str:
-    """The keys and positions that lead to an error, without the names of the types that were tried."""
-    place = ""
-    for part in location:
-        if isinstance(table, dict) and part in table:
-            place += f".{part}"
-            table = table[part]
-        elif isinstance(table, list) and isinstance(part, int):
-            place += f"[{part + 1}]"
-            table = table[part]
-    return place.lstrip(".")
+def _without(table: Table, siblings: type[BaseModel]) -> Table:
+    return {key: table[key] for key in table if key not in siblings.model_fields}
 
 
-def _complaints(failure: ValidationError, table: dict[str, Any], keys: set[str]) -> list[str]:
-    """One for each place, unknown keys first."""
-    complaints: dict[str, str] = {}
-    errors = sorted(
-        failure.errors(), key=lambda error: (error["type"] != "extra_forbidden", -len(error["loc"]))
-    )
-    for error in errors:
-        place = _place(error["loc"], table)
-        key = str(error["loc"][-1]) if error["loc"] else ""
-        if error["type"] == "extra_forbidden":
-            close = difflib.get_close_matches(key, keys - {key}, 1)
-            complaints[place] = f"unknown key {place!r}" + (f" (did you mean {close[0]!r}?)" if close else "")
-        elif error["type"] == "missing":
-            place = f"{place}.{key}".lstrip(".")
-            complaints[place] = f"key {place!r} is missing"
-        elif not any(other.startswith(place) for other in complaints):
-            expected = _EXPECTED.get(error["type"], "").format(**error.get("ctx", {}))
-            why = f"expected {expected}, not {error['input']!r:.60}" if expected else error["msg"]
-            complaints[place] = f"{place}: {why.removeprefix('Value error, ')}"
-    return list(complaints.values())
-
-
-def _validate(kind: type[M], table: dict[str, Any], siblings: type[BaseModel]) -> M:
-    """The keys of `table` that do not belong to `siblings`, as a `kind`."""
+def _validate(kind: type[M], table: Table, siblings: type[BaseModel], mistakes: Mistakes) -> M | None:
+    """The keys of `table` that do not belong to `siblings`, as a `kind` if they are right."""
     try:
-        return kind.model_validate({key: table[key] for key in table if key not in siblings.model_fields})
+        return kind.model_validate(_without(table, siblings))
     except ValidationError as failure:
         known: list[type[BaseModel]] = [kind, siblings, *(_SECTIONS if kind in (Tables, Commentary) else ())]
-        keys = {key for section in known for key in section.model_fields}
-        raise InputError("; ".join(_complaints(failure, table, keys)[:3])) from failure
+        mistakes.add("", *complaints(failure, table, {key for each in known for key in each.model_fields}))
+        return None
 
 
-def _claim(table: dict[str, Any], findings: dict[str, Finding]) -> tuple[Claim, dict[str, Check]]:
+def _with_stand_ins(document: Table) -> Tables:
+    """The tables that are right, beside stand-ins for the others."""
+    tables = deepcopy(_without(document, Commentary))
+    try:
+        return Tables.model_validate(tables)
+    except ValidationError as failure:
+        for error in failure.errors():
+            match error["loc"]:
+                case (str(section), name, *_) if section in _STAND_INS:
+                    tables[section][name] = _STAND_INS[section]
+                case ("numbers", name, *_):
+                    tables["numbers"][name] = ["1.0"] * len(as_list(tables["numbers"][name]))
+                case ("paper", key, *_) if key != "species":
+                    species = tables["paper"].get("species")
+                    tables["paper"] = {"id": "p", "title": "", "citation": "", "species": species}
+    return Tables.model_validate(tables)
+
+
+def _claim(table: Table) -> tuple[Claim, dict[str, Check]]:
     if not isinstance(table.get("check"), str):
-        raise InputError(f"key 'check' is missing; the claim's keys are: {', '.join(table)}")
+        raise InputError(f"key 'check' is missing; it is one of: {', '.join(ALL_CHECKS)}")
     kind = ALL_CHECKS[pick(ALL_CHECKS, table["check"], "check")]
-    first = _validate(kind, table, Claim)
-    claim = _validate(Claim, table, kind)
+    mistakes = Mistakes()
+    first = _validate(kind, table, Claim, mistakes)
     own_keys = {key: value for key, value in table.items() if key in kind.model_fields}
+    claim = _validate(Claim, {key: table[key] for key in table if key in Claim.model_fields}, kind, mistakes)
+    mistakes.refuse()
+    assert first
+    assert claim
     checks = {claim.reading: first}
     for reading in claim.readings:
         changes = dict(reading)
         name = changes.pop("name", None)
         if not isinstance(name, str) or name in checks:
             raise InputError("each of `readings` needs a `name` of its own")
-        with blame(f"reading {name!r}"):
-            checks[name] = _validate(kind, own_keys | changes, Section)
-    if claim.finding:
-        pick(findings, claim.finding, "finding")
+        of_reading = Mistakes()
+        checks[name] = _validate(kind, own_keys | changes, Section, of_reading) or first
+        mistakes.add(f"reading {name!r}", *of_reading.lines)
+    mistakes.refuse()
     return claim, checks
 
 
-def _document(content: bytes) -> dict[str, Any]:
+def _claims(document: Table, paper: str, mistakes: Mistakes) -> tuple[Claims, dict[str, str]]:
+    """Those that are right, each with an id; and by that id, how a reader finds each in the file."""
+    tables = [table for table in as_list(document.get("claims")) if isinstance(table, dict)][:MOST_CLAIMS]
+    ids = {table["id"] for table in tables if isinstance(table.get("id"), str)}
+    claims: Claims = []
+    places = {}
+    for number, table in enumerate(tables, 1):
+        place = f"claim {table['id']}" if "id" in table else f"claim {number} ({table.get('check', '?')})"
+        with mistakes.noted(place):
+            claim, checks = _claim(table)
+            if claim.finding and isinstance(findings := document.get("findings", {}), dict):
+                pick(findings, claim.finding, "finding")
+            own_id = claim.id or claim_id(paper, claim.check, _without(table, Claim), ids)
+            ids.add(own_id)
+            places[own_id] = place
+            claims.append((claim.model_copy(update={"id": own_id}), checks))
+    return claims, places
+
+
+def _document(content: bytes) -> Table:
     try:
         return tomllib.loads(content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise InputError("not UTF-8 text, which TOML requires: save it as UTF-8") from error
     except (ValueError, RecursionError) as error:
-        raise InputError(str(error)) from error
+        raise InputError(
+            f"not valid TOML: {error}. Text and printed numbers go in straight quotes"
+        ) from error
 
 
-def load(name: str) -> Spec:
-    """The spec at a path, or the bundled one of that name."""
+def read(name: str) -> Spec:
+    """The spec at a path, or the bundled one of that name, as far as its mistakes let it be read."""
     path = BUNDLED[name] if name in BUNDLED and not Path(name).is_file() else Path(name)
     with blame(path):
         if not path.exists():
             raise InputError(f"no such file; the bundled specs are {', '.join(BUNDLED)}")
         content = read_file(path, MOST_BYTES)
         document = _document(content)
-        tables = _validate(Tables, document, Commentary)
-        commentary = _validate(Commentary, document, Tables)
-        require_coherent(tables)
-        claims = []
-        ids = {table["id"] for table in commentary.claims if isinstance(table.get("id"), str)}
-        for number, table in enumerate(commentary.claims, 1):
-            with blame(f"claim {table.get('id', number)}"):
-                claim, checks = _claim(table, commentary.findings)
-            keys = {key: table[key] for key in table if key not in Claim.model_fields}
-            own_id = claim.id or claim_id(tables.paper.id, claim.check, keys, ids)
-            ids.add(own_id)
-            claims.append((claim.model_copy(update={"id": own_id}), checks))
-    return Spec(name, path, content, tables, claims, commentary.findings, commentary.figures)
+    mistakes = Mistakes()
+    tables = _validate(Tables, document, Commentary, mistakes)
+    commentary = _validate(Commentary, document, Tables, mistakes) or Commentary(claims=[{}])
+    with suppress(ValidationError):
+        tables = tables or _with_stand_ins(document)
+    if tables:
+        note_conflicts(tables, mistakes)
+    claims, places = _claims(document, tables.paper.id if tables else "", mistakes)
+    if not tables:
+        mistakes.refuse(path)
+    assert tables
+    return Spec(
+        name, path, content, tables, claims, places, commentary.findings, commentary.figures, mistakes
+    )
+
+
+def load(name: str) -> Spec:
+    """That spec, if it can be read without a mistake."""
+    spec = read(name)
+    spec.mistakes.refuse(spec.path)
+    return spec

@@ -1,7 +1,8 @@
 """A spec's model, as dynamics that are a function of its printed numbers."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import itemgetter, neg
 from pathlib import Path
@@ -20,8 +21,9 @@ from nnlv_ref.audit.intervals import stack
 from nnlv_ref.audit.sources import locate
 from nnlv_ref.audit.spec import sections
 from nnlv_ref.audit.spec.expressions import CONSTANTS, Constant, Formula, apply, formula, names_in
-from nnlv_ref.audit.spec.naming import pick
-from nnlv_ref.audit.spec.printed import Entry, Printed
+from nnlv_ref.audit.spec.mistakes import Mistakes
+from nnlv_ref.audit.spec.naming import pick, unknown
+from nnlv_ref.audit.spec.printed import Entry, Printed, remedy
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError, blame
 
@@ -55,6 +57,7 @@ class Model:
     is_lotka_volterra: bool
     closed_form: bool = False  # curves, which need neither a start nor a solver
     uses_time: bool = False  # whether the origin of t matters
+    time_origin: float | None = None  # the time in the data at which t is 0
     domain: Domain | None = None
 
     @property
@@ -123,10 +126,12 @@ class NumberBook:
 
     def named(self, name: str) -> Formula:
         """A parameter of the model, an entry of [numbers], or a constant."""
+        if self.table.outside and name not in self.names:
+            raise NotCheckableError(_outside(self.model, self.table.outside))
         if pick(self.names, name, "name") in self.table.parameters:
-            if not (printed := self._literal(self.table.parameters[name], self.table.decimals)):
-                raise InputError(f"parameter {name} must be a number")
-            return self.number(f"{self.model}.{name}", printed)
+            if self.tables.numbers.get(name, [own := self.table.parameters[name]]) != [own]:
+                raise InputError(f"{name} is a parameter of {self.model}, and also in [numbers]: rename one")
+            return self.number(f"{self.model}.{name}", self.parameter(name))
         if name not in self.tables.numbers:
             return Constant(CONSTANTS[name])
         first, *others = self.tables.numbers[name]
@@ -134,10 +139,30 @@ class NumberBook:
             raise InputError(f"{name} in [numbers] must be one number")
         return self.number(name, printed)
 
+    def parameter(self, name: str) -> Printed:
+        entry = self.table.parameters[name]
+        if printed := self._literal(entry, self.table.decimals):
+            return printed
+        advice = remedy(entry.value) or ": put arithmetic in the equations"
+        raise InputError(f"parameter {name} must be a number, not {entry.value!r}{advice}")
+
+    def written(self, place: str, text: str) -> Formula:
+        """A decimal in a formula. 2.0 and 0.5 may be exact, so only a coarse reading moves them."""
+        if not (printed := self._literal(Entry(value=text.replace("_", "")), self.table.decimals)):
+            raise InputError(f"{text} has too many digits")
+        if printed.value % 1 == 0 or printed.value == 0.5:
+            printed = replace(printed, half=0.0, coarse_half=printed.half)
+        return self.number(f"{self.model}.{text} in {place}", printed)
+
     def entry(self, name: str, entry: Entry, decimals: int | None = None) -> Formula:
         """A printed number, or arithmetic on named ones."""
-        printed = self._literal(entry, decimals)
-        return self.number(name, printed) if printed else formula(entry.value, self.named)
+        if printed := self._literal(entry, decimals):
+            return self.number(name, printed)
+        if entry.exact or entry.decimals is not None:
+            raise InputError(f"{entry.value!r} is no plain number: give the precision where its numbers are")
+        return formula(
+            entry.value, self.named, decimal=partial(self.written, name.removeprefix(f"{self.model}."))
+        )
 
     def state(self, owner: str, entries: list[Entry]) -> State:
         """A list of entries, one a species."""
@@ -170,16 +195,27 @@ def build_model(name: str, tables: sections.Tables, folder: Path) -> Model:
     """The model of that name. `folder` is the spec's."""
     table = tables.models[name]
     if table.outside:
-        raise NotCheckableError(_outside(name, table.outside))
+        unused = f" Because of `outside`, the spec's {table.forms[0]} played no part." if table.forms else ""
+        raise NotCheckableError(_outside(name, table.outside) + unused)
     book = NumberBook(tables, name)
-    with blame(f"models.{name}"):
-        if table.table:
+    place = f"models.{name}"
+    if table.table:
+        with blame(place):
             table = table.model_copy(update=read_coefficients(table.table, locate(table.table, folder)))
+    mistakes = Mistakes()
+    for parameter in table.parameters:
+        with mistakes.noted():
+            book.parameter(parameter)
+    with mistakes.noted():
         inputs = _input_names(table, tables)
-        is_lotka_volterra = not table.formulas
-        dynamics = (_lotka_volterra if is_lotka_volterra else _equations)(table, book, inputs)
+        dynamics = (_equations if table.formulas else _lotka_volterra)(table, book, inputs, mistakes)
+    with mistakes.noted():
         start = NumberBook(tables, name).state(name, table.start) if table.start else None
+    with mistakes.noted():
         domain = _domain(table, tables.paper.species)
+    if table.time_origin is not None and not _uses_time(table, book):
+        mistakes.add("", "`time_origin` is for formulas that use t; the time of a start is `start_time`")
+    mistakes.refuse(place)
     return Model(
         name=name,
         dynamics=dynamics,
@@ -190,15 +226,25 @@ def build_model(name: str, tables: sections.Tables, folder: Path) -> Model:
         solver=table.solver,
         step=table.step,
         discrete=bool(table.map),
-        is_lotka_volterra=is_lotka_volterra,
+        is_lotka_volterra=not table.formulas,
         closed_form=bool(table.curves),
-        uses_time="t" in _symbols(table) - {*tables.paper.species, *inputs, *book.names},
+        uses_time=_uses_time(table, book),
+        time_origin=table.time_origin,
         domain=domain,
     )
 
 
 def _symbols(table: sections.Model) -> set[str]:
-    return {name for text in table.formulas.values() for name in names_in(text)}
+    """The names in its formulas. One that cannot be read is refused where it is built."""
+    symbols = set()
+    for text in table.formulas.values():
+        with suppress(InputError):
+            symbols |= names_in(text)
+    return symbols
+
+
+def _uses_time(table: sections.Model, book: NumberBook) -> bool:
+    return "t" in _symbols(table) - {*book.tables.paper.species, *book.names}
 
 
 def _domain(table: sections.Model, species: list[str]) -> Domain | None:
@@ -237,18 +283,20 @@ def _require_shapes(table: sections.Model, n: int, inputs: tuple[str, ...]) -> N
 
 
 def _lotka_volterra(
-    table: sections.Model, book: NumberBook, inputs: tuple[str, ...]
+    table: sections.Model, book: NumberBook, inputs: tuple[str, ...], mistakes: Mistakes
 ) -> Callable[[Parameters], Dynamics]:
     species = book.tables.paper.species
+    if not (table.r or table.A):
+        raise InputError("it has no dynamics: give `r` and `A`, `equations`, `map`, `curves` or `table`")
     _require_shapes(table, len(species), inputs)
 
     def cell(place: str, entry: Entry) -> Formula:
-        if not entry.literal() and (states := names_in(entry.value) & set(species) - set(book.names)):
-            raise NotCheckableError(
-                _outside(book.model, f"{place} depends on {min(states)}. Write it as `equations`")
-            )
-        with blame(place):
+        with mistakes.noted(place):
+            if not entry.literal() and (states := names_in(entry.value) & set(species) - set(book.names)):
+                why = f"{place} depends on {min(states)}. Write it as `equations`"
+                raise NotCheckableError(_outside(book.model, why))
             return book.entry(f"{book.model}.{place}", entry, table.decimals)
+        return Constant(1.0)
 
     rows = []
     for k, i in enumerate(species):
@@ -268,16 +316,22 @@ def _lotka_volterra(
 
 
 def _equations(
-    table: sections.Model, book: NumberBook, inputs: tuple[str, ...]
+    table: sections.Model, book: NumberBook, inputs: tuple[str, ...], mistakes: Mistakes
 ) -> Callable[[Parameters], Dynamics]:
     species = book.tables.paper.species
     texts = table.formulas
-    for name in texts:
-        pick(species, name, "species")
-    if lacking := [name for name in species if name not in texts]:
-        raise InputError(f"there is no equation for {lacking[0]}")
-    if twice := set(table.parameters) & {*species, *inputs}:
-        raise InputError(f"{min(twice)} is a parameter, and also a species or an input")
+    mistakes.add("", *(unknown(species, name, "species") for name in texts if name not in species))
+    mistakes.add("", *(f"there is no equation for {name}" for name in species if name not in texts))
+    meanings = {
+        "a parameter": table.parameters,
+        "a species": species,
+        "an input": inputs,
+        "in [numbers]": book.tables.numbers.keys() - table.parameters.keys(),
+        "the time": {"t"} - {*table.parameters, *species, *inputs},
+    }
+    for name in sorted(_symbols(table)):
+        if len(own := [meaning for meaning, names in meanings.items() if name in names]) > 1:
+            mistakes.add("", f"{name} is {own[0]}, and also {own[1]}: rename one")
 
     def named(name: str) -> Formula:
         if pick(dict.fromkeys([*species, *inputs, *book.names, "t"]), name, "symbol") in species:
@@ -293,13 +347,13 @@ def _equations(
         return _at_an_instant(book.named(name))
 
     def decimal(equation: str, text: str) -> Formula:
-        entry = Entry(value=text.replace("_", ""))
-        if not entry.literal():
-            raise InputError(f"{text} has too many digits")
-        return _at_an_instant(book.entry(f"{book.model}.{text} in {equation}", entry, table.decimals))
+        return _at_an_instant(book.written(equation, text))
 
-    formulas = [formula(texts[name], named, decimal=partial(decimal, name)) for name in species]
-    uses_time = "t" in _symbols(table) - {*species, *inputs, *book.names}
+    formulas = []
+    for name in filter(texts.__contains__, species):
+        with mistakes.noted():
+            formulas.append(formula(texts[name], named, decimal=partial(decimal, name)))
+    uses_time = _uses_time(table, book)
     kind = Curves if table.curves else Equations
 
     def dynamics(parameters: Parameters) -> Equations:

@@ -17,7 +17,7 @@ from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.claims import Judgement, judge
 from nnlv_ref.audit.entries import Entry, claim_entry, paper_entry
 from nnlv_ref.audit.errors import MissingRowsError, NotCheckableError
-from nnlv_ref.audit.loading import BUNDLED, Spec, load
+from nnlv_ref.audit.loading import BUNDLED, Spec, read
 from nnlv_ref.audit.quantities.scenarios import scenario
 from nnlv_ref.audit.sources import Source, locate
 from nnlv_ref.audit.spec.naming import pick
@@ -63,17 +63,19 @@ def _unwatched(items: Any, _description: str, _total: int) -> Any:
 def audit(names: Sequence[str] = (), options: Options | None = None, watch: Watch = _unwatched) -> Entry:
     """Judge the claims of the specs at these paths, or of the bundled ones."""
     options = options or Options()
-    specs = [load(name) for name in names or BUNDLED]
+    specs = [read(name) for name in names or BUNDLED]
     _check_options(specs, options)
     studies = [(spec, study_of(spec, options, watch)) for spec in specs]
+    for spec, study in studies:
+        _note_mistakes_in_tables(spec, study)
     asked = [_Task(*claim, spec, study) for spec, study in studies for claim in spec.claims]
     asked = [task for task in asked if task.claim.id in options.claims or not options.claims]
     tasks = [task for task in asked if not (options.quick and task.trains)]
+    # Cheap claims go first, so that a spec's mistakes surface before any network is trained.
+    judged = _judged([task for task in tasks if not task.trains], specs)
     if not tasks:
         raise InputError("every claim asked for trains a network, which --quick leaves out")
-    # Cheap claims go first, so that a mistake in a spec surfaces early.
-    by_cost = sorted(tasks, key=lambda task: task.trains)
-    judged = {task.claim.id: judge(task.claim, task.checks, task.spec, task.study) for task in by_cost}
+    judged |= _judged([task for task in tasks if task.trains], specs)
     claims = [
         claim_entry(judged[task.claim.id], task.spec.tables.paper.id, _command(task, options))
         for task in tasks
@@ -85,7 +87,6 @@ def audit(names: Sequence[str] = (), options: Options | None = None, watch: Watc
     for spec, study in studies:
         if own := [claim for claim in claims if claim["paper"] == spec.tables.paper.id]:
             with blame(spec.path):
-                _build_models(study)
                 papers.append(paper_entry(spec, study, own))
                 charts += [] if options.claims else _figures(spec, study)
                 contents |= _contents(spec, study)
@@ -105,6 +106,17 @@ def audit(names: Sequence[str] = (), options: Options | None = None, watch: Watc
     return plain(result)
 
 
+def _judged(tasks: list[_Task], specs: list[Spec]) -> dict[str, Judgement]:
+    """Each claim's judgement, unless a spec has mistakes: then all of them are raised together."""
+    judged = {}
+    for task in tasks:
+        with task.spec.mistakes.noted():
+            judged[task.claim.id] = judge(task.claim, task.checks, task.spec, task.study)
+    for spec in specs:
+        spec.mistakes.refuse(spec.path)
+    return judged
+
+
 def _check_options(specs: list[Spec], options: Options) -> None:
     ids = Counter(claim.id for spec in specs for claim, _ in spec.claims)
     for kind, counts in {"paper": Counter(spec.tables.paper.id for spec in specs), "claim": ids}.items():
@@ -112,6 +124,8 @@ def _check_options(specs: list[Spec], options: Options) -> None:
             raise InputError(
                 f"{', '.join(str(s.path) for s in specs)}: {kind} id {repeated[0]} is used twice"
             )
+    for spec in specs if options.claims else []:  # a claim with a mistake has no id to ask for
+        spec.mistakes.refuse(spec.path)
     for name in options.claims:
         with blame("--claim"):
             pick(ids, name, "claim")
@@ -134,14 +148,18 @@ def study_of(spec: Spec, options: Options, watch: Watch = _unwatched) -> Study:
     return Study(spec.tables.model_copy(update={"data": data}), folder, sources, options.seed, watch)
 
 
-def _build_models(study: Study) -> None:
-    """A mistake in a model or a scenario is one even if no claim uses it."""
+def _note_mistakes_in_tables(spec: Spec, study: Study) -> None:
+    """A mistake in a table is one even if no claim uses it."""
     for name in study.tables.models:
-        with suppress(NotCheckableError):
+        with spec.mistakes.noted(), suppress(NotCheckableError):
             study.model(name)
+    for name in study.tables.data:
+        with spec.mistakes.noted(), suppress(NotCheckableError):
+            study.with_data(name, None).dataset()
     for name, table in study.tables.scenarios.items():
         if table.model or len(study.tables.models) == 1:
-            with suppress(NotCheckableError, MissingRowsError):  # replaced data may lack its row
+            # Replaced data may lack its row.
+            with spec.mistakes.noted(), suppress(NotCheckableError, MissingRowsError):
                 scenario(study, name)
 
 

@@ -207,7 +207,7 @@ def test_a_file_that_is_not_shipped_is_awaited_and_then_verified(gives, nnlv, wr
     (tmp_path / "sheet.csv").write_text(SHEET.replace("0.90", "0.91"))
     status, printed = nnlv("audit", written(tables, **keys))
     assert status == 2
-    assert "claim it" in printed
+    assert "models.m" in printed
     assert "sha256" in printed
 
 
@@ -216,12 +216,12 @@ def test_a_file_that_is_not_shipped_is_awaited_and_then_verified(gives, nnlv, wr
     [
         (TRUE_MODEL, "D", "unknown subject 'D'"),
         ({"equations": {"x": "x*(1 - z)", "y": "-y"}}, "A", "unknown symbol 'z'"),
-        ({"equations": {"x": "x*(1 - x^2)", "y": "-y"}}, "A", "**"),
+        ({"equations": {"x": "x(1 - x)", "y": "-y"}}, "A", "needs its *"),
         ({"equations": {"x": "x"}}, "A", "no equation for y"),
     ],
 )
-def test_a_mistake_names_the_claim_and_the_cause(nnlv, written, mice, model, subject, cause):
+def test_a_mistake_names_its_place_and_the_cause(nnlv, written, mice, model, subject, cause):
     status, printed = nnlv("audit", written(mice(model), check="error", subject=subject, printed=["1", "1"]))
     assert status == 2
-    assert "claim it" in printed
+    assert ("claim it" if model is TRUE_MODEL else "models.m") in printed
     assert cause in printed

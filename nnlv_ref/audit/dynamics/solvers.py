@@ -6,33 +6,33 @@ A run that blows up is +inf from then on. One that our solver fails on is NaN.
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import count, pairwise
-from math import ceil
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
 from nnlv_ref.audit.dynamics.base import Dynamics
 from nnlv_ref.audit.dynamics.equations import Curves
-from nnlv_ref.audit.dynamics.steps import WHOLE, are_whole
+from nnlv_ref.audit.dynamics.steps import are_whole
 from nnlv_ref.audit.errors import NotCheckableError
-from nnlv_ref.runge_kutta import Field, rk4_step
+from nnlv_ref.runge_kutta import Field, blow_up_limit, rk4_step, step_count
 from nnlv_ref.support.arrays import Array
 
-BLOW_UP = 1e8  # times the start, or the size at which the model's own terms balance
-BRAKING_STARTS = 0.01  # of that limit; below it, the brake is lost in round-off
+BRAKING_STARTS = 0.01  # of the size that counts as a blow-up; below it, the brake is lost in round-off
 BRAKING_POWER = 8
 MOST_STEPS = 200_000  # of a fixed-step solver or a map
 MOST_WORK = 1_000_000  # evaluations of one small system, or fewer of many
 NUMBERS_PER_EVALUATION = 400  # a batch of this many numbers takes twice as long as one small system
 MOST_LOOSE_EVALUATIONS = 30_000
+PACE_EVALUATIONS = 10_000  # over which a solver's progress is measured
+HOPELESS = 100  # times the work allowed
 
 
 @dataclass(frozen=True)
 class Solver:
     """A fixed-step method takes steps within `step`, or else `divisions` steps between two rows."""
 
-    method: Literal["LSODA", "RK45", "RK23", "rk4", "euler"] = "LSODA"
+    method: Literal["LSODA", "RK45", "RK23", "DOP853", "rk4", "euler"] = "LSODA"
     step: float | None = None
     divisions: int = 1
     tolerance: float = 1e-10
@@ -85,7 +85,7 @@ def solve(dynamics: Dynamics, start: Array, times: Array, inputs: Inputs, solver
         states = dynamics.states(times, np.array([inputs.at(t) for t in times]))
         return np.broadcast_to(states, (max(len(start), len(states)), *states.shape[1:]))
     start = np.broadcast_to(start, (max(len(start), dynamics.count), start.shape[1]))
-    limit = BLOW_UP * max(dynamics.scale, np.abs(start[np.isfinite(start)]).max(initial=0))
+    limit = blow_up_limit(np.append(start[np.isfinite(start)], dynamics.scale))
     changes = inputs.changes[(inputs.changes > times[0]) & (inputs.changes < times[-1])]
     grid = np.union1d(times, changes)
     states = np.empty((len(start), len(grid), start.shape[1]))
@@ -128,7 +128,7 @@ def _step_counts(times: Array, solver: Solver, discrete: bool) -> list[int]:
             )
         return [round(steps) for steps in counts]
     if solver.step:
-        return [max(1, ceil(span / solver.step - WHOLE)) for span in np.diff(times)]
+        return [step_count(span, solver.step) for span in np.diff(times)]
     return [solver.divisions] * (len(times) - 1)
 
 
@@ -154,11 +154,19 @@ def _in_fixed_steps(dynamics: Dynamics, start: Array, times: Array, v: Array, so
     return np.nan_to_num(np.stack(states, axis=1), nan=np.inf, posinf=np.inf, neginf=np.inf)
 
 
-def _rationed(rates: Field, evaluations: float) -> Field:
-    used = count()
+def _rationed(rates: Field, evaluations: float, times: Array) -> Field:
+    """Rates that stop a solver when its work is spent, or when it crawls, as it does along a jump."""
+    used = 0
+    last_look = times[0]
 
     def rationed(t: float, y: Array) -> Array:
-        if next(used) > evaluations:
+        nonlocal used, last_look
+        used += 1
+        if used % PACE_EVALUATIONS == 0:
+            if HOPELESS * evaluations * abs(t - last_look) < PACE_EVALUATIONS * (times[-1] - t):
+                raise _OutOfWorkError
+            last_look = t
+        if used > evaluations:
             raise _OutOfWorkError
         return rates(t, y)
 
@@ -181,6 +189,7 @@ def _lsoda(dynamics: Dynamics, start: Array, times: Array, v: Array, solver: Sol
     rates = _rationed(
         lambda t, y: _braked(*flow.rates(t, y.reshape(m, n)), limit).ravel(),
         solver.work / (1 + start.size / NUMBERS_PER_EVALUATION),
+        times,
     )
     band = {"ml": n - 1, "mu": n - 1} if m > 1 else {}
     with warnings.catch_warnings(action="ignore"):  # the report below says whether it failed
@@ -207,7 +216,7 @@ def _explicit(
     from scipy.integrate import solve_ivp
 
     rates = _rationed(
-        lambda t, u: _braked(dynamics.field(t, u[None], v), u[None], limit)[0], MOST_LOOSE_EVALUATIONS
+        lambda t, u: _braked(dynamics.field(t, u[None], v), u[None], limit)[0], MOST_LOOSE_EVALUATIONS, times
     )
     run = solve_ivp(rates, times[[0, -1]], start[0], solver.method, times, rtol=solver.tolerance)
     return run.y.T[None] if run.success else np.full((1, len(times), start.shape[1]), np.nan)

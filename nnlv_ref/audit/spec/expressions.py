@@ -14,6 +14,7 @@ from typing import Any
 
 import autograd.numpy as np
 
+from nnlv_ref.audit.spec.printed import in_plain_signs, remedy
 from nnlv_ref.support.errors import InputError
 
 Formula = Callable[[Any], Any]  # from whatever gives the names their values, to arrays or intervals
@@ -31,6 +32,9 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.USub: operator.neg,
 }
 _SIGNS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
+_QUOTED = re.compile(r"""('[^']*'|"[^"]*")""")
+_COMMENT = re.compile(rf"{_QUOTED.pattern}|(?P<comment>#.*)")
+_TERMS = re.compile(r"[*^]|[\s#][-+/\N{MINUS SIGN}]")
 _LAMBDA = re.compile(r"\blambda\b")  # Python keeps the word for itself, and papers like it as a parameter
 _ESCAPED_LAMBDA = re.compile(r"\blambda_\b")
 
@@ -72,21 +76,34 @@ def _of_several(function: Callable[[Any, Any], Any]) -> Builder:
 
 MATHS: dict[str, Builder] = {
     **{name: _unary(getattr(np, name)) for name in ("abs", "exp", "log", "sqrt", "sin", "cos", "tanh")},
+    "ln": _unary(np.log),
     "min": _of_several(np.minimum),
     "max": _of_several(np.maximum),
 }
+
+
+def _without_comment(match: re.Match[str]) -> str:
+    """A comment ends with its line. One that looks like more terms may have been meant as such."""
+    if match["comment"] and _TERMS.search(match["comment"]):
+        raise InputError(f"{match['comment']!r} would be dropped as a comment: put it outside the quotes")
+    return "" if match["comment"] else match[0]
 
 
 def _parse(text: str) -> tuple[ast.expr, Callable[[ast.expr], str]]:
     """The tree, and how each node is spelt: Python itself drops a number's last zeros, and recodes names."""
     if len(text) > LONGEST:
         raise InputError(f"an expression has at most {LONGEST} characters")
-    source = _LAMBDA.sub("lambda_", " ".join(text.split())).replace("\N{MINUS SIGN}", "-").replace("^", "**")
+    pieces = _QUOTED.split(_COMMENT.sub(_without_comment, text))
+    pieces[::2] = [in_plain_signs(piece).replace("^", "**").replace("·", "*") for piece in pieces[::2]]
+    source = " ".join(_LAMBDA.sub("lambda_", "".join(pieces)).split())
     try:
         with warnings.catch_warnings(action="ignore"):  # Python's advice on its own syntax
             tree = ast.parse(source, mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        raise InputError(f"{text!r} is neither a number nor an expression") from error
+        advice = "write every product with *, close each bracket, and give only the right-hand side"
+        has_names = re.search("[A-Za-z]", text)
+        ending = f": {advice}" if has_names else remedy(text)
+        raise InputError(f"{text!r} is neither a number nor an expression{ending}") from error
 
     def spelling(node: ast.expr) -> str:
         return _ESCAPED_LAMBDA.sub("lambda", ast.get_source_segment(source, node) or "")
@@ -108,7 +125,7 @@ def formula(
 ) -> Formula:
     """The formula that `text` spells. `named` gives each name's own formula, or refuses the name.
 
-    Numbers are exact, unless `decimal` gives the formula of those that are neither whole nor a half.
+    Numbers are exact, unless `decimal` gives the formula of those that are written with decimals.
     """
     tree, spelling = _parse(text)
 
@@ -116,7 +133,11 @@ def formula(
         match node:
             case ast.Constant(value=str() as word):
                 return word
-            case ast.Constant(value=float() as number) if decimal and number % 1 and number != 0.5:
+            case ast.BinOp(op=ast.Pow(), right=ast.Constant(value=float() as power)) if 2 * power % 1 == 0:
+                return apply(
+                    operator.pow, build(node.left), Constant(power)
+                )  # a square or a root is no estimate
+            case ast.Constant(value=float() as number) if decimal and number and spelling(node)[-1] != ".":
                 return decimal(spelling(node))
             case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
                 return Constant(float(str(number)))  # by way of text, a huge integer becomes inf
@@ -129,7 +150,8 @@ def formula(
             case ast.Call(func=ast.Name(id=name), keywords=[]) if name in calls:
                 return _call(name, calls[name], [build(argument) for argument in node.args])
         allowed = ", ".join(sorted(calls))
-        raise InputError(f"only numbers, names, + - * / ** and these calls are allowed: {allowed}")
+        advice = "; a product such as a(1 - x) needs its *" if isinstance(node, ast.Call) else ""
+        raise InputError(f"only numbers, names, + - * / ^ and these calls are allowed: {allowed}{advice}")
 
     try:
         return _numeric(build(tree))

@@ -3,12 +3,13 @@
 import hashlib
 import json
 from collections.abc import Container, Iterable
-from difflib import get_close_matches
 from itertools import count
 from typing import Any
 
 from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.text import closest
 
+MOST_LISTED = 30
 HASH_DIGITS = 4
 _ANSWERS = {"printed", "standard_errors", "intervals", "p_values", "noise", "explanations"}
 
@@ -20,10 +21,21 @@ def pick(table: Iterable[str], name: str | None, kind: str) -> str:
         return name
     if name is None and len(known) == 1:
         return known[0]
+    raise InputError(unknown(known, name, kind))
+
+
+def unknown(table: Iterable[str], name: str | None, kind: str) -> str:
+    """The complaint about a name that is not in the table, or about its lack."""
+    known = list(table)
     problem = f"say which {kind}" if name is None else f"unknown {kind} {name!r}"
-    if len(known) > 20 and name:
-        raise InputError(f"{problem}; the closest are: {', '.join(get_close_matches(name, known, 5, 0))}")
-    raise InputError(f"{problem}; there {'are: ' + ', '.join(known) if known else 'is none'}")
+    listed = ", ".join(known[:MOST_LISTED]) + (", ..." if len(known) > MOST_LISTED else "")
+    return f"{problem}{guess(name or '', known)}; there {f'are: {listed}' if known else 'is none'}"
+
+
+def guess(name: str, known: Iterable[str]) -> str:
+    """Such as " (did you mean 'printed'?)", or nothing."""
+    likely = closest(name, known)
+    return f" (did you mean {likely!r}?)" if likely else ""
 
 
 def claim_id(paper: str, check: str, keys: dict[str, Any], taken: Container[str]) -> str:

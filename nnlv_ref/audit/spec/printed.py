@@ -1,13 +1,14 @@
 """Numbers as a paper prints them: the digits give the precision."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from nnlv_ref.support.arrays import Array
 
@@ -15,6 +16,32 @@ DIGITS = r"(?:\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})(?:[eE][+-]?\d{1,2})?"
 MOST_DECIMALS = 30
 Decimals = Annotated[int, Field(ge=-20, le=MOST_DECIMALS)]
 _LITERAL = re.compile(rf"([+-]?{DIGITS}) ?(%?)", re.ASCII)
+_FRACTION = re.compile(r"([+-]?\d{1,30}) ?/ ?([1-9]\d{0,29})", re.ASCII)
+_POWER_OF_TEN = re.compile(r" ?[x*·] ?10 ?(?:\^|\*\*) ?[({]?([+-]?\d+)[)}]?")
+_SUPERSCRIPT = re.compile("[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(( \d{3})+(\.\d*)?|(,\d{3})+\.\d*|(,\d{3}){2,})")
+_TYPOGRAPHY = str.maketrans(
+    dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{HYPHEN}\N{NON-BREAKING HYPHEN}", "-")
+    | dict.fromkeys("\N{MULTIPLICATION SIGN}\N{DOT OPERATOR}\N{ASTERISK OPERATOR}", "*")
+    | dict.fromkeys("\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}", " ")
+)
+_REMEDIES = {
+    r"\d,\d": "write a decimal point, no comma between thousands, and several numbers as a list",
+    r"\d ?(±|\+/-|\()": "give the estimate alone, and its uncertainty in a claim of its own",
+    r"^[<>≤≥]": "a bound is a claim for the `relation` check",
+    r"^\W*\d": 'write its digits alone, as in "0.50", "5.0e-1", "50%" or "1/2"',
+}
+
+
+def in_plain_signs(text: str) -> str:
+    """`text` as pasted from a paper, with the signs of a keyboard: 10⁻³ becomes 10^-3."""
+    raised = _SUPERSCRIPT.sub(lambda match: "^" + unicodedata.normalize("NFKC", match[0]), text)
+    return raised.translate(_TYPOGRAPHY)
+
+
+def remedy(text: str) -> str:
+    """How to write a number that we cannot read, as the end of a message."""
+    return next((f": {advice}" for form, advice in _REMEDIES.items() if re.search(form, text)), "")
 
 
 def text_of_form(pattern: str, in_words: str) -> Any:
@@ -69,6 +96,10 @@ class Printed:
         below, above = self.reach(digits)
         return self.value + below * self.radius(digits), self.value + above * self.radius(digits)
 
+    def in_per_cent(self) -> "Printed":
+        """A number printed with a per cent sign as the number before it: 45 for "45%"."""
+        return Printed(self.text, 100 * self.value, 100 * self.half, 100 * self.coarse_half)
+
 
 def values_of(printed: Sequence[Printed]) -> Array:
     """The printed numbers as floats."""
@@ -82,9 +113,20 @@ class Entry(Section):
     decimals: Decimals | None = None
     exact: bool = False
 
+    @model_validator(mode="after")
+    def _has_one_precision(self) -> "Entry":
+        if self.exact and self.decimals is not None:
+            raise ValueError("a number that is `exact` has no `decimals`: remove one of them")
+        return self
+
     def literal(self, decimals: int | None = None) -> Printed | None:
         """The number, or None for a name or an expression. `decimals` is the table's own precision."""
-        match = _LITERAL.fullmatch(self.value)
+        text = _POWER_OF_TEN.sub(r"e\1", in_plain_signs(self.value))
+        if _THOUSANDS.fullmatch(text):
+            text = re.sub("[, ]", "", text)
+        if fraction := _FRACTION.fullmatch(text):
+            return Printed(self.value, int(fraction[1]) / int(fraction[2]), 0.0)
+        match = _LITERAL.fullmatch(text)
         if not match:
             return None
         number = Decimal(match[1])

@@ -101,9 +101,16 @@ class Model(Section):
     exact: bool = False
     start: Numbers | None = None
     start_time: float | None = None
+    time_origin: float | None = None
     solver: SolverName | None = None
     step: Factor | None = None
     outside: str | None = None
+
+    @property
+    def forms(self) -> list[str]:
+        """The ways in which it is written down."""
+        others = [key for key in ("table", "equations", "map", "curves") if getattr(self, key)]
+        return ["r and A", *others] if self.r or self.A or self.B else others
 
     @property
     def formulas(self) -> dict[str, str]:
@@ -129,6 +136,7 @@ class Baseline(Section):
     label: str = ""
     order: list[Annotated[int, Field(ge=0, le=6)]] = Field(default=[2, 1, 2], min_length=3, max_length=3)
     drift: bool = True
+    prediction: Literal["free-run", "one-step"] | None = None
     tolerance: float = Field(default=0, ge=0, le=0.5)
 
 
