@@ -1,6 +1,7 @@
 """Project tasks. Arguments after `--` go to the command that a session runs."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -14,6 +15,7 @@ ROOT = Path(__file__).parent
 PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")
 PINNED = "--constraint", str(ROOT / "constraints.txt")
 TORCH = "torch==2.13.0"  # apart from the constraints, because it needs an older mpmath than the pinned one
+JULIA = "julia=1.12"
 PYTEST = "pytest", "--numprocesses=2", "--dist=loadfile"
 
 
@@ -34,14 +36,22 @@ def lint(session: nox.Session) -> None:
 
 @nox.session
 def tests(session: nox.Session) -> None:
-    """The test suite."""
+    """The whole test suite."""
     install(session, "test")
     session.run(*PYTEST, *session.posargs)
 
 
+@nox.session
+def claims(session: nox.Session) -> None:
+    """Test both papers claim by claim, and write the report to reports/."""
+    install(session, "test")
+    session.run("pytest", "--verbose", "tests/claims", *session.posargs)
+    session.run("nnlv", "audit", "--out", "reports")
+
+
 @nox.session(default=False)
 def report(session: nox.Session) -> None:
-    """Audit both papers, and write reports/."""
+    """Only write reports/."""
     install(session)
     session.run("nnlv", "audit", "--out", "reports", *session.posargs)
 
@@ -78,7 +88,27 @@ def guard(session: nox.Session) -> None:
     python = theirs / "bin" / "python"
     session.run("python", "-m", "venv", theirs)
     session.run(python, "-m", "pip", "install", "--quiet", TORCH, "numpy", external=True)
-    session.run("pytest", "examples/adapters", f"--torch-python={python}", *session.posargs)
+    session.run(
+        "pytest", "examples/adapters", "-k", "not julia", f"--torch-python={python}", *session.posargs
+    )
+
+
+@nox.session(default=False)
+def julia(session: nox.Session) -> None:
+    """Run the Julia example and starter, in conda-forge's Julia. Needs micromamba, mamba or conda."""
+    installer = next(filter(shutil.which, ["micromamba", "mamba", "conda"]), None)
+    if installer is None:
+        session.skip("Julia comes from conda-forge, and there is no micromamba, mamba or conda")
+    install(session, "test")
+    prefix = Path(session.create_tmp()).resolve() / "julia"
+    if not (prefix / "bin" / "julia").exists():
+        source = "--override-channels", "--channel", "conda-forge"
+        session.run(
+            installer, "create", "--yes", "--quiet", "--prefix", prefix, *source, JULIA, external=True
+        )
+    path = os.pathsep.join([str(prefix / "bin"), os.environ["PATH"]])
+    pytest = Path(session.bin) / "pytest"
+    session.run(pytest, "examples/adapters", "-k", "julia", *session.posargs, env={"PATH": path})
 
 
 @nox.session(default=False)
