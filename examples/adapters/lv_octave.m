@@ -1,5 +1,5 @@
 function lv_octave(varargin)
-% All 22 operations, in the language that Octave and MATLAB share.
+% Every operation, both papers' methods included, in the language that Octave and MATLAB share.
 %
 %   nnlv check -- octave-cli --quiet --eval lv_octave
 %   lv_octave('requests.jsonl', 'answers.jsonl')        in MATLAB, between --export and --answers
@@ -26,6 +26,8 @@ function lv_octave(varargin)
   ops.fit_ridge = @fit_ridge;
   ops.fit_trajectory = @(a) fit_trajectory(a, ops.fit_log_integral(a));
   ops.evaluate = @(a) evaluate(a, ops);
+  ops.ffnn2hl = @(a) ffnn2hl(a, ops);
+  ops.algorithm1 = @(a) algorithm1(a, ops);
   nnlv_serve(ops, varargin{:});
 end
 
@@ -97,22 +99,68 @@ function rows = adam(a)
 end
 
 function layers = train(a)
-  m = cellfun(@(x) 0 * x, [a.weights(:); a.biases(:)], 'UniformOutput', false);
-  v = m;
+% Each layer is held as [W b], with its own moments m and v, since every statement costs an interpreter time.
   depth = numel(a.weights);
+  P = cellfun(@(W, b) [W, b], a.weights(:), a.biases(:), 'UniformOutput', false);
+  m = cellfun(@(x) 0 * x, P, 'UniformOutput', false);
+  v = m;
+  one = ones(1, numel(a.t));
+  inputs = {[a.t'; one]};
   for epoch = 1:a.epochs
-    gradient = backpropagate(a);
-    g = [gradient.weights(:); gradient.biases(:)];
-    p = [a.weights(:); a.biases(:)];
-    for k = 1:numel(p)
-      m{k} = 0.9 * m{k} + 0.1 * g{k};
-      v{k} = 0.999 * v{k} + 0.001 * g{k} .^ 2;
-      p{k} = p{k} - a.lr * m{k} / (1 - 0.9 ^ epoch) ./ (sqrt(v{k} / (1 - 0.999 ^ epoch)) + 1e-8);
+    for k = 1:depth - 1
+      inputs{k + 1} = [tanh(P{k} * inputs{k}); one];
     end
-    a.weights = p(1:depth);
-    a.biases = p(depth + 1:end);
+    delta = P{depth} * inputs{depth} - a.target';
+    for k = depth:-1:1
+      g = delta * inputs{k}';
+      delta = (1 - inputs{k} .^ 2) .* (P{k}' * delta);
+      delta = delta(1:end - 1, :);
+      m{k} = 0.9 * m{k} + 0.1 * g;
+      v{k} = 0.999 * v{k} + 0.001 * g .^ 2;
+      P{k} = P{k} - a.lr / (1 - 0.9 ^ epoch) * m{k} ./ (sqrt(v{k} / (1 - 0.999 ^ epoch)) + 1e-8);
+    end
   end
-  layers = struct('weights', {a.weights}, 'biases', {a.biases});
+  layers.weights = cellfun(@(x) x(:, 1:end - 1), P, 'UniformOutput', false);
+  layers.biases = cellfun(@(x) x(:, end), P, 'UniformOutput', false);
+end
+
+function output = learn(a, weights, biases, inputs, target, times)
+% Train a network at a's rate and epochs, and give its output at `times`.
+  layers = train(struct('weights', {weights}, 'biases', {biases}, 't', inputs, 'target', target, ...
+                        'lr', a.lr, 'epochs', a.epochs));
+  layers.t = times;
+  out = network(layers);
+  output = out.u;
+end
+
+function fit = ffnn2hl(a, ops)
+% The telecom paper's method: smooth with a network, take forward differences, and match gradients.
+  rows = (0:numel(a.t) - 1)';
+  centre = mean(a.u, 1);
+  scale = std(a.u, 0, 1);
+  states = centre + scale .* learn(a, a.weights, a.biases, rows, (a.u - centre) ./ scale, rows);
+  fit = ops.fit_gradient(struct('u', states(1:end - 1, :), 'du', diff(states) ./ diff(a.t)));
+  fit.states = states;
+end
+
+function fit = algorithm1(a, ops)
+% The crypto paper's Algorithm 1, steps 5-20. The samples' rows, and `best`, count from zero.
+  t = a.t(1:a.train_rows);
+  u = a.u(1:a.train_rows, :);
+  target = differences(struct('t', t, 'u', u, 'scheme', 'central'));
+  for b = 1:size(a.samples, 1)
+    rows = a.samples(b, :)' + 1;
+    slopes{b} = learn(a, a.weights{b}, a.biases{b}, t(rows), target(rows, :), t);
+    misfit = cumsum([u(1, :); areas(t, slopes{b})], 1) - u;
+    out_of_bag = setdiff(1:a.train_rows, rows);
+    costs(b) = mean(sum(misfit(out_of_bag, :) .^ 2, 2));
+  end
+  [~, best] = min(costs);
+  fit = ops.fit_gradient(struct('u', u, 'du', slopes{best}));
+  fit.best = best - 1;
+  predicted = run_rows(fit.r, fit.A, a.u(1, :), a.t, 1);
+  test = a.train_rows + 1:numel(a.t);
+  fit.rmse = ops.rmse(struct('observed', a.u(test, :), 'predicted', predicted(test, :)));
 end
 
 function du = differences(a)
@@ -151,9 +199,9 @@ function fit = fit_trajectory(a, guess)
     e = misfit(p);
     J = zeros(numel(e), numel(p));
     for k = 1:numel(p)
-      nudged = p;
-      nudged(k) = p(k) + 1e-7;
-      J(:, k) = (misfit(nudged) - e) / 1e-7;
+      moved = p;
+      moved(k) = p(k) + 1e-7;
+      J(:, k) = (misfit(moved) - e) / 1e-7;
     end
     for attempt = 1:20
       trial = p - reshape((J' * J + damping * diag(sum(J .^ 2))) \ (J' * e), size(p));

@@ -58,8 +58,8 @@ def _terms(u):
     return nn.functional.pad(u, (1, 0), value=1).expand(u.shape[1], -1, -1)
 
 
-def _regress(design, target):
-    rows = torch.linalg.lstsq(design, target.T[..., None], driver="gels").solution[..., 0]
+def _regress(design, target, driver="gels"):
+    rows = torch.linalg.lstsq(design, target.T[..., None], driver=driver).solution[..., 0]
     return {"r": rows[:, 0], "A": rows[:, 1:]}
 
 
@@ -156,6 +156,42 @@ def train(weights, biases, t, target, lr, epochs):
     model = _model(weights, biases)
     _train(model, *_tensors(t, target), torch.optim.Adam(model.parameters(), lr), epochs)
     return {"weights": [layer.weight for layer in model[::2]], "biases": [layer.bias for layer in model[::2]]}
+
+
+def _learn(weights, biases, inputs, target, lr, epochs, times):
+    """Train a network, and give its output at `times`."""
+    model = _model(weights, biases)
+    _train(model, inputs, target, torch.optim.Adam(model.parameters(), lr), epochs)
+    return model(times[:, None]).detach()
+
+
+def _match(u, du):
+    """Shares make the design singular, so this solver reveals its rank."""
+    return _regress(u.T[..., None] * _terms(u), du, driver="gelsd")
+
+
+def ffnn2hl(t, u, weights, biases, lr, epochs):
+    t, u = _tensors(t, u)
+    rows = torch.arange(len(t), dtype=u.dtype)
+    scale, centre = torch.std_mean(u, dim=0)
+    states = centre + scale * _learn(weights, biases, rows, (u - centre) / scale, lr, epochs, rows)
+    return {"states": states, **_match(states[:-1], states.diff(dim=0) / t.diff()[:, None])}
+
+
+def algorithm1(t, u, train_rows, samples, weights, biases, lr, epochs):
+    times, observed = _tensors(t[:train_rows], u[:train_rows])
+    target = torch.gradient(observed, dim=0)[0]
+    slopes, costs = [], []
+    for rows, W, b in zip(torch.tensor(samples), weights, biases):
+        slopes.append(_learn(W, b, times[rows], target[rows], lr, epochs, times))
+        changes = torch.cumulative_trapezoid(slopes[-1], dim=0)
+        shares = observed[0] + nn.functional.pad(changes, (0, 0, 1, 0))
+        out_of_bag = torch.bincount(rows, minlength=train_rows) == 0
+        costs.append((shares - observed)[out_of_bag].square().mean())
+    best = torch.stack(costs).argmin()
+    fit = _match(observed, slopes[best])
+    predicted = _run(_field(fit["r"], fit["A"]), observed[0], [1.0] * (len(t) - 1)).numpy()
+    return {"best": best, **fit, "rmse": rmse(u[train_rows:], predicted[train_rows:])}
 
 
 def fit_network(t, u, seed):

@@ -1,4 +1,4 @@
-"""The adapters and the starters, run for real. Needs Octave, R, Node, JAX and PyTorch: see docs/guard.md."""
+"""The adapters and the starters, run for real. Needs Octave, R, Node, Julia, JAX and PyTorch."""
 
 import shlex
 import subprocess
@@ -21,12 +21,14 @@ _NOT_IN_TORCH = (
     "fit_trajectory",
     "block_bootstrap",
 )
+_NOT_IN_JULIA = ("simulate", "fit_log_difference", "fit_network", "fit_ridge", "fit_trajectory", "evaluate")
 ADAPTERS = {
     "reference": ({"module": "nnlv_ref.guard.reference"}, OPERATIONS),
     "numpy": ({"module": "lv_numpy"}, OPERATIONS),
     "octave": ({"command": [*OCTAVE, "lv_octave"]}, OPERATIONS),
     "r": ({"command": ["Rscript", "lv_desolve.R"]}, (*MODEL, *SOLVERS, *REGRESSIONS, *_OTHERS_IN_R)),
     "node": ({"command": ["node", "lv_node.cjs"]}, ("rhs", *SOLVERS)),
+    "julia": ({"command": ["julia", "lv_julia.jl"]}, [op for op in OPERATIONS if op not in _NOT_IN_JULIA]),
     "jax": ({"module": "lv_jax"}, ("rhs", "jacobian", *SOLVERS, *NETWORKS, "adam", "fit_network")),
 }
 
@@ -71,7 +73,7 @@ def starter(tmp_path, monkeypatch):
     return lambda language: write_starter(language, tmp_path)
 
 
-@pytest.mark.parametrize("language", ["octave", "r", "javascript"])
+@pytest.mark.parametrize("language", ["octave", "r", "javascript", "julia"])
 def test_starter_passes_with_the_command_that_it_prints(starter, language):
     _, command = starter(language)
     assert_passes(command=shlex.split(command)[3:], require=["rhs"])

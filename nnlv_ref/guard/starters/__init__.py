@@ -19,6 +19,7 @@ _STARTERS = {
     ),
     "r": ("R", "nnlv check -- Rscript nnlv_adapter.R"),
     "javascript": ("cjs", "nnlv check -- node nnlv_adapter.cjs"),
+    "julia": ("jl", "nnlv check -- julia nnlv_adapter.jl"),
 }
 _ALIASES = {"node": "javascript", "js": "javascript"}
 

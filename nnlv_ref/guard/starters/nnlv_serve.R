@@ -6,8 +6,10 @@ nnlv_serve <- function(operations) {
   }
   reply <- function(request) {
     if (is.null(operations[[request$op]])) return(list(unsupported = TRUE, offers = I(names(operations))))
+    as_layers <- function(x) lapply(x, as_array)
+    as_networks <- if (is.null(request$args$samples)) as_layers else function(x) lapply(x, as_layers)
     layered <- names(request$args) %in% c("weights", "biases")
-    args <- Map(function(x, layers) if (layers) lapply(x, as_array) else as_array(x), request$args, layered)
+    args <- Map(function(x, layers) if (layers) as_networks(x) else as_array(x), request$args, layered)
     list(result = do.call(operations[[request$op]], args))
   }
   requests <- file("stdin")

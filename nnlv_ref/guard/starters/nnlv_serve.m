@@ -30,7 +30,10 @@ function text = nnlv_reply(operations, request)
     return
   end
   args = request.args;
-  if isfield(args, 'weights')
+  if isfield(args, 'samples')  % a network for each replicate
+    args.weights = cellfun(@nnlv_layers, args.weights, 'UniformOutput', false);
+    args.biases = cellfun(@nnlv_layers, args.biases, 'UniformOutput', false);
+  elseif isfield(args, 'weights')
     args.weights = nnlv_layers(args.weights);
     args.biases = nnlv_layers(args.biases);
   end
