@@ -40,7 +40,7 @@ class Judgement:
 
 
 def verdict_of(assessment: Assessment) -> Verdict:
-    return verdict(assessment.evidence, assessment.grounds)
+    return verdict(assessment.evidence, assessment.dependencies)
 
 
 def _favour(assessment: Assessment) -> int:
@@ -76,7 +76,7 @@ def _has_replaced_data(study: Study) -> bool:
 
 def _on_replaced_data(assessment: Assessment, study: Study) -> bool:
     """A claim that stopped short may have done so for the data's sake."""
-    uses_data = assessment.grounds.data or assessment.grounds.row_of_data
+    uses_data = assessment.dependencies.data or assessment.dependencies.row_of_data
     return _has_replaced_data(study) and (uses_data or assessment.obstacle is not None)
 
 
@@ -135,7 +135,7 @@ def _is_established(cause: str, models: Iterable[str], spec: Spec, study: Study)
     return any(
         isinstance(found.evidence, Witness)
         and found.evidence.cause == cause
-        and set(models) & set(found.grounds.models)
+        and set(models) & set(found.dependencies.models)
         for found in (assess(check, study) for check in naming_it)
     )
 
@@ -146,6 +146,6 @@ def _context(claim: Claim, study: Study) -> list[str]:
     for label, expression in claim.context.items():
         with suppress(MissingRowsError, NotCheckableError, np.linalg.LinAlgError):
             quantity, _ = calculation(study, [expression])
-            found = [quantity.at(problem) for problem in study.problems(quantity.grounds)]
+            found = [quantity.at(problem) for problem in study.problems(quantity.dependencies)]
             notes.append(f"{label}: {show_ranges([(np.min(found), np.max(found))], 3)}.")
     return notes

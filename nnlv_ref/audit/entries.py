@@ -14,7 +14,7 @@ Entry = dict[str, Any]
 
 
 def _evidence(assessment: Assessment) -> Entry:
-    firmness = basis(assessment.evidence, assessment.grounds)
+    firmness = basis(assessment.evidence, assessment.dependencies)
     details = {
         key: value
         for key, value in assessment.evidence.details.items()

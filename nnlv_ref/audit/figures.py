@@ -67,7 +67,7 @@ def _line(study: Study, source: str, run: Experiment) -> tuple[str, Array, Array
     is_forecast = baseline.method == "arima" if baseline else source == "no-change"
     first = run.cut if is_forecast else 0
     quantity = series(study, source, f"#{first + 1}..last", "printed" if model and model.start else "first")
-    states = quantity.at(study.problems(quantity.grounds)[0])
+    states = quantity.at(study.problems(quantity.dependencies)[0])
     table = model or baseline
     return (table and table.label) or source, run.clock[first:], states[: len(run.t) - first]
 
@@ -165,7 +165,7 @@ def _phase(figure: Figure, study: Study) -> Chart:
 
 def _eigenvalues(figure: Figure, study: Study) -> Chart:
     root = _interior(study)
-    [found] = root.eigenvalues(study.problems(root.grounds)[0])
+    [found] = root.eigenvalues(study.problems(root.dependencies)[0])
     circle = np.exp(2j * np.pi * np.linspace(0, 1, PATH_POINTS))
     edge_of_stability = (
         layer("line", "", circle.real, circle.imag, colour=GREY, dashed=True)

@@ -16,7 +16,7 @@ MOST_SETTINGS = 256
 
 
 @dataclass(frozen=True)
-class Grounds:
+class Dependencies:
     """What a value rests on. Records combine with `|`."""
 
     numbers: Mapping[str, Printed] = field(default_factory=dict)  # the rounded inputs
@@ -35,8 +35,8 @@ class Grounds:
     misfit: bool = False  # an error measure, whose least value lies inside the rounding, not at a corner
     stepwise: bool = False  # a count, which has no slopes
 
-    def __or__(self, other: "Grounds") -> "Grounds":
-        return Grounds(
+    def __or__(self, other: "Dependencies") -> "Dependencies":
+        return Dependencies(
             **{part.name: getattr(self, part.name) | getattr(other, part.name) for part in fields(self)}
         )
 
@@ -51,9 +51,9 @@ class Grounds:
         return self.rebuilt or self.seed
 
     @staticmethod
-    def of(model: Model) -> "Grounds":
+    def of(model: Model) -> "Dependencies":
         """What a model's dynamics rest on."""
-        return Grounds(model.numbers, {model.name: model})
+        return Dependencies(model.numbers, {model.name: model})
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Quantity:
     """`compute` gives k values for each setting of the problem: (m or 1, k)."""
 
     compute: Callable[[Problem], Any]
-    grounds: Grounds
+    dependencies: Dependencies
 
     def at(self, problem: Problem) -> Array:
         """The values (k) of a problem that has one setting."""
@@ -78,13 +78,13 @@ class Quantity:
 
     def then(self, function: Callable[[Array], Array]) -> "Quantity":
         """A function of this quantity's values."""
-        return Quantity(lambda problem: function(self.compute(problem)), self.grounds)
+        return Quantity(lambda problem: function(self.compute(problem)), self.dependencies)
 
     def beside(self, other: "Quantity") -> "Quantity":
         """This quantity's values, followed by the other's."""
         return Quantity(
             lambda problem: side_by_side([self.compute(problem), other.compute(problem)]),
-            self.grounds | other.grounds,
+            self.dependencies | other.dependencies,
         )
 
 

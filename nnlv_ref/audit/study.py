@@ -14,7 +14,7 @@ from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.experiments import Experiment
 from nnlv_ref.audit.models import Model, NumberBook, build_model, printed_values
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantity import Grounds
+from nnlv_ref.audit.quantity import Dependencies
 from nnlv_ref.audit.sources import Source, locate
 from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.spec.printed import Digits, Entry, Printed
@@ -105,9 +105,9 @@ class Study:
             raise InputError("this needs a single series, and the data have several subjects: set `subject`")
         return [selection.experiments[0] for selection in self.selections()]
 
-    def data_grounds(self) -> Grounds:
+    def data_dependencies(self) -> Dependencies:
         """The record of a value that rests on the claim's data."""
-        return Grounds(data=True, rebuilt=self.dataset().rebuilt)
+        return Dependencies(data=True, rebuilt=self.dataset().rebuilt)
 
     def side_files(self) -> dict[str, Source]:
         """The files that the spec reads besides its data sets: coefficient tables and sample sheets."""
@@ -145,10 +145,10 @@ class Study:
         """The way to read digits that a claim must fail under before it is accused."""
         return Digits(True, self.tables.paper.digits != "rounded")
 
-    def problems(self, grounds: Grounds) -> list[Problem]:
+    def problems(self, dependencies: Dependencies) -> list[Problem]:
         """The problem under each ordinary reading of what the spec leaves open, the plainest first."""
-        problems = [Problem(grounds.models, grounds.numbers, printed_values(grounds.numbers))]
-        if grounds.data:
+        problems = [Problem(dependencies.models, dependencies.numbers, printed_values(dependencies.numbers))]
+        if dependencies.data:
             selections = self.selections()
             problems = [
                 replace(
@@ -156,15 +156,15 @@ class Study:
                 )
                 for rows in selections
             ]
-        untimed = any(model.start_time is None for model in grounds.models.values())
-        if grounds.printed_start and untimed and _starts_late(problems[0]):
+        untimed = any(model.start_time is None for model in dependencies.models.values())
+        if dependencies.printed_start and untimed and _starts_late(problems[0]):
             problems += [
                 _also(problem, "the printed start at time 0", start_time=0.0) for problem in problems
             ]
-        stepless = any(model.discrete and not model.step for model in grounds.models.values())
-        if grounds.data and stepless:
+        stepless = any(model.discrete and not model.step for model in dependencies.models.values())
+        if dependencies.data and stepless:
             problems = [reading for problem in problems for reading in _iterations(problem)]
-        if grounds.unnamed_zeros:
+        if dependencies.unnamed_zeros:
             problems = self._with_each_models_zeros(problems)
         return problems
 

@@ -76,7 +76,7 @@ def test_the_scoring_finding_counts_the_wins_over_arima_rightly():
 
     def errors(*source_and_rows):
         predicted = series(crypto, *source_and_rows)
-        problems = crypto.problems(predicted.grounds)
+        problems = crypto.problems(predicted.dependencies)
         return np.array([rmse(data.at(problem), predicted.at(problem)) for problem in problems])
 
     arima = errors("arima212", "test")

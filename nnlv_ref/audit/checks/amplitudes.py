@@ -12,7 +12,7 @@ from nnlv_ref.audit.evidence.question import Question
 from nnlv_ref.audit.models import NumberBook, row_of
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.equilibria import no_inputs, on_faces
-from nnlv_ref.audit.quantity import Grounds, Quantity
+from nnlv_ref.audit.quantity import Dependencies, Quantity
 from nnlv_ref.audit.spec.printed import Numbers, Printed, values_of
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show
@@ -34,12 +34,13 @@ class Amplitudes(OfDigits):
         model = study.model()
         if not self.at:
             root = on_faces(model, [tuple(range(len(study.species)))])
-            return Quantity(root.point, root.grounds)
+            return Quantity(root.point, root.dependencies)
         book = NumberBook(study.tables, None)
         at = study.printed(self.at, len(study.species))
         cells = [book.number(f"at[{name}]", number) for name, number in zip(study.species, at)]
         return Quantity(
-            lambda problem: row_of(cells, problem.parameters), Grounds.of(model) | Grounds(book.rounded)
+            lambda problem: row_of(cells, problem.parameters),
+            Dependencies.of(model) | Dependencies(book.rounded),
         )
 
     def assess(self, study: Study) -> Assessment:
@@ -55,7 +56,7 @@ class Amplitudes(OfDigits):
             usable = np.all(values.imag == 0, axis=1) & np.all(np.isfinite(jacobian), axis=(1, 2))
             return np.where(usable[:, None, None], ordered, np.nan)
 
-        as_printed = study.problems(point.grounds)[0]
+        as_printed = study.problems(point.dependencies)[0]
         if np.isnan(modes(as_printed)).any():
             raise NotCheckableError(
                 "Some eigenvalues are complex, so amplitudes depend on a phase that is not printed."
@@ -70,8 +71,8 @@ class Amplitudes(OfDigits):
             found = (np.linalg.pinv(np.nan_to_num(vectors)) @ deviation[..., None])[..., 0]
             return np.where(np.isnan(vectors[:, 0]), np.nan, np.copysign(found, values_of(printed)))
 
-        grounds = point.grounds | Grounds(start.numbers, numerical=True)
-        return compare(Question(Quantity(coordinates, grounds), printed), study, self.explanations)
+        dependencies = point.dependencies | Dependencies(start.numbers, numerical=True)
+        return compare(Question(Quantity(coordinates, dependencies), printed), study, self.explanations)
 
 
 def _implied_start(point: Array, vectors: Array, printed: list[Printed], study: Study) -> Assessment:

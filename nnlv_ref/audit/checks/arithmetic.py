@@ -41,7 +41,7 @@ class Value(Check):
         spelt_out = self.explanations if isinstance(self.explanations, dict) else {}
         if any(len(other) != len(printed) for other in spelt_out.values()):
             raise InputError(f"wrong shape: each explanation needs {len(printed)} expressions")
-        require_values(self.expression, quantity, study.problems(quantity.grounds)[0])
+        require_values(self.expression, quantity, study.problems(quantity.dependencies)[0])
         one_a_species = len(printed) == len(study.species)
         question = Question(
             quantity,
@@ -49,7 +49,7 @@ class Value(Check):
             proof=by_intervals(quantity),
             labels=[(i,) for i in range(len(printed))] if one_a_species else (),
             alternatives={name: calculation(study, other)[0] for name, other in spelt_out.items()},
-            may_be_rmse=quantity.grounds.data,
+            may_be_rmse=quantity.dependencies.data,
         )
         return replace(compare(question, study, self.named_causes()), notes=remarks)
 
@@ -67,7 +67,7 @@ class Relation(Check):
             raise InputError("`holds` is empty")
         labels, lefts, signs, rights = zip(*links)
         sides, remarks = calculation(study, lefts + rights)
-        problems = study.problems(sides.grounds)
+        problems = study.problems(sides.dependencies)
         require_values(lefts + rights, sides, problems[0])
         directions = np.array([1.0 if sign.startswith(">") else -1.0 for sign in signs])
 
@@ -89,7 +89,7 @@ class Relation(Check):
             evidence = replace(evidence, reason=f"{labelled[held[0].argmin()]}. {evidence.reason}")
         return Assessment(
             evidence,
-            sides.grounds,
+            sides.dependencies,
             computed=np.median(by_how_much(values).min(axis=1)),
             shown=f"{held.sum()} of {held.size} comparisons hold" if held.size > 1 else lines[0],
             notes=labelled + remarks,

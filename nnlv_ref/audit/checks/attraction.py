@@ -15,7 +15,7 @@ from nnlv_ref.audit.evidence.targets import Target
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.basins import DIVERGED, UNSETTLED, attractors, destinations
 from nnlv_ref.audit.quantities.equilibria import Equilibrium, on_faces
-from nnlv_ref.audit.quantity import Grounds, Quantity
+from nnlv_ref.audit.quantity import Dependencies, Quantity
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show
 from nnlv_ref.support.arrays import Array
@@ -36,7 +36,7 @@ def _attracts(point: Equilibrium, problem: Problem, study: Study) -> list[Eviden
     """The evidence that the equilibrium is positive where its species are present, and that it is stable."""
     present = list(point.face)
     positive = Conditions(
-        Quantity(lambda moved: point.point(moved)[:, present], point.grounds),
+        Quantity(lambda moved: point.point(moved)[:, present], point.dependencies),
         Target(np.zeros(len(present)), np.full(len(present), np.inf)),
         lambda on_intervals, target: outside(point.bounds(on_intervals)[present], target),
     )
@@ -45,8 +45,10 @@ def _attracts(point: Equilibrium, problem: Problem, study: Study) -> list[Eviden
     return [weigh(conditions, [problem], study) for conditions in needed]
 
 
-def _assessment(evidence: Evidence, grounds: Grounds, share: float, notes: list[str]) -> Assessment:
-    return Assessment(evidence, grounds, computed=share, shown=f"{share:.0%} of starts reach it", notes=notes)
+def _assessment(evidence: Evidence, dependencies: Dependencies, share: float, notes: list[str]) -> Assessment:
+    return Assessment(
+        evidence, dependencies, computed=share, shown=f"{share:.0%} of starts reach it", notes=notes
+    )
 
 
 class Attractor(Check):
@@ -58,12 +60,12 @@ class Attractor(Check):
         points = attractors(model, n)
         inside = [point for point in points if len(point.face) == n]
         interior = inside[0] if inside else on_faces(model, [tuple(range(n))])
-        problem = study.problems(interior.grounds)[0]
+        problem = study.problems(interior.dependencies)[0]
         locally = _attracts(interior, problem, study)
         if refuted := next((evidence for evidence in locally if isinstance(evidence, Enclosure)), None):
             reason = f"The root ({show(interior.printed)}) is not a positive, stable equilibrium."
             evidence = replace(refuted, reason=reason)
-            return Assessment(evidence, interior.grounds, computed=0.0, shown="it attracts nothing")
+            return Assessment(evidence, interior.dependencies, computed=0.0, shown="it attracts nothing")
         if not all(isinstance(evidence, Witness) for evidence in locally):
             return Assessment(Undecided("Whether the root is positive and stable depends on the rounding."))
         if len(points) > 1:
@@ -90,7 +92,7 @@ def _with_rivals(points: list[Equilibrium], problem: Problem, study: Study) -> A
                 rigorous=all(part.rigorous for part in parts),
             )
             break
-    return _assessment(evidence, points[0].grounds, np.mean(reached == 0), notes)
+    return _assessment(evidence, points[0].dependencies, np.mean(reached == 0), notes)
 
 
 def _from_every_scale(interior: Equilibrium, problem: Problem, study: Study) -> Assessment:
@@ -113,7 +115,7 @@ def _from_every_scale(interior: Equilibrium, problem: Problem, study: Study) -> 
     ]
     if (reached == UNSETTLED).any():
         notes.append(f"{np.mean(reached == UNSETTLED):.0%} had not settled in the time simulated.")
-    return _assessment(evidence, interior.grounds | Grounds(solver=True), share, notes)
+    return _assessment(evidence, interior.dependencies | Dependencies(solver=True), share, notes)
 
 
 def _diverging(starts: Array, interior: Equilibrium, problem: Problem, study: Study) -> Evidence:

@@ -12,7 +12,7 @@ from nnlv_ref.audit.evidence.kinds import Assessment, Enclosure, Undecided
 from nnlv_ref.audit.evidence.question import Question
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.equilibria import Equilibrium, all_equilibria, block, eigenvalues
-from nnlv_ref.audit.quantity import Grounds, Quantity
+from nnlv_ref.audit.quantity import Dependencies, Quantity
 from nnlv_ref.audit.spec.printed import Numbers
 from nnlv_ref.audit.study import Study
 from nnlv_ref.support.arrays import Array
@@ -53,7 +53,7 @@ class StableStates(OfDigits):
             return {"all": feasible, "stable": stable, "unstable-fraction": 1 - stable / feasible}[self.count]
 
         [printed] = study.printed(self.printed, 1)
-        quantity = Quantity(census, Grounds.of(model) | Grounds(numerical=True, stepwise=True))
+        quantity = Quantity(census, Dependencies.of(model) | Dependencies(numerical=True, stepwise=True))
         assessment = compare(Question(quantity, [printed]), study, self.explanations)
         more_would_mend_it = self.count == "unstable-fraction" or assessment.computed < printed.value
         if isinstance(assessment.evidence, Enclosure) and more_would_mend_it and not model.is_lotka_volterra:

@@ -84,7 +84,7 @@ def point_question(point: Equilibrium, printed: list[Printed]) -> Question:
 
     proof: Proof = by_its_bounds if point.model.is_lotka_volterra else by_its_equations
     labels = [(i,) for i in range(len(printed))]
-    return Question(Quantity(point.point, point.grounds), printed, proof=proof, labels=labels)
+    return Question(Quantity(point.point, point.dependencies), printed, proof=proof, labels=labels)
 
 
 class EquilibriumPoint(AtEquilibrium, OfDigits):
@@ -141,7 +141,7 @@ class Eigenvalues(AtEquilibrium, OfDigits):
             return str(discs) if apart.all(axis=1).any() else None
 
         question = Question(
-            Quantity(lambda problem: as_parts(point.eigenvalues(problem)), point.grounds),
+            Quantity(lambda problem: as_parts(point.eigenvalues(problem)), point.dependencies),
             printed,
             published=[entry.value for entry in study.entries(self.printed)],
             kind=SpectrumTarget,
@@ -177,6 +177,6 @@ class Invasion(AtEquilibrium, OfDigits):
             return outside(point.invasion_bounds(problem, i), target)
 
         question = Question(
-            Quantity(rate, point.grounds), study.printed(self.printed, 1), proof=by_its_bounds
+            Quantity(rate, point.dependencies), study.printed(self.printed, 1), proof=by_its_bounds
         )
         return replace(compare(question, study, self.explanations), notes=[where(point)])

@@ -119,4 +119,4 @@ def conditions_of(point: Equilibrium, traits: set[str], among_present: bool, pri
         discs = point.discs(problem, among_present)
         return None if target.overlaps(np.array([m.bounds(discs) for m in measures])).all() else str(discs)
 
-    return Conditions(Quantity(margins, point.grounds), Target(low, high), by_discs)
+    return Conditions(Quantity(margins, point.dependencies), Target(low, high), by_discs)

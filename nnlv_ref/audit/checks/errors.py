@@ -15,7 +15,7 @@ from nnlv_ref.audit.evidence.question import Question
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.regressions import regression
 from nnlv_ref.audit.quantities.series import Start, data_after_the_start, require_start_suits, series
-from nnlv_ref.audit.quantity import Grounds, Quantity
+from nnlv_ref.audit.quantity import Dependencies, Quantity
 from nnlv_ref.audit.spec.printed import Numbers, Words
 from nnlv_ref.audit.study import Study
 from nnlv_ref.estimators import EQUATIONS
@@ -30,7 +30,7 @@ class _Fit:
     """Observed and predicted series, NaN where nothing is scored; and each species' fitted parameters."""
 
     pairs: Callable[[Problem], tuple[Array, Array]]
-    grounds: Grounds
+    dependencies: Dependencies
     parameters: Callable[[Problem], Array] | None = None
 
 
@@ -94,7 +94,7 @@ class Error(OfDigits):
             if self.scale != "plain":
                 raise InputError("a regression is scored on its own equations, so it takes no `scale`")
             fitted = regression(study, source, self.rows)
-            return _Fit(fitted.fitted, fitted.grounds, lambda problem: fitted.free(problem).sum(axis=1))
+            return _Fit(fitted.fitted, fitted.dependencies, lambda problem: fitted.free(problem).sum(axis=1))
         observed = series(study, "data", self.rows)
         if self.start_row == "left-out":
             observed = data_after_the_start(study, self.rows, self.start)
@@ -104,7 +104,7 @@ class Error(OfDigits):
             observed = observed.then(lambda u: log(np.where(u > 0, u, np.nan)))
             predicted = predicted.then(lambda u: log(u.clip(0)))
         return _Fit(
-            lambda problem: (observed.compute(problem), predicted.compute(problem)), predicted.grounds
+            lambda problem: (observed.compute(problem), predicted.compute(problem)), predicted.dependencies
         )
 
     def errors(self, fit: _Fit, columns: list[int], factor: float) -> Quantity:
@@ -122,7 +122,7 @@ class Error(OfDigits):
             found = factor * _score(self.metric, observed, predicted, parameters)
             return found.mean(axis=1, keepdims=True) if self.combine == "mean" else found
 
-        return Quantity(compute, fit.grounds | Grounds(misfit=self.metric != "r2"))
+        return Quantity(compute, fit.dependencies | Dependencies(misfit=self.metric != "r2"))
 
     def assess(self, study: Study) -> Assessment:
         columns = study.indices(self.series)

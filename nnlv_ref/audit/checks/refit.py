@@ -18,7 +18,7 @@ from nnlv_ref.audit.models import printed_values
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.regressions import regression
 from nnlv_ref.audit.quantities.trajectory_fits import FitStart, TrajectoryFit
-from nnlv_ref.audit.quantity import Grounds
+from nnlv_ref.audit.quantity import Dependencies
 from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.spec.printed import Names
 from nnlv_ref.audit.spec.sections import Factor
@@ -47,10 +47,10 @@ class Refit(OfUncertainties):
     def assess(self, study: Study) -> Assessment:
         model = study.model()
         self.require_coherent()
-        grounds = Grounds.of(model) | study.data_grounds() | Grounds(optimiser=True)
+        dependencies = Dependencies.of(model) | study.data_dependencies() | Dependencies(optimiser=True)
         if self.start == "printed" or (self.start == "fitted" and model.printed_start):
-            grounds |= Grounds(model.start().numbers, printed_start=True)
-        contest = _closest(self.contest(study, problem) for problem in study.problems(grounds))
+            dependencies |= Dependencies(model.start().numbers, printed_start=True)
+        contest = _closest(self.contest(study, problem) for problem in study.problems(dependencies))
         fit = contest.fit
         found = contest.best.parameters
         names = [fit.unknowns[k] for k in fit.own]
@@ -62,14 +62,14 @@ class Refit(OfUncertainties):
             notes.append(f"The closest reading: {fit.problem.name}.")
         if self.is_of_uncertainties:
             notes.insert(0, f"A refit gives {shown}.")
-            return replace(self.uncertainties(study, contest), grounds=grounds, notes=notes)
+            return replace(self.uncertainties(study, contest), dependencies=dependencies, notes=notes)
 
         evidence = optimality(contest, study, tolerance_is_stated=self.tolerance is not None)
         inputs = dict(zip(names, contest.printed.parameters[fit.own]))
         details = {"loss": contest.best.loss, "excess": contest.excess, "inputs": inputs}
         return Assessment(
             replace(evidence, details=details),
-            grounds,
+            dependencies,
             published=[fit.numbers[name].text for name in names],
             computed=found[fit.own],
             shown=shown,

@@ -74,7 +74,7 @@ class Regression(OfDigits):
         species = {i: study.species[i] for i in study.indices(self.series)}
         in_series = np.isin(range(len(estimated)), list(species))[:, None]
         chosen = estimated & in_series
-        fitted.require_unique(study.problems(fitted.grounds)[0], species)
+        fitted.require_unique(study.problems(fitted.dependencies)[0], species)
         if self.standard_errors:
             printed = study.printed(self.standard_errors, int(chosen.sum()))
             errors = fitted.standard_errors.then(lambda table: table[:, chosen])

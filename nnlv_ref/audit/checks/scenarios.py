@@ -15,7 +15,7 @@ from nnlv_ref.audit.evidence.question import Question
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.long_run import exponent_at_rest, lyapunov_exponents, mean_periods, period
 from nnlv_ref.audit.quantities.scenarios import Scenario, scenario
-from nnlv_ref.audit.quantity import Grounds, Quantity
+from nnlv_ref.audit.quantity import Dependencies, Quantity
 from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.spec.printed import Numbers, Printed, Words
 from nnlv_ref.audit.study import Study
@@ -90,8 +90,8 @@ class Period(AtEquilibrium, OfDigits):
             gaps = np.nan_to_num(np.abs(found - printed[0].value), nan=np.inf)
             return np.take_along_axis(found, gaps.argmin(axis=1, keepdims=True), 1)
 
-        quantity = Quantity(periods, point.grounds | Grounds(numerical=True))
-        if np.isnan(quantity.at(study.problems(quantity.grounds)[0])).any():
+        quantity = Quantity(periods, point.dependencies | Dependencies(numerical=True))
+        if np.isnan(quantity.at(study.problems(quantity.dependencies)[0])).any():
             reason = f"{where(point)} No mode turns there. For a cycle elsewhere, name a `scenario`."
             return Assessment(Undecided(reason))
         notes = [where(point), "The period is that of small oscillations about it."]
@@ -109,7 +109,7 @@ def _of_an_irregular_cycle(printed: Printed, run: Scenario, study: Study) -> Ass
     )
     if abs(printed.value - nearest) <= printed.half + ABOUT * nearest:
         evidence = Sample(f"{reason} The printed period is within {ABOUT:.0%} of one of these.", True)
-    return Assessment(evidence, run.grounds, published=printed.text, computed=nearest, shown=shown)
+    return Assessment(evidence, run.dependencies, published=printed.text, computed=nearest, shown=shown)
 
 
 class Lyapunov(OfDigits):
@@ -132,8 +132,8 @@ class Lyapunov(OfDigits):
             raise NotCheckableError("Within the rounding of its inputs, the scenario can diverge.")
         mean = exponents.mean()
         evidence = _among_runs(printed, mean, max(exponents.std(ddof=1), resolution), study)
-        grounds = run.grounds | Grounds(seed=True)
-        return Assessment(evidence, grounds, published=printed.text, computed=mean, shown=show(mean, 3))
+        dependencies = run.dependencies | Dependencies(seed=True)
+        return Assessment(evidence, dependencies, published=printed.text, computed=mean, shown=show(mean, 3))
 
 
 def _among_runs(printed: Printed, mean: float, deviation: float, study: Study) -> Evidence:

@@ -28,14 +28,14 @@ class Signs(Check):
         estimated = model.estimated()
         fitted = regression(replace(study, model_name=model.name), "log-integral", "all")
         # The longest selections first, so that the order in which a spec lists them decides nothing.
-        problems = study.problems(fitted.grounds)
+        problems = study.problems(fitted.dependencies)
         problems.sort(key=lambda problem: (-sum(run.end for run in problem.experiments), problem.name))
         u = np.vstack([run.u[: run.end] for run in problems[0].experiments])
         of_species = slice(0, 1 + len(printed))
         if len(loose := undetermined(u, estimated[:, of_species])):
             shown = f"{len(loose)} of {estimated.sum()} combinations undetermined"
             reason = f"The data leave {shown}. {_flip(study.species, printed[:, of_species], loose[0], u)}"
-            return Assessment(Undecided(reason), fitted.grounds, computed=len(loose), shown=shown)
+            return Assessment(Undecided(reason), fitted.dependencies, computed=len(loose), shown=shown)
 
         scores = np.array([fitted.coefficients.at(p) / fitted.standard_errors.at(p) for p in problems])
         agreement = np.nan_to_num(scores * np.sign(printed))[:, estimated]
@@ -53,7 +53,7 @@ class Signs(Check):
                 f"{reason} One is {-kindest.min():.0f} standard errors on the other side."
             )
         shown = f"{supported} of {len(kindest)} signs supported"
-        return Assessment(evidence, fitted.grounds, computed=supported, shown=shown)
+        return Assessment(evidence, fitted.dependencies, computed=supported, shown=shown)
 
 
 def _flip(species: list[str], printed: Array, change: Array, u: Array) -> str:

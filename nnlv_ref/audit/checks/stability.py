@@ -41,7 +41,7 @@ class Stability(AtEquilibrium):
     def assess(self, study: Study) -> Assessment:
         point = self.equilibrium(study)
         among_present = self.among == "present" and bool(point.face and point.absent)
-        problems = study.problems(point.grounds)
+        problems = study.problems(point.dependencies)
         values = point.eigenvalues(problems[0], among_present)[0]
         if np.isnan(values).any():
             raise NotCheckableError(f"{where(point)} The equations have no derivative there.")
@@ -66,7 +66,7 @@ class Stability(AtEquilibrium):
         reason = f"{opening} eigenvalues are {show(values)}: {named}. {evidence.reason}"
         return Assessment(
             replace(evidence, reason=reason),
-            point.grounds,
+            point.dependencies,
             published=self.kind,
             computed=np.column_stack([values.real, values.imag]),
             shown=f"{found} among the species present" if among_present else found,

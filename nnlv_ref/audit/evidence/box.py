@@ -134,7 +134,7 @@ class Response:
 
     def _around(self, z: Array) -> tuple[Array, Array]:
         steps = np.where(z > 0, -SLOPE_STEP, SLOPE_STEP)
-        if self.quantity.grounds.stepwise:
+        if self.quantity.dependencies.stepwise:
             return steps, np.tile(self(z[None]), (1 + len(z), 1))
         return steps, self(np.vstack([z, z + np.diag(steps)]))
 

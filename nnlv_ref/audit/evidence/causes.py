@@ -18,7 +18,7 @@ from nnlv_ref.audit.dynamics.lotka_volterra import LotkaVolterra
 from nnlv_ref.audit.evidence.question import Label, Question
 from nnlv_ref.audit.models import Model, Parameters
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantity import Grounds
+from nnlv_ref.audit.quantity import Dependencies
 from nnlv_ref.audit.spec.printed import Printed, values_of
 from nnlv_ref.support.arrays import Array
 
@@ -62,13 +62,13 @@ def _transposed(model: Model) -> Model:
     return replace(model, dynamics=dynamics)
 
 
-def altered_problems(grounds: Grounds, problem: Problem) -> dict[str, tuple[str, Problem]]:
-    """The causes that transform a problem, so far as they bear on these grounds, each with its words."""
+def altered_problems(dependencies: Dependencies, problem: Problem) -> dict[str, tuple[str, Problem]]:
+    """The causes that transform a problem, so far as they bear on these dependencies, each with its words."""
     altered = {}
-    if any(model.is_lotka_volterra for model in grounds.models.values()):
+    if any(model.is_lotka_volterra for model in dependencies.models.values()):
         models = {name: _transposed(model) for name, model in problem.models.items()}
         altered["matrix-transposed"] = "With A transposed", replace(problem, models=models)
-    if grounds.root:
+    if dependencies.root:
         altered["rescaled-root"] = "With the root divided by its sum", replace(problem, rescales_root=True)
     return altered
 
@@ -229,7 +229,7 @@ def _rounded_square(question: Question, problem: Problem) -> Iterator[Variant]:
 def variants(question: Question, problem: Problem, species: list[str]) -> Iterator[Variant]:
     """Every instance of every cause that bears on the question, but for a misprinted input."""
     yield Variant("truncated", "With digits cut instead of rounded", question, problem, cut=True)
-    for cause, (text, altered) in altered_problems(question.quantity.grounds, problem).items():
+    for cause, (text, altered) in altered_problems(question.quantity.dependencies, problem).items():
         yield Variant(cause, text, question, altered)
     yield from _rounded_square(question, problem)
     yield from _printed_transposed(question, problem)

@@ -34,15 +34,17 @@ NEARLY_ZERO = 0.05  # what a printed 0.0 stands for
 def compare(question: Question, study: Study, explanations: Sequence[str] = ()) -> Assessment:
     """The evidence on printed numbers. `explanations` are the causes that the spec names."""
     quantity = question.quantity
-    grounds = quantity.grounds
-    problems = study.problems(grounds)
+    dependencies = quantity.dependencies
+    problems = study.problems(dependencies)
     variants = named_variants(question, problems, study, explanations)
     comparison = _Comparison(question, study, problems, variants, bool(explanations or question.alternatives))
     evidence = (
-        comparison.by_runs() if grounds.is_unrepeatable or grounds.optimiser else comparison.by_digits()
+        comparison.by_runs()
+        if dependencies.is_unrepeatable or dependencies.optimiser
+        else comparison.by_digits()
     )
 
-    if grounds.rebuilt:
+    if dependencies.rebuilt:
         runs = np.array([question.aligned(quantity.at(problem)) for problem in problems])
         value = np.median(runs, axis=0)
         shown = show_ranges(span(runs), 3)
@@ -55,7 +57,7 @@ def compare(question: Question, study: Study, explanations: Sequence[str] = ()) 
     texts = list(question.published or [number.text for number in question.printed])
     return Assessment(
         evidence,
-        grounds,
+        dependencies,
         published=texts if len(texts) > 1 else texts[0],
         computed=np.column_stack([value.real, value.imag]) if np.iscomplexobj(value) else value.squeeze(),
         shown=shown,
@@ -89,7 +91,7 @@ class _Comparison:
 
     def by_runs(self) -> Evidence:
         """Where nobody could get the authors' own digits for certain, a range must do."""
-        if not self.question.quantity.grounds.is_unrepeatable and (found := self.unmoved()):
+        if not self.question.quantity.dependencies.is_unrepeatable and (found := self.unmoved()):
             return found
         as_stated = over_runs(self.question, self.problems, self.study)
         if not (isinstance(as_stated, Sample) and not as_stated.inside):
@@ -111,7 +113,7 @@ class _Comparison:
 
     @property
     def solver_is_open(self) -> bool:
-        return any(other_solvers(self.question.quantity.grounds))
+        return any(other_solvers(self.question.quantity.dependencies))
 
     @cached_property
     def ranges(self) -> Array:
@@ -124,7 +126,7 @@ class _Comparison:
         """A printed 0, with no other digits beside it, would pass for any value up to a half."""
         question = self.question
         values = question.quantity.at(self.problems[0])
-        if question.quantity.grounds.stepwise or values_of(question.printed).any():
+        if question.quantity.dependencies.stepwise or values_of(question.printed).any():
             return None
         target = question.target(self.study.rounded_digits[-1])
         if target.met(values) and np.abs(target.aligned(values)).max() > NEARLY_ZERO:
@@ -157,7 +159,7 @@ class _Comparison:
         ranges = extent(at_rounding, question.target(at_rounding.box.digits))
         ranges = span(np.vstack([ranges.T, question.aligned(at_rounding(point[None]))]))
         details = _found_at(at_rounding, point) | {"range": ranges}
-        counts_differ = question.quantity.grounds.stepwise and point.any()
+        counts_differ = question.quantity.dependencies.stepwise and point.any()
         if counts_differ or question.is_too_weak(question.aligned(at_rounding.centre), ranges):
             allowed = show_ranges(ranges, 3) if np.isfinite(ranges).all() else "almost any value"
             reason = f"{self.as_stated}. The test is too weak: the rounding of the inputs allows {allowed}."
@@ -191,7 +193,7 @@ class _Comparison:
 
     def by_another_solver(self) -> Evidence | None:
         question = self.question
-        coarse, fine = other_solvers(question.quantity.grounds)
+        coarse, fine = other_solvers(question.quantity.dependencies)
         odds = {
             other: chance(question, problem, Variant("", "", question, other))
             for problem in self.problems
@@ -285,7 +287,7 @@ class _Comparison:
 def _require_a_value(quantity: Quantity, problem: Problem) -> None:
     """Our own failure to compute something is no fault of the paper's."""
     values = quantity.at(problem)
-    if np.isnan(values).any() and quantity.grounds.data and not quantity.grounds.models:
+    if np.isnan(values).any() and quantity.dependencies.data and not quantity.dependencies.models:
         raise NotCheckableError("The data lack a value that this needs.")
     if np.isnan(values).any():
         raise NotCheckableError("Our solver failed on the printed model, so we have no value to compare.")

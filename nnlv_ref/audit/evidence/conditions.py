@@ -46,9 +46,9 @@ def weigh(
     conditions: Conditions, problems: Sequence[Problem], study: Study, explanations: Sequence[str] = ()
 ) -> Evidence:
     """The evidence on conditions. Its reason continues a sentence that says what was found as printed."""
-    grounds = conditions.margins.grounds
-    require_bearing(explanations, set(altered_problems(grounds, problems[0])))
-    if grounds.is_unrepeatable or grounds.optimiser:
+    dependencies = conditions.margins.dependencies
+    require_bearing(explanations, set(altered_problems(dependencies, problems[0])))
+    if dependencies.is_unrepeatable or dependencies.optimiser:
         evidence = _over_runs(conditions, problems, study)
     elif holding := [problem for problem in problems if conditions.hold(problem)]:
         return _for_every_rounding(conditions, holding[0], study)
@@ -85,7 +85,7 @@ def _for_no_rounding(conditions: Conditions, problems: Sequence[Problem], study:
 
 def _over_runs(conditions: Conditions, problems: Sequence[Problem], study: Study) -> Evidence:
     margins = conditions.margins
-    if margins.grounds.rebuilt:
+    if margins.dependencies.rebuilt:
         runs = list(problems)
         opening = "On data that are not the authors' own, it holds in {} of " + counted(len(runs), "reading")
     else:
@@ -93,10 +93,10 @@ def _over_runs(conditions: Conditions, problems: Sequence[Problem], study: Study
         opening = "It holds in {} of " + counted(len(runs), "run") + " of the optimiser"
     held = [conditions.hold(run) for run in runs]
     reason = opening.format(sum(held))
-    if margins.grounds.rebuilt and len(runs) == 1:
+    if margins.dependencies.rebuilt and len(runs) == 1:
         reason = f"On data that are not the authors' own, it {'holds' if held[0] else 'fails'}"
     details: dict[str, object] = {"runs": len(runs)}
-    if margins.grounds.rebuilt:
+    if margins.dependencies.rebuilt:
         details["data_readings"] = {run.name or "all rows": ok for run, ok in zip(runs, held)}
     if any(held):
         return Sample(f"{reason}.", True, details=details)
@@ -114,11 +114,11 @@ def _explained(
     as_stated: Evidence,
 ) -> Evidence:
     """With no digits of its own, a claim can be explained only by a cause that another claim's establish."""
-    grounds = conditions.margins.grounds
+    dependencies = conditions.margins.dependencies
     for cause in causes:
         for problem in problems:
-            text, altered = altered_problems(grounds, problem)[cause]
-            if conditions.hold(altered) and study.establishes(cause, grounds.models):
+            text, altered = altered_problems(dependencies, problem)[cause]
+            if conditions.hold(altered) and study.establishes(cause, dependencies.models):
                 reason = f"{as_stated.reason} {text}, which gives another claim's digits, it holds."
                 details = {
                     **as_stated.details,

@@ -45,7 +45,7 @@ def outside(bounds: Interval, target: Target, what: str = "it") -> str | None:
 
 def by_intervals(quantity: Quantity, what: str = "it") -> Proof | None:
     """The proof that computes the quantity itself on intervals, if it is plain arithmetic."""
-    if not quantity.grounds.is_arithmetic:
+    if not quantity.dependencies.is_arithmetic:
         return None
     return lambda problem, target: outside(lift(quantity.compute(problem))[0], target, what)
 
@@ -78,12 +78,12 @@ def exclude(
 
 def _excluded_under_any_solver(quantity: Quantity, problem: Problem, digits: Digits, target: Target) -> bool:
     accurate = response(quantity, problem, digits)
-    if not quantity.grounds.solver:
+    if not quantity.dependencies.solver:
         return excludes(accurate, target)
     target = target.widened(SOLVER_ACCURACY * np.abs(accurate.centre).max())
     if not excludes(accurate, target):
         return False
-    coarse, fine = other_solvers(quantity.grounds)
+    coarse, fine = other_solvers(quantity.dependencies)
     below, above = solver_leeway(fine, quantity, problem, target).T
     if fine and not excludes(accurate, Target(target.low - above, target.high - below)):
         return False

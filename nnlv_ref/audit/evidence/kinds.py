@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from nnlv_ref.audit.charts import Chart
-from nnlv_ref.audit.quantity import Grounds
+from nnlv_ref.audit.quantity import Dependencies
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Assessment:
     """
 
     evidence: Evidence
-    grounds: Grounds = field(default_factory=Grounds)
+    dependencies: Dependencies = field(default_factory=Dependencies)
     published: str | list[str] | None = None
     computed: Any = None
     shown: str = ""

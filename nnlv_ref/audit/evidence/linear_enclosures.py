@@ -29,7 +29,7 @@ def excludes(response: Response, target: Target) -> bool:
     for weights in _separating(response.box, value, slopes, goal):
         if _bound(response, coordinates, np.zeros(response.box.size), weights) < _least(goal, weights):
             return True
-    return response.quantity.grounds.misfit and _stays_above(response, goal)
+    return response.quantity.dependencies.misfit and _stays_above(response, goal)
 
 
 def _stays_above(response: Response, goal: Target) -> bool:

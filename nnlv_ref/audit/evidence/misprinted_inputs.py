@@ -27,7 +27,7 @@ KEPT = 3  # of the corrections of each sort
 def misprinted_inputs(question: Question, problem: Problem) -> Iterator[tuple[Variant, int]]:
     """The best corrections of one input, each with the number of its sort that could have been chosen."""
     numbers = {name: number for name, number in problem.numbers.items() if number.half}
-    if not numbers or question.quantity.grounds.stepwise:
+    if not numbers or question.quantity.dependencies.stepwise:
         return
     search = _Search(question, problem, numbers)
     slipped = [(name, right) for name in search.suspects for _, right in slips(numbers[name])]

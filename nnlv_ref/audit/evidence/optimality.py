@@ -97,7 +97,7 @@ class Contest:
 
     def under_other_solvers(self) -> list["Contest"]:
         """Under the solvers for which the printed numbers are nearest to an optimum, if that is open."""
-        coarse, fine = other_solvers(self.fit.grounds)
+        coarse, fine = other_solvers(self.fit.dependencies)
         improvable = {}
         for solver in coarse + fine:
             other = self.fit.under(replace(self.fit.problem, solver=solver))

@@ -9,7 +9,7 @@ from nnlv_ref.audit.dynamics.solvers import ACCURATE, Solver
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.targets import Target
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantity import Grounds, Quantity
+from nnlv_ref.audit.quantity import Dependencies, Quantity
 from nnlv_ref.support.arrays import Array
 
 # A coarse solver is a different model. The errors of fine ones vary smoothly, so their range covers
@@ -24,14 +24,14 @@ ADAPTIVE_MARGIN = 3.0  # times the error seen, which varies erratically with the
 CANCELLING = 0.3  # times a rise in a misfit: a solver's error adds to one far more readily than it cancels it
 
 
-def other_solvers(grounds: Grounds) -> tuple[tuple[Solver, ...], tuple[Solver, ...]]:
+def other_solvers(dependencies: Dependencies) -> tuple[tuple[Solver, ...], tuple[Solver, ...]]:
     """The coarse and the fine solvers to try, beside the plainest."""
-    open_models = [model for model in grounds.models.values() if model.solver_is_open]
-    if not (grounds.solver and open_models):
+    open_models = [model for model in dependencies.models.values() if model.solver_is_open]
+    if not (dependencies.solver and open_models):
         return (), ()
     if steps := dict.fromkeys(model.step for model in open_models if model.step):
         return tuple(Solver("euler", step) for step in steps), (ACCURATE,)
-    euler = (*COARSE_EULER, *(Solver("euler", step) for step in sorted(grounds.round_steps)))
+    euler = (*COARSE_EULER, *(Solver("euler", step) for step in sorted(dependencies.round_steps)))
     named = {model.solver for model in open_models}
     if named == {"adaptive"}:
         return (), AT_DEFAULTS
@@ -65,6 +65,6 @@ def solver_leeway(solvers: tuple[Solver, ...], quantity: Quantity, problem: Prob
             shifts.append(END_OF_RANGE_MARGIN * shift)
         else:
             margin = END_OF_RANGE_MARGIN if other.solver == LOOSEST else ADAPTIVE_MARGIN
-            is_added_error = quantity.grounds.misfit & (shift > 0)
+            is_added_error = quantity.dependencies.misfit & (shift > 0)
             shifts += [margin * shift, -np.where(is_added_error, CANCELLING, margin) * shift]
     return np.column_stack([np.min(shifts, axis=0), np.max(shifts, axis=0)])

@@ -44,14 +44,14 @@ def finite_runs(quantity: Quantity, problems: Sequence[Problem]) -> list[Problem
 
 def restarts(quantity: Quantity, problem: Problem) -> list[Problem]:
     """The problem with each run of its optimiser that gives a value."""
-    count = RESTARTS if quantity.grounds.optimiser else 0
+    count = RESTARTS if quantity.dependencies.optimiser else 0
     others = problem.once("restarts", lambda: [replace(problem, restart=k) for k in range(1, count + 1)])
     return finite_runs(quantity, [problem, *others])
 
 
 def _data_leeway(quantity: Quantity, problem: Problem, study: Study, target: Target) -> Array:
     """How far (k) the errors of rebuilt data may move each value."""
-    error = study.dataset().error if quantity.grounds.data else 0
+    error = study.dataset().error if quantity.dependencies.data else 0
     centre = target.aligned(quantity.at(problem))
     if not error:
         return np.zeros(len(centre))
@@ -83,7 +83,7 @@ def spread(
     """The range over the problems, widened by rounding, the data's errors and the optimiser's runs."""
     values = np.array([target.aligned(quantity.at(problem)) for problem in problems])
     outermost = list(dict.fromkeys([*values.argmin(axis=0), *values.argmax(axis=0)]))[:MOST_WIDENED]
-    coarse, fine = other_solvers(quantity.grounds)
+    coarse, fine = other_solvers(quantity.dependencies)
     likely = [span(values)]
     outer = [span(values)]
     for k in outermost:
@@ -97,7 +97,7 @@ def spread(
         stopping = np.abs(runs) * [-1, 1]
         likely.append(runs + rounding + errors + tolerance * stopping)
         unknown = OUTER_MARGIN * (cutting + errors) + solver_leeway(coarse + fine, quantity, problem, target)
-        unfound = OTHER_OPTIMA if quantity.grounds.optimiser else 0.0
+        unfound = OTHER_OPTIMA if quantity.dependencies.optimiser else 0.0
         outer.append(runs + unknown + (tolerance + unfound) * stopping)
     return Spread(hull(likely), hull(likely + outer))
 
@@ -105,14 +105,14 @@ def spread(
 def over_runs(question: Question, problems: Sequence[Problem], study: Study) -> Evidence:
     """Whether the printed numbers lie in the range of our runs."""
     quantity = question.quantity
-    grounds = quantity.grounds
+    dependencies = quantity.dependencies
     target = question.target(study.rounded_digits[-1])
-    tolerance = max(question.tolerance, USUAL_TOLERANCE) if grounds.optimiser else 0.0
+    tolerance = max(question.tolerance, USUAL_TOLERANCE) if dependencies.optimiser else 0.0
     problems = finite_runs(quantity, problems)
     values = np.array([target.aligned(quantity.at(problem)) for problem in problems])
     ranges = span(values)
     details: dict[str, object] = {"runs": len(values)}
-    if grounds.rebuilt:
+    if dependencies.rebuilt:
         readings = f"{len(values)} readings of " if len(values) > 1 else ""
         opening = f"On {readings}data that are not the authors' own"
         details |= {
@@ -123,10 +123,10 @@ def over_runs(question: Question, problems: Sequence[Problem], study: Study) -> 
     outer = ranges
     if not target.overlaps(ranges).all():
         widened = spread(quantity, problems, study, target, tolerance)
-        ranges = widened.likely.clip(0) if grounds.misfit and (values > 0).all() else widened.likely
+        ranges = widened.likely.clip(0) if dependencies.misfit and (values > 0).all() else widened.likely
         outer = widened.outer
         opening += (
-            ", allowing for rounding and their errors" if grounds.rebuilt else ", allowing for rounding"
+            ", allowing for rounding and their errors" if dependencies.rebuilt else ", allowing for rounding"
         )
     reason = f"{opening}, we obtain {show_ranges(ranges, 3)}."
     details |= {"range": ranges}
@@ -139,7 +139,7 @@ def over_runs(question: Question, problems: Sequence[Problem], study: Study) -> 
     nearest = np.clip((target.low + target.high) / 2, *ranges.T)
     if question.is_too_weak(nearest, ranges):
         return Undecided(f"{reason} That is too wide a range to test the printed value.", details=details)
-    only_the_optimiser_varies = grounds.optimiser and not grounds.is_unrepeatable
+    only_the_optimiser_varies = dependencies.optimiser and not dependencies.is_unrepeatable
     if only_the_optimiser_varies and not _at_an_optimum(question, problems, study, tolerance):
         return Undecided(f"{reason} The printed value lies between the optima that we find.", details=details)
     return Sample(f"{reason} The printed value lies inside.", True, details=details)

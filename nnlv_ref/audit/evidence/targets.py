@@ -101,10 +101,10 @@ def extent(response: Response, target: Target) -> Array:
     box = response.box
     value, slopes = linearised(response, target.aligned, np.zeros(box.size))
     corners = box.corner(np.nan_to_num(np.vstack([slopes, -slopes])))
-    if response.quantity.grounds.misfit:
+    if response.quantity.dependencies.misfit:
         downhill = corners[len(value) :]
         corners = np.vstack([corners, *(part * downhill for part in PARTS_OF_THE_WAY)])
-    if response.quantity.grounds.stepwise:
+    if response.quantity.dependencies.stepwise:
         found = target.aligned(response.probes[1])
     elif len(value) > MOST_CORNERS:
         found = value + corners @ slopes.T

@@ -7,7 +7,7 @@ import numpy as np
 
 from nnlv_ref.audit.experiments import Experiment
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantity import Grounds
+from nnlv_ref.audit.quantity import Dependencies
 from nnlv_ref.audit.spec.sections import Baseline
 from nnlv_ref.audit.study import Study
 from nnlv_ref.baselines import STANDARD, arima, arima_one_step
@@ -27,9 +27,9 @@ def is_forecast(baseline: Baseline) -> bool:
     return baseline.method in ("arima", *STANDARD)
 
 
-def baseline_grounds(study: Study, name: str) -> Grounds:
+def baseline_dependencies(study: Study, name: str) -> Dependencies:
     method = study.tables.baselines[name].method
-    return Grounds(optimiser=method not in STANDARD, seed=method in SEEDED)
+    return Dependencies(optimiser=method not in STANDARD, seed=method in SEEDED)
 
 
 def baseline_series(study: Study, name: str) -> Callable[[Problem, Experiment, slice], Array]:

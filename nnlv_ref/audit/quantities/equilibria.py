@@ -13,7 +13,7 @@ from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.intervals import SMALLEST, Interval, NoBoundError, lift
 from nnlv_ref.audit.models import Model, printed_values
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantity import Grounds, Quantity
+from nnlv_ref.audit.quantity import Dependencies, Quantity
 from nnlv_ref.audit.words import listed, show
 from nnlv_ref.support.arrays import Array
 
@@ -36,9 +36,9 @@ class Equilibrium:
     reached: Quantity | None = None
 
     @property
-    def grounds(self) -> Grounds:
-        own = Grounds.of(self.model) | Grounds(root=True)
-        return own | self.reached.grounds if self.reached else own
+    def dependencies(self) -> Dependencies:
+        own = Dependencies.of(self.model) | Dependencies(root=True)
+        return own | self.reached.dependencies if self.reached else own
 
     @property
     def absent(self) -> Face:

@@ -84,7 +84,7 @@ def period(scenario: Scenario) -> Quantity | None:
             span = (CYCLES + 1) * periods.mean()
             early, late = (_timed(scenario, problem, wait, span)[0, 0] for wait in (since, 2 * since))
             if abs(late / early - 1) < STEADY:
-                return Quantity(partial(_timed, scenario, since=2 * since, span=span), scenario.grounds)
+                return Quantity(partial(_timed, scenario, since=2 * since, span=span), scenario.dependencies)
         since *= LONGER
     return None
 
@@ -127,7 +127,7 @@ def exponent_at_rest(scenario: Scenario) -> Quantity | None:
         rates = np.log(np.abs(values)) / (model.step or 1) if model.discrete else values.real
         return rates.max(axis=1, keepdims=True)
 
-    quantity = Quantity(exponent, end.grounds)
+    quantity = Quantity(exponent, end.dependencies)
     wait = scenario.last_change + DECAY_TIMES / abs(quantity.at(problem)[0])
     path = scenario.run(problem, scenario.grid(wait, WARM_UP_LOOKS))[0]
     arrived = np.abs(path[-1] - end.printed) <= ARRIVED * np.abs(path).max(axis=0)

@@ -9,7 +9,7 @@ from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.experiments import Experiment, windows
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.central_differences import Central, central_differences
-from nnlv_ref.audit.quantity import Grounds, Quantity, batches, side_by_side
+from nnlv_ref.audit.quantity import Dependencies, Quantity, batches, side_by_side
 from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.study import Study
 from nnlv_ref.estimators import EQUATIONS, equations, regressors, ridge_penalty
@@ -28,7 +28,7 @@ class Regression:
     window: str
     inputs: tuple[str, ...]
     estimated: Array | None
-    grounds: Grounds
+    dependencies: Dependencies
     ridge: dict[str, float] = field(default_factory=dict)
     threshold: float = 0.0
     gaps: Gaps = "equation"
@@ -90,11 +90,11 @@ class Regression:
     @property
     def coefficients(self) -> Quantity:
         """[r A B], of shape (m, n, 1 + n + k)."""
-        return Quantity(lambda problem: self._fit(problem, 0), self.grounds)
+        return Quantity(lambda problem: self._fit(problem, 0), self.dependencies)
 
     @property
     def standard_errors(self) -> Quantity:
-        return Quantity(lambda problem: self._fit(problem, 1), self.grounds)
+        return Quantity(lambda problem: self._fit(problem, 1), self.dependencies)
 
     def fitted(self, problem: Problem) -> tuple[Array, Array]:
         """The target and its fitted values (m, rows, n), with NaN where an equation is dropped."""
@@ -124,9 +124,9 @@ class Regression:
 def regression(study: Study, method: str, window: str) -> Regression:
     """The regression with the zeros and the inputs of the model that the claim names, if it names one."""
     method = pick(EQUATIONS, method, "method")
-    grounds = study.data_grounds() | Grounds(numerical=True)
+    dependencies = study.data_dependencies() | Dependencies(numerical=True)
     if study.model_name is None:
         inputs = tuple(study.tables.data[study.data_key()].inputs)
-        return Regression(method, window, inputs, None, grounds | Grounds(unnamed_zeros=True))
+        return Regression(method, window, inputs, None, dependencies | Dependencies(unnamed_zeros=True))
     model = study.model()
-    return Regression(method, window, model.inputs, model.estimated(), grounds)
+    return Regression(method, window, model.inputs, model.estimated(), dependencies)

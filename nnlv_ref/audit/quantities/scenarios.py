@@ -13,7 +13,7 @@ from nnlv_ref.audit.models import Model, NumberBook, State, printed_values, row_
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.equilibria import Equilibrium, eigenvalues
 from nnlv_ref.audit.quantities.series import complete
-from nnlv_ref.audit.quantity import Grounds, Quantity
+from nnlv_ref.audit.quantity import Dependencies, Quantity
 from nnlv_ref.audit.spec import sections
 from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.spec.printed import Printed
@@ -46,13 +46,17 @@ class Scenario:
     since: float = 0.0  # the time of the start
 
     @property
-    def grounds(self) -> Grounds:
+    def dependencies(self) -> Dependencies:
         start = self.start
-        own = Grounds(start.numbers, row_of_data=start.row_of_data, rebuilt=start.rebuilt, numerical=True)
-        return Grounds.of(self.model) | own
+        own = Dependencies(
+            start.numbers, row_of_data=start.row_of_data, rebuilt=start.rebuilt, numerical=True
+        )
+        return Dependencies.of(self.model) | own
 
     def as_printed(self) -> Problem:
-        return Problem(self.grounds.models, self.grounds.numbers, printed_values(self.grounds.numbers))
+        return Problem(
+            self.dependencies.models, self.dependencies.numbers, printed_values(self.dependencies.numbers)
+        )
 
     def run(self, problem: Problem, times: Array) -> Array:
         """States (m, T, n) so long after the start, beginning with 0."""
@@ -84,11 +88,11 @@ class Scenario:
             return self.run(problem, times)[:, -1]
 
         if self.model.discrete or not time:
-            return Quantity(state, self.grounds)
+            return Quantity(state, self.dependencies)
         longest = min(STABLE_STEP * self.time_scale(), time / 2)
         shortest = time / rows / FINE_DIVISIONS
         steps = frozenset(step for step in round_steps(np.array([time]), shortest) if step <= longest)
-        return Quantity(state, self.grounds | Grounds(solver=True, round_steps=steps))
+        return Quantity(state, self.dependencies | Dependencies(solver=True, round_steps=steps))
 
     def time_scale(self) -> float:
         """The fastest at the start, under the last inputs."""
@@ -109,8 +113,8 @@ class Scenario:
         """The state (m, n) that it ends at. Where a total is conserved, that depends on the start."""
         rest = self._rest
         if isinstance(rest, Equilibrium):
-            return Quantity(rest.point, rest.grounds)
-        return Quantity(lambda problem: self.run(problem, np.array([0, rest]))[:, -1], self.grounds)
+            return Quantity(rest.point, rest.dependencies)
+        return Quantity(lambda problem: self.run(problem, np.array([0, rest]))[:, -1], self.dependencies)
 
     @cached_property
     def _rest(self) -> Equilibrium | float:
@@ -171,7 +175,7 @@ class Scenario:
             gap = np.abs(self.run(problem, times)[:, -1] - root).max(axis=1, keepdims=True)
             return gap <= STILL_THERE * size
 
-        return Quantity(arrives, self.grounds)
+        return Quantity(arrives, self.dependencies)
 
 
 def scenario(study: Study, name: str | None) -> Scenario:

@@ -10,8 +10,8 @@ from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.experiments import Experiment, windows
 from nnlv_ref.audit.models import Model
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantities.baselines import baseline_grounds, baseline_series
-from nnlv_ref.audit.quantity import Grounds, Quantity, side_by_side
+from nnlv_ref.audit.quantities.baselines import baseline_dependencies, baseline_series
+from nnlv_ref.audit.quantity import Dependencies, Quantity, side_by_side
 from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.study import Study
 from nnlv_ref.shooting import misfit
@@ -27,13 +27,13 @@ UNEVEN_DIVISIONS = 12  # of the shortest gap: no number of steps a row stands in
 MOST_LEAD_IN = 1000  # times
 
 
-def _pooled(window: str, rows_of: Rows, grounds: Grounds) -> Quantity:
+def _pooled(window: str, rows_of: Rows, dependencies: Dependencies) -> Quantity:
     def compute(problem: Problem) -> Array:
         return side_by_side(
             [rows_of(problem, run, rows) for run, rows in windows(problem.experiments, window)]
         )
 
-    return Quantity(compute, grounds | Grounds(numerical=True))
+    return Quantity(compute, dependencies | Dependencies(numerical=True))
 
 
 def require_start_suits(study: Study, source: str, start: Start) -> None:
@@ -46,19 +46,21 @@ def series(study: Study, source: str, window: str, start: Start = "first", log: 
     tables = study.tables
     pick(["data", "no-change", *tables.baselines, *tables.models], source, "source")
     require_start_suits(study, source, start)
-    grounds = study.data_grounds()
+    dependencies = study.data_dependencies()
     if source == "data":
-        return _pooled(window, lambda _, run, rows: run.observed[:, rows], grounds)
+        return _pooled(window, lambda _, run, rows: run.observed[:, rows], dependencies)
     if source == "no-change":
-        return _pooled(window, _no_change, grounds)
+        return _pooled(window, _no_change, dependencies)
     if source in tables.baselines:
-        return _pooled(window, baseline_series(study, source), grounds | baseline_grounds(study, source))
+        return _pooled(
+            window, baseline_series(study, source), dependencies | baseline_dependencies(study, source)
+        )
     model = study.model(source)
-    grounds |= solver_grounds(model, study.selections()[0].experiments)
+    dependencies |= solver_dependencies(model, study.selections()[0].experiments)
     if start == "printed":
-        grounds |= Grounds(model.start().numbers, printed_start=True)
+        dependencies |= Dependencies(model.start().numbers, printed_start=True)
     return _pooled(
-        window, lambda problem, run, rows: _model_rows(problem, model, run, rows, start, log), grounds
+        window, lambda problem, run, rows: _model_rows(problem, model, run, rows, start, log), dependencies
     )
 
 
@@ -69,14 +71,14 @@ def data_after_the_start(study: Study, window: str, start: Start) -> Quantity:
         is_start = np.arange(len(run.t)) == (rows.start if start == "window" else 0)
         return np.where(is_start[rows, None], np.nan, run.observed[:, rows])
 
-    return _pooled(window, rows_of, study.data_grounds())
+    return _pooled(window, rows_of, study.data_dependencies())
 
 
-def solver_grounds(model: Model, experiments: tuple[Experiment, ...]) -> Grounds:
+def solver_dependencies(model: Model, experiments: tuple[Experiment, ...]) -> Dependencies:
     """What the model's trajectories through these experiments rest on. Even rows need no round steps."""
     gaps = np.concatenate([np.diff(run.t) for run in experiments])
     steps = frozenset() if np.allclose(gaps, gaps[0]) else round_steps(gaps, gaps.min() / UNEVEN_DIVISIONS)
-    return Grounds.of(model) | Grounds(solver=not model.discrete, round_steps=steps)
+    return Dependencies.of(model) | Dependencies(solver=not model.discrete, round_steps=steps)
 
 
 def _no_change(_: Problem, run: Experiment, rows: slice) -> Array:

@@ -12,8 +12,14 @@ from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.experiments import Experiment, windows
 from nnlv_ref.audit.models import Model
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantities.series import complete, first_seen, run_through, solver_grounds, start_time
-from nnlv_ref.audit.quantity import Grounds
+from nnlv_ref.audit.quantities.series import (
+    complete,
+    first_seen,
+    run_through,
+    solver_dependencies,
+    start_time,
+)
+from nnlv_ref.audit.quantity import Dependencies
 from nnlv_ref.audit.spec.printed import Digits, Printed, values_of
 from nnlv_ref.shooting import misfit
 from nnlv_ref.support.arrays import Array
@@ -45,8 +51,8 @@ class TrajectoryFit:
         return windows(self.problem.experiments, self.window)
 
     @property
-    def grounds(self) -> Grounds:
-        return solver_grounds(self.model, self.problem.experiments)
+    def dependencies(self) -> Dependencies:
+        return solver_dependencies(self.model, self.problem.experiments)
 
     @property
     def uses_printed_start(self) -> bool:

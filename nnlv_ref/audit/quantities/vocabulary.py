@@ -18,7 +18,7 @@ from nnlv_ref.audit.quantities.equilibria import on_faces
 from nnlv_ref.audit.quantities.regressions import regression
 from nnlv_ref.audit.quantities.scenarios import scenario
 from nnlv_ref.audit.quantities.series import Start, series
-from nnlv_ref.audit.quantity import Grounds, Quantity
+from nnlv_ref.audit.quantity import Dependencies, Quantity
 from nnlv_ref.audit.spec.expressions import MATHS, Builder, Constant, Formula, apply, formula
 from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.study import Study
@@ -33,13 +33,15 @@ def calculation(study: Study, expressions: Sequence[str]) -> tuple[Quantity, lis
     """The expressions' values side by side, and any remarks on them."""
     words = _Vocabulary(study)
     formulas = [_single(text, formula(text, words.named, words.calls)) for text in expressions]
-    grounds = words.grounds | Grounds(words.book.rounded)
-    return Quantity(lambda problem: row_of(formulas, problem), grounds), list(dict.fromkeys(words.remarks))
+    dependencies = words.dependencies | Dependencies(words.book.rounded)
+    return Quantity(lambda problem: row_of(formulas, problem), dependencies), list(
+        dict.fromkeys(words.remarks)
+    )
 
 
 def require_values(expressions: Sequence[str], quantity: Quantity, problem: Problem) -> None:
     """Arithmetic that overflows or is undefined on the printed numbers is a mistake in the spec."""
-    if quantity.grounds.is_arithmetic:
+    if quantity.dependencies.is_arithmetic:
         for text, value in zip(expressions, quantity.at(problem)):
             if not np.isfinite(value):
                 raise InputError(f"{text!r} has no value: it is undefined, or too large")
@@ -90,7 +92,7 @@ class _Vocabulary:
     def __init__(self, study: Study) -> None:
         self.study = study
         self.book = study.book()
-        self.grounds = Grounds()
+        self.dependencies = Dependencies()
         self.remarks: list[str] = []
         self.calls: dict[str, Builder] = MATHS | {
             "min": _over_all(lambda values: reduce(np.minimum, values)),
@@ -118,7 +120,7 @@ class _Vocabulary:
         return lambda problem: number(problem.parameters)
 
     def use(self, quantity: Quantity) -> Formula:
-        self.grounds |= quantity.grounds
+        self.dependencies |= quantity.dependencies
         return quantity.compute
 
     def index(self, species: Argument) -> int:
@@ -134,7 +136,7 @@ class _Vocabulary:
     def coefficient(self, model: Argument | None, species: Argument, column: int) -> Formula:
         chosen = self.study.model(model and _quoted(model))
         i = self.index(species)
-        self.grounds |= Grounds.of(chosen)
+        self.dependencies |= Dependencies.of(chosen)
         return lambda problem: problem.coefficients(chosen.name)[:, i, column]
 
     def input_effect(self, species: Argument, name: Argument, model: Argument | None = None) -> Formula:
@@ -155,7 +157,7 @@ class _Vocabulary:
         def located(problem: Problem) -> Array | Interval:
             return point.bounds(problem)[None] if problem.is_on_intervals else point.point(problem)
 
-        return self.of_species(self.use(Quantity(located, point.grounds)), species)
+        return self.of_species(self.use(Quantity(located, point.dependencies)), species)
 
     def column(self, source: Argument, species: Argument, rows: Argument) -> Formula:
         path = self.use(series(self.study, _quoted(source), _quoted(rows)))
@@ -168,13 +170,13 @@ class _Vocabulary:
 
     def turns(self, source: Argument, species: Argument, rows: Argument = "all") -> Formula:
         self.study.series()
-        self.grounds |= Grounds(stepwise=True)
+        self.dependencies |= Dependencies(stepwise=True)
         return apply(_turning_points, self.column(source, species, rows))
 
     def error(
         self, source: Argument, species: Argument = "*", rows: Argument = "all", start: Argument = "first"
     ) -> Formula:
-        self.grounds |= Grounds(misfit=True)
+        self.dependencies |= Dependencies(misfit=True)
         observed = self.use(series(self.study, "data", _quoted(rows)))
         if isinstance(source, str):
             chosen = cast(Start, pick(get_args(Start), _quoted(start), "start"))
@@ -188,7 +190,7 @@ class _Vocabulary:
 
     def count(self, rows: Argument = "all") -> Formula:
         window = _quoted(rows)
-        self.grounds |= self.study.data_grounds()
+        self.dependencies |= self.study.data_dependencies()
         return lambda problem: np.float64(
             sum(part.stop - part.start for _, part in windows(problem.experiments, window))
         )

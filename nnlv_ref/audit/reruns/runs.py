@@ -12,7 +12,7 @@ from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.experiments import Experiment
 from nnlv_ref.audit.quantities.baselines import predict
-from nnlv_ref.audit.quantity import Grounds
+from nnlv_ref.audit.quantity import Dependencies
 from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.study import Study
 from nnlv_ref.metrics import rmse
@@ -107,9 +107,9 @@ def has_shares(study: Study) -> bool:
     return study.tables.data[study.data_key()].shares
 
 
-def seeded(study: Study) -> Grounds:
+def seeded(study: Study) -> Dependencies:
     """The record of a value that rests on seeds and on the claim's data."""
-    return study.data_grounds() | Grounds(seed=True)
+    return study.data_dependencies() | Dependencies(seed=True)
 
 
 def all_readings(study: Study) -> list[Reading]:

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.evidence.kinds import Assessment, CounterExample, Witness
-from nnlv_ref.audit.quantity import Grounds
+from nnlv_ref.audit.quantity import Dependencies
 from nnlv_ref.audit.reruns.runs import training_data
 from nnlv_ref.audit.spec.printed import Numbers, values_of
 from nnlv_ref.audit.study import Study
@@ -70,4 +70,4 @@ class Training(Check):
         reason = f"{what} by {show(gap, 1)} of the largest; round-off allows {ROUND_OFF}."
         evidence = Witness(reason) if gap < ROUND_OFF else CounterExample(reason)
         published = [number.text for number in constants] or None
-        return Assessment(evidence, Grounds(), published, gap, f"a difference of {show(gap, 1)}")
+        return Assessment(evidence, Dependencies(), published, gap, f"a difference of {show(gap, 1)}")

@@ -9,7 +9,7 @@ from nnlv_ref.audit.evidence.targets import Target
 from nnlv_ref.audit.evidence.witnesses import find_witness
 from nnlv_ref.audit.models import printed_values
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantity import Grounds, Quantity
+from nnlv_ref.audit.quantity import Dependencies, Quantity
 from nnlv_ref.audit.spec.printed import Digits, Printed
 
 
@@ -21,7 +21,7 @@ def over_a_box(function, count, misfit=False):
         return function(np.column_stack(list(problem.parameters.values())))
 
     problem = Problem({}, numbers, printed_values(numbers))
-    return response(Quantity(compute, Grounds(numbers, misfit=misfit)), problem, Digits())
+    return response(Quantity(compute, Dependencies(numbers, misfit=misfit)), problem, Digits())
 
 
 def near(values, half=1e-5):

@@ -3,7 +3,7 @@
 import pytest
 
 from nnlv_ref.audit.evidence.kinds import CounterExample, Enclosure, Sample, Undecided, Witness
-from nnlv_ref.audit.quantity import Grounds
+from nnlv_ref.audit.quantity import Dependencies
 from nnlv_ref.audit.verdicts import basis, verdict
 
 
@@ -19,17 +19,17 @@ from nnlv_ref.audit.verdicts import basis, verdict
         (Undecided(""), "not_checkable", "not_checkable"),
     ],
 )
-def test_a_verdict_follows_from_the_evidence_and_its_grounds(
+def test_a_verdict_follows_from_the_evidence_and_its_dependencies(
     evidence, on_the_papers_own, on_what_it_does_not_give
 ):
-    assert verdict(evidence, Grounds(data=True, solver=True)) == on_the_papers_own
-    assert verdict(evidence, Grounds(rebuilt=True)) == on_what_it_does_not_give
-    assert verdict(evidence, Grounds(seed=True)) == on_what_it_does_not_give
+    assert verdict(evidence, Dependencies(data=True, solver=True)) == on_the_papers_own
+    assert verdict(evidence, Dependencies(rebuilt=True)) == on_what_it_does_not_give
+    assert verdict(evidence, Dependencies(seed=True)) == on_what_it_does_not_give
 
 
 @pytest.mark.parametrize("behind_it", ["solver", "optimiser", "seed", "numerical"])
 def test_only_arithmetic_is_proved(behind_it):
     rigorous = Enclosure("", rigorous=True)
-    assert basis(rigorous, Grounds()) == "proved"
-    assert basis(rigorous, Grounds() | Grounds(**{behind_it: True})) == "linearised bound"
-    assert basis(Enclosure(""), Grounds()) == "linearised bound"
+    assert basis(rigorous, Dependencies()) == "proved"
+    assert basis(rigorous, Dependencies() | Dependencies(**{behind_it: True})) == "linearised bound"
+    assert basis(Enclosure(""), Dependencies()) == "linearised bound"
