@@ -1,7 +1,6 @@
 """Forecasts that know nothing of Lotka-Volterra dynamics."""
 
 import warnings
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -109,11 +108,20 @@ def _arma(z: ArrayLike, p: int, q: int, constant: bool) -> Any:
 
 
 @lru_cache(maxsize=256)
+@np.errstate(all="ignore")
 def _fit_arma(z: tuple[float, ...], p: int, q: int, constant: bool, seed: int | None) -> Array:
+    """The peak of statsmodels' likelihood. Its own `fit` takes twice as long, and fails at a unit root."""
+    from scipy.optimize import minimize
+
     model = _arma(z, p, q, constant)
-    with warnings.catch_warnings(action="ignore"):  # about its starting values, and flat likelihoods
-        start = model.untransform_params(model.start_params)
-        path = [start if seed is None else np.random.default_rng(seed).normal(size=len(start))]
-        with suppress(np.linalg.LinAlgError):  # it stepped onto a unit root: keep the point before
-            model.fit(path[0], transformed=False, method_kwargs={"callback": path.append}, return_params=True)
-    return model.transform_params(path[-1])
+    with warnings.catch_warnings(action="ignore"):  # that it falls back on zeros
+        usual = model.untransform_params(model.start_params)
+    start = usual if seed is None else np.random.default_rng(seed).normal(size=len(usual))
+
+    def loss(unconstrained: Array) -> float:
+        try:
+            return -model.loglike(unconstrained, transformed=False) / len(z)
+        except np.linalg.LinAlgError:
+            return np.inf
+
+    return model.transform_params(minimize(loss, start, method="SLSQP").x)
