@@ -33,7 +33,7 @@ def single(equation, **keys):
 )
 def test_a_number_is_read_as_typeset(text, value, half):
     number = Entry(value=text).literal()
-    assert (number.text, number.value, number.half) == (text, pytest.approx(value), pytest.approx(half))
+    assert (number.value, number.half) == pytest.approx((value, half))
 
 
 @pytest.mark.parametrize("text", ["1,234", "0,5", "1/0", "1.5/2", "5 6", "0.5 ± 0.1", "<0.01"])

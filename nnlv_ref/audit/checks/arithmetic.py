@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from nnlv_ref.audit.checks.base import Check
+from nnlv_ref.audit.checks.equilibria import AtEquilibrium
 from nnlv_ref.audit.evidence.causes import CauseId
 from nnlv_ref.audit.evidence.comparison import compare
 from nnlv_ref.audit.evidence.conditions import Conditions, weigh
@@ -25,7 +26,7 @@ SMALLEST_SIDE = 1e-200  # so that 0 < 0 fails
 ROUND_OFF = 1e-12  # relative: the margin within which two sides count as equal
 
 
-class Value(Check):
+class Value(AtEquilibrium):
     """Expressions give the printed numbers. `explanations` names causes, or describes other expressions."""
 
     expression: Words
@@ -37,7 +38,8 @@ class Value(Check):
 
     def assess(self, study: Study) -> Assessment:
         printed = study.printed(self.printed, len(self.expression))
-        quantity, remarks = calculation(study, self.expression)
+        point = self.picked(study)
+        quantity, remarks = calculation(study, self.expression, point)
         spelt_out = self.explanations if isinstance(self.explanations, dict) else {}
         if any(len(other) != len(printed) for other in spelt_out.values()):
             raise InputError(f"wrong shape: each explanation needs {len(printed)} expressions")
@@ -48,13 +50,13 @@ class Value(Check):
             printed,
             proof=by_intervals(quantity),
             labels=[(i,) for i in range(len(printed))] if one_a_species else (),
-            alternatives={name: calculation(study, other)[0] for name, other in spelt_out.items()},
+            alternatives={name: calculation(study, other, point)[0] for name, other in spelt_out.items()},
             may_be_rmse=quantity.dependencies.data,
         )
         return replace(compare(question, study, self.named_causes()), notes=remarks)
 
 
-class Relation(Check):
+class Relation(AtEquilibrium):
     """Every comparison in `holds` is true, whatever the rounding. A table gives each a label."""
 
     holds: Words | dict[str, str]
@@ -66,7 +68,7 @@ class Relation(Check):
         if not links:
             raise InputError("`holds` is empty")
         labels, lefts, signs, rights = zip(*links)
-        sides, remarks = calculation(study, lefts + rights)
+        sides, remarks = calculation(study, lefts + rights, self.picked(study))
         problems = study.problems(sides.dependencies)
         require_values(lefts + rights, sides, problems[0])
         directions = np.array([1.0 if sign.startswith(">") else -1.0 for sign in signs])

@@ -38,6 +38,11 @@ class AtEquilibrium(Check):
     near: list[float | str] | None = None
     scenario: str | None = None
 
+    def picked(self, study: Study) -> Equilibrium | None:
+        """The equilibrium, if the claim says which."""
+        says_which = self.present is not None or self.near or self.scenario is not None
+        return self.equilibrium(study) if says_which else None
+
     def equilibrium(self, study: Study, printed: list[Printed] | None = None) -> Equilibrium:
         """`printed` is the paper's own point, where the claim gives it."""
         n = len(study.species)

@@ -89,7 +89,7 @@ def _mirrored_parameters(question: Question, problem: Problem) -> Iterator[Varia
 def times_ten_to(power: int, number: Printed) -> Printed:
     """The number with its decimal point moved."""
     factor = 10.0**power
-    digits = number.text.rstrip(" %")
+    digits = number.text.partition("/")[0].rstrip(" %")
     text = f"{Decimal(digits).scaleb(power):f}{number.text.removeprefix(digits)}"
     return Printed(text, number.value * factor, number.half * factor, number.coarse_half * factor)
 
@@ -106,7 +106,7 @@ def _figures(mantissa: str) -> str:
 
 def digit_swaps(number: Printed) -> list[Printed]:
     """The number with each pair of neighbouring digits exchanged."""
-    mantissa = number.text.lower().rstrip(" %").partition("e")[0]
+    mantissa = number.text.lower().partition("/")[0].rstrip(" %").partition("e")[0]
     places = [k for k, character in enumerate(mantissa) if character.isdigit()]
     swaps = []
     for left, right in pairwise(places):

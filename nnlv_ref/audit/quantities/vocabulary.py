@@ -5,6 +5,7 @@ A value has shape (m or 1). The values of a window of several rows have shape (r
 
 from collections.abc import Callable, Sequence
 from functools import reduce
+from operator import itemgetter
 from typing import Any, cast, get_args
 
 import numpy as np
@@ -14,7 +15,7 @@ from nnlv_ref.audit.experiments import windows
 from nnlv_ref.audit.intervals import Interval
 from nnlv_ref.audit.models import row_of
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantities.equilibria import on_faces
+from nnlv_ref.audit.quantities.equilibria import Equilibrium, on_faces
 from nnlv_ref.audit.quantities.regressions import regression
 from nnlv_ref.audit.quantities.scenarios import scenario
 from nnlv_ref.audit.quantities.series import Start, series
@@ -29,9 +30,11 @@ from nnlv_ref.support.errors import InputError
 Argument = Formula | str
 
 
-def calculation(study: Study, expressions: Sequence[str]) -> tuple[Quantity, list[str]]:
-    """The expressions' values side by side, and any remarks on them."""
-    words = _Vocabulary(study)
+def calculation(
+    study: Study, expressions: Sequence[str], picked: Equilibrium | None = None
+) -> tuple[Quantity, list[str]]:
+    """The expressions' values side by side, and any remarks on them. The claim may have `picked` a root."""
+    words = _Vocabulary(study, picked)
     formulas = [_single(text, formula(text, words.named, words.calls)) for text in expressions]
     dependencies = words.dependencies | Dependencies(words.book.rounded)
     return Quantity(lambda problem: row_of(formulas, problem), dependencies), list(
@@ -89,8 +92,9 @@ def _turning_points(values: Array) -> Array:
 class _Vocabulary:
     """Builds the formula of each call, and adds up what they rest on."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, picked: Equilibrium | None) -> None:
         self.study = study
+        self.picked = picked
         self.book = study.book()
         self.dependencies = Dependencies()
         self.remarks: list[str] = []
@@ -103,6 +107,9 @@ class _Vocabulary:
             "A": lambda i, j, model=None: self.coefficient(model, i, 1 + self.index(j)),
             "B": self.input_effect,
             "root": self.root,
+            "jacobian": lambda i, j: apply(itemgetter((..., self.place(i), self.place(j))), self.jacobian()),
+            "trace": lambda: apply(np.linalg.trace, self.jacobian()),
+            "determinant": lambda: apply(np.linalg.det, self.jacobian()),
             "value": self.value,
             "lowest": lambda source, i, rows="all": apply(np.fmin.reduce, self.column(source, i, rows)),
             "highest": lambda source, i, rows="all": apply(np.fmax.reduce, self.column(source, i, rows)),
@@ -126,6 +133,12 @@ class _Vocabulary:
     def index(self, species: Argument) -> int:
         return self.study.index(_quoted(species))
 
+    def place(self, species: Argument) -> int:
+        """A row or column of a matrix, by its species or counted from 1."""
+        if isinstance(species, Constant) and species.value in range(1, len(self.study.species) + 1):
+            return int(species.value) - 1
+        return self.index(species)
+
     def of_species(self, states: Formula, species: Argument) -> Formula:
         """One species of states (..., n), or for '*' their total."""
         if species == "*":
@@ -144,13 +157,17 @@ class _Vocabulary:
         column = 1 + len(self.study.species) + inputs.index(pick(inputs, _quoted(name), "input"))
         return self.coefficient(model, species, column)
 
+    def jacobian(self) -> Formula:
+        point = self.picked or on_faces(self.study.model(), [tuple(self.study.indices(None))])
+        return self.use(Quantity(point.jacobian, point.dependencies | Dependencies(numerical=True)))
+
     def root(self, species: Argument, *names: Argument) -> Formula:
         """After the species may come a model's name, and then the species present if not all are."""
         words = [_quoted(name) for name in names]
         names_a_model = words and (words[0] in self.study.tables.models or words[0] not in self.study.species)
         model = words.pop(0) if names_a_model else None
         face = tuple(sorted(set(self.study.indices(words or None))))
-        point = on_faces(self.study.model(model), [face])
+        point = self.picked if self.picked and not names else on_faces(self.study.model(model), [face])
         if (point.printed < 0).any():
             self.remarks.append("The root has a negative entry, so no population can rest there.")
 

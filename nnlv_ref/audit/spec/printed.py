@@ -125,7 +125,7 @@ class Entry(Section):
         if _THOUSANDS.fullmatch(text):
             text = re.sub("[, ]", "", text)
         if fraction := _FRACTION.fullmatch(text):
-            return Printed(self.value, int(fraction[1]) / int(fraction[2]), 0.0)
+            return Printed(text, int(fraction[1]) / int(fraction[2]), 0.0)
         match = _LITERAL.fullmatch(text)
         if not match:
             return None
@@ -133,12 +133,12 @@ class Entry(Section):
         unit = 100 if match[2] else 1
         value = float(number / unit)
         if self.exact:
-            return Printed(self.value, value, 0.0)
+            return Printed(text, value, 0.0)
         stated = decimals if self.decimals is None else self.decimals
         if stated is not None:
-            return Printed(self.value, value, half_unit(stated) / unit)
+            return Printed(text, value, half_unit(stated) / unit)
         half = half_unit(-int(number.as_tuple().exponent))
-        return Printed(self.value, value, half / unit, half * 10 ** _idle_zeros(match[1]) / unit)
+        return Printed(text, value, half / unit, half * 10 ** _idle_zeros(match[1]) / unit)
 
     def as_result(self) -> Printed | None:
         """The number as something that the paper computed: even a bare integer may then be rounded."""
