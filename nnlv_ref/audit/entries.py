@@ -1,12 +1,17 @@
 """Judgements and papers, as the entries of audit.json."""
 
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import repeat
 from typing import Any
 
 from nnlv_ref.audit.claims import Judgement, verdict_of
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.kinds import Assessment
 from nnlv_ref.audit.loading import Spec
-from nnlv_ref.audit.sources import Source
+from nnlv_ref.audit.sources import Source, locate
+from nnlv_ref.audit.spec.sections import File, Model
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.verdicts import basis
 
@@ -44,6 +49,8 @@ def claim_entry(judgement: Judgement, paper: str, command: str) -> Entry:
         "statement": claim.statement,
         "role": claim.role,
         "headline": claim.headline,
+        "gist": claim.gist,
+        "models": list(assessment.dependencies.models),
         "check": claim.check,
         "verdict": verdict,
         "published": assessment.published,
@@ -82,6 +89,49 @@ def _data_notes(study: Study, name: str) -> tuple[str, ...]:
         return (str(absent),)
 
 
+def text_source(spec: Spec) -> Source | None:
+    """The file of the paper's own text, if the spec names one."""
+    name = spec.tables.paper.text
+    return locate(File(file=name), spec.path.parent) if name else None
+
+
+def _lotka_volterra(model: Model, species: list[str], inputs: Sequence[str]) -> dict[str, str]:
+    """Each species' right-hand side, with its coefficients as they are printed."""
+
+    def term(coefficient: str, factor: str, sign: str) -> str:
+        if re.search(r"[^eE^][-+]", coefficient):
+            return f" {sign} ({coefficient}) {factor}"
+        sign = "+" if coefficient.startswith("-") == (sign == "-") else "-"
+        return f" {sign} {coefficient.lstrip('+-')} {factor}" if coefficient != "0" else ""
+
+    sides = {}
+    for name, rate, effects, responses in zip(species, model.r, model.A, model.B or repeat([])):
+        terms = [term(a.value, j, "-" if model.sign == "r - Au" else "+") for a, j in zip(effects, species)]
+        terms += [term(b.value, k, "+") for b, k in zip(responses, inputs)]
+        sides[name] = f"{name} ({rate.value}{''.join(terms)})"
+    return sides
+
+
+def _model(study: Study, name: str) -> Entry:
+    """A model as it was transcribed. Coefficients that are read from a file are not repeated."""
+    model = study.tables.models[name]
+    sides = model.formulas
+    if model.r:
+        with suppress(NotCheckableError):
+            sides = _lotka_volterra(model, study.species, study.model(name).inputs)
+    left = "next {}" if model.map else "{}(t)" if model.curves else "d{}/dt"
+    start = [entry.value for entry in study.entries(model.start or [])]
+    parameters = {key: entry.value for key, entry in model.parameters.items()}
+    return {
+        "name": name,
+        "label": model.label,
+        "equations": [f"{left.format(species)} = {side}" for species, side in sides.items()],
+        "parameters": parameters | {f"{species} at the start": x for species, x in zip(study.species, start)},
+        "file": model.table and model.table.file,
+        "outside": model.outside,
+    }
+
+
 def paper_entry(spec: Spec, study: Study, claims: list[Entry]) -> Entry:
     """The paper, the files that its spec reads, and its findings."""
     tables = study.tables
@@ -90,7 +140,13 @@ def paper_entry(spec: Spec, study: Study, claims: list[Entry]) -> Entry:
         for name, data in tables.data.items()
     ]
     files += [_file(name, source, "original", "") for name, source in study.side_files().items()]
-    return tables.paper.model_dump() | {"data": files, "findings": _findings(spec, claims)}
+    if text := text_source(spec):
+        files.append(_file("the paper's text", text, "text", ""))
+    return tables.paper.model_dump() | {
+        "data": files,
+        "models": [_model(study, name) for name in tables.models],
+        "findings": _findings(spec, claims),
+    }
 
 
 def _findings(spec: Spec, claims: list[Entry]) -> list[Entry]:

@@ -11,6 +11,7 @@ from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.spectra import as_complex
 from nnlv_ref.audit.experiments import Experiment
 from nnlv_ref.audit.models import Model
+from nnlv_ref.audit.quantities.baselines import is_forecast
 from nnlv_ref.audit.quantities.basins import attractors, destinations, horizon
 from nnlv_ref.audit.quantities.equilibria import (
     Equilibrium,
@@ -64,8 +65,7 @@ def _line(study: Study, source: str, run: Experiment) -> tuple[str, Array, Array
     """A source's label, times and states, to the last row. A forecast begins at the first test row."""
     model = study.tables.models.get(source)
     baseline = study.tables.baselines.get(source)
-    is_forecast = baseline.method == "arima" if baseline else source == "no-change"
-    first = run.cut if is_forecast else 0
+    first = run.cut if (is_forecast(baseline) if baseline else source == "no-change") else 0
     quantity = series(study, source, f"#{first + 1}..last", "printed" if model and model.start else "first")
     states = quantity.at(study.problems(quantity.dependencies)[0])
     table = model or baseline

@@ -15,7 +15,7 @@ from nnlv_ref.audit import figures
 from nnlv_ref.audit.charts import Chart
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.claims import Judgement, judge
-from nnlv_ref.audit.entries import Entry, claim_entry, paper_entry
+from nnlv_ref.audit.entries import Entry, claim_entry, paper_entry, text_source
 from nnlv_ref.audit.errors import MissingRowsError, NotCheckableError
 from nnlv_ref.audit.loading import BUNDLED, Spec, read
 from nnlv_ref.audit.quantities.scenarios import scenario
@@ -23,6 +23,7 @@ from nnlv_ref.audit.sources import Source, locate
 from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.spec.sections import Claim
 from nnlv_ref.audit.study import Study, Watch
+from nnlv_ref.audit.transcription import Transcription
 from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.support.files import envelope, plain
 
@@ -68,6 +69,7 @@ def audit(names: Sequence[str] = (), options: Options | None = None, watch: Watc
     studies = [(spec, study_of(spec, options, watch)) for spec in specs]
     for spec, study in studies:
         _note_mistakes_in_tables(spec, study)
+    texts = {spec.path: Transcription(spec) for spec in specs}
     asked = [_Task(*claim, spec, study) for spec, study in studies for claim in spec.claims]
     asked = [task for task in asked if task.claim.id in options.claims or not options.claims]
     tasks = [task for task in asked if not (options.quick and task.trains)]
@@ -76,10 +78,10 @@ def audit(names: Sequence[str] = (), options: Options | None = None, watch: Watc
     if not tasks:
         raise InputError("every claim asked for trains a network, which --quick leaves out")
     judged |= _judged([task for task in tasks if task.trains], specs)
-    claims = [
-        claim_entry(judged[task.claim.id], task.spec.tables.paper.id, _command(task, options))
-        for task in tasks
-    ]
+    claims = []
+    for task in tasks:
+        entry = claim_entry(judged[task.claim.id], task.spec.tables.paper.id, _command(task, options))
+        claims.append(texts[task.spec.path].checked(entry, judged[task.claim.id]))
 
     papers = []
     charts: list[Chart] = []
@@ -87,7 +89,7 @@ def audit(names: Sequence[str] = (), options: Options | None = None, watch: Watc
     for spec, study in studies:
         if own := [claim for claim in claims if claim["paper"] == spec.tables.paper.id]:
             with blame(spec.path):
-                papers.append(paper_entry(spec, study, own))
+                papers.append(paper_entry(spec, study, own) | texts[spec.path].entry(study, own))
                 charts += [] if options.claims else _figures(spec, study)
                 contents |= _contents(spec, study)
     charts += [chart for task in tasks for chart in _claim_figures(judged[task.claim.id], task.spec)]
@@ -164,7 +166,7 @@ def _note_mistakes_in_tables(spec: Spec, study: Study) -> None:
 
 
 def _contents(spec: Spec, study: Study) -> dict[str, bytes]:
-    sources = [*study.sources.values(), *study.side_files().values()]
+    sources = [*study.sources.values(), *study.side_files().values(), *filter(None, [text_source(spec)])]
     files = {spec.path.name: spec.content} | {s.path.name: s.content() for s in sources if not s.is_awaited}
     return {f"{spec.tables.paper.id}/{name}": content for name, content in files.items()}
 

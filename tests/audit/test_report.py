@@ -11,11 +11,12 @@ import pytest
 
 from nnlv_ref.audit.run import audit
 from nnlv_ref.report.audit import renderings, summary
+from nnlv_ref.support.text import CONTROL
 
 ROOT = Path(__file__).parents[2]
 EQUILIBRIUM = 'check = "equilibrium"\nmodel = "competition"\nprinted = ["145.2", "91.2"]\n'
 HOSTILE = r"""format = "nnlv-spec/1"
-paper = { id = "p", title = "<i>", citation = "<i>", species = ["<i>\u0001$a$", "b|\u001b[2J"] }
+paper = { id = "p", title = "<i>\u001b\u009b\u202e", citation = "<i>", species = ["<i>\u0001$a$", "b|\u001b[2J"] }
 data.counts = { file = "pond.csv", columns = { "<i>\u0001$a$" = "Green", "b|\u001b[2J" = "Blue" } }
 models.competition = { r = ["0.785", "0.538"], A = [["-0.00376", "-0.00263"], ["-0.00134", "-0.00374"]] }
 models.other = { outside = "it has a delay" }
@@ -83,4 +84,5 @@ def test_hostile_names_stay_text_in_every_file(spec):
     assert all(r"<i>\x01$a$" in figure.itertext() for figure in (series, phase))
     assert "<i>" not in files["audit.html"]
     assert "<i>" not in files["audit.md"]
-    assert "\x1b" not in files["audit.md"]
+    assert not any(CONTROL.search(text) for text in files.values())
+    assert json.loads(files["audit.json"])["papers"][0]["title"] == "<i>\x1b\x9b\u202e"
