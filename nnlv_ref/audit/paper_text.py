@@ -48,6 +48,9 @@ _NOTATIONS = [
         r"(?P<whole>[1-9]\d{0,2}(?:\.\d{3}){1,5}(?=,)|\d{1,30})(?:,|·| \.)(?P<part>\d{1,30})",  # 1.234,5
     )
 ]
+_SENTENCE_BREAK = re.compile(  # a line that ends in a number is taken for a table's row
+    r"(?<=[.?!])(?<!Eq\.)(?<!Fig\.)\s+(?=[A-Z])|\n\n|(?<=[\d%]) ?\n|\n(?=[A-Z].{0,80}[\d%] ?(\n|\Z))"
+)
 _REFERENCES = (  # as far as any table or appendix after them
     r"(?s)((?im:(^|(?<=\f))[\d. ]*(references|bibliography|literature cited) ?$)|\bbibitem)"
     r".*?(?=[\n\f]\s*(Table|Figure|Fig\.|Appendix)\b|\Z)"
@@ -150,12 +153,13 @@ def numbers_in(text: str, page: int = 1) -> list[Number]:
 
 def sentence_around(number: Number, text: str) -> str:
     """The sentence or the table's row in which the number stands, as far as SENTENCE_REACH."""
-    boundary = r"(?<=[.?!])(?<!Eq\.)(?<!Fig\.)\s+(?=[A-Z])|\n\n|(?<=[\d%])\n|\n(?=[A-Z][^\n]*\d\n)"
-    before = re.split(boundary, text[max(0, number.start - SENTENCE_REACH) : number.start])[-1]
-    after = re.split(boundary, text[number.start : number.end + SENTENCE_REACH])[0]
-    opening = "…" * (len(before) == SENTENCE_REACH)
-    closing = "…" * (len(after) == number.end - number.start + SENTENCE_REACH)
-    return " ".join(f"{opening}{before}{after}{closing}".split())
+    first = max(0, number.start - SENTENCE_REACH)
+    last = min(len(text), number.end + SENTENCE_REACH)
+    breaks = list(_SENTENCE_BREAK.finditer(text, first, last))
+    opens = [each.end() for each in breaks if each.end() <= number.start]
+    closes = [each.start() for each in breaks if each.start() >= number.end]
+    words = " ".join(text[max(opens, default=first) : min(closes, default=last)].split())
+    return "…" * (not opens and first > 0) + words + "…" * (not closes and last < len(text))
 
 
 def _is_a_result(number: Number, text: str) -> bool:

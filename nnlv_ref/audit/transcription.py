@@ -41,7 +41,7 @@ def _data_values(study: Study) -> set[float]:
     for name in study.tables.data:
         with suppress(NotCheckableError):
             for run in study.with_data(name, None).selections()[0].experiments:
-                rows = np.diff(run.u, axis=0, prepend=0) if run.accumulated else run.u
+                rows = run.restored(run.u)
                 values |= {float(f"{value:.10g}") for value in np.outer(rows, [1, 100]).flat}
     return values
 
