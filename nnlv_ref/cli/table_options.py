@@ -41,7 +41,7 @@ class TableOptions:
         None
     )
     every: Annotated[
-        Literal["year", "quarter", "month"] | None, Option(help="Average the rows by period.")
+        Literal["year", "quarter", "month", "week"] | None, Option(help="Average the rows by period.")
     ] = None
     shares: Annotated[bool, Option("--shares", help="Turn counts into shares of each row's total.")] = False
     whole: Annotated[
@@ -53,6 +53,9 @@ class TableOptions:
     inputs: Annotated[Text, Option(metavar="A,B", help="Columns that act on growth, such as a drug.")] = None
     names: Annotated[Text, Option(metavar="COLUMN", help="In a long table, the series' names.")] = None
     values: Annotated[Text, Option(metavar="COLUMN", help="In a long table, the values.")] = None
+    absent: Annotated[
+        Literal["zero", "missing"] | None, Option(help="In a long table, what a series with no row is.")
+    ] = None
     metadata: Annotated[
         Path | None, Option(metavar="FILE", help="A sheet of each sample's time, subject and inputs.")
     ] = None
@@ -61,6 +64,7 @@ class TableOptions:
     sheet: Annotated[
         Text, Option(metavar="NAME", help="The workbook's sheet. [default: the first with a table]")
     ] = None
+    encoding: Annotated[Text, Option(metavar="NAME", help="The text's encoding, such as cp1251.")] = None
     decimal: Annotated[Literal["point", "comma"] | None, Option(help="Settles numbers such as 1.234.")] = None
     dates: Annotated[
         Literal["day-first", "month-first"] | None, Option(help="Settles dates such as 01/02/24.")
@@ -73,10 +77,11 @@ class TableOptions:
         choice = Choice(
             _names(self.columns), self.top, self.start, self.end, self.every, self.shares, self.whole
         )
-        as_given = ("time", "times", "sheet", "decimal", "dates", "subject", "names", "values", "metadata")
+        of_file = ("sheet", "encoding", "decimal", "dates", "metadata")
+        of_layout = ("time", "times", "subject", "names", "values", "absent")
         table = read_table(
             self.file,
-            **{option: getattr(self, option) for option in as_given},
+            **{option: getattr(self, option) for option in (*of_file, *of_layout)},
             keep=_conditions(self.keep or []),
             inputs=_names(self.inputs),
             exclude=_names(self.exclude),
@@ -109,7 +114,7 @@ def reads_table(command: Callable[..., None]) -> Callable[..., None]:
         options = TableOptions(**{field.name: given.pop(field.name) for field in fields(TableOptions)})
         table = options.read()
         if options.preview:
-            from nnlv_ref.tables.preview import preview
+            from nnlv_ref.tables.table import preview
 
             say(preview(table))
         else:

@@ -2,31 +2,37 @@
 
 import re
 from dataclasses import replace
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
-from nnlv_ref.tables.cells import Cells, each, filtered, openings, under_headings
-from nnlv_ref.tables.grid import MARGIN, Row
-from nnlv_ref.tables.numbers import is_missing, is_number, to_number
+from nnlv_ref.tables.cells import Cells, filtered, openings, under_headings
+from nnlv_ref.tables.files import MARGIN, Row
 from nnlv_ref.tables.options import ReadOptions
-from nnlv_ref.tables.time_forms import are_years, is_time, names_time
-from nnlv_ref.tables.words import Cell, find_name, listed, loose, match_names, mostly, quoted, tidy, written
+from nnlv_ref.tables.text import (
+    Cell,
+    find_name,
+    is_missing,
+    is_number,
+    listed,
+    loose,
+    match_names,
+    mostly,
+    quoted,
+    rough_number,
+    tidy,
+    to_number,
+    written,
+)
+from nnlv_ref.tables.time_forms import YEAR, are_years, is_time, names_time
 
 FEWEST_TIMES = 4  # a shorter run of numbers is too easily something else
 MOST_SAMPLE_ROWS = 12  # rows that describe the samples, such as their subject, may stand above their times
 MOST_SERIES = 20_000
 LONGEST_YEAR_GAP = 10  # between neighbours in a run of years
-
-_FEATURES = re.compile(r"#? ?(otu|asv|feature)s?[ _.]?(id)?", re.I)
-SERIES_HEADING = re.compile(
-    rf"{_FEATURES.pattern}|(tax(on|a|onomy)|species|genus|strain|series|country|company|brand)?[ _]?(name)?",
-    re.I,
-)
-_CODE = re.compile(r"code|id\b", re.I)
-_SUMMARY = re.compile(r"\D+|.*(total|average|mean|change|growth|share|cagr|%).*|\d{4}\W\d+", re.I)
 
 
 def find_time_row(rows: list[Row], start: int, columns: list[int], options: ReadOptions) -> int | None:
@@ -36,11 +42,17 @@ def find_time_row(rows: list[Row], start: int, columns: list[int], options: Read
     """
     if options.times == "down":
         return None
+    headed = any(mostly(row[k] != "" and not is_time(row[k]) for k in columns) for row in rows[:start])
+    if start and not headed and _has_numbers_for_names(rows[start - 1 : MARGIN], columns, options):
+        is_clear = options.times or _is_dated(rows[start - 1], columns[1:])
+        return start - 1 if is_clear else _ask(rows[start - 1], columns[1:], options)
     has_names = any(row[k] != "" for row in rows[start : start + MARGIN] for k in range(columns[0]))
     if not has_names and options.times is None:
-        _refuse_unnamed_rows(rows[: start + 2], start, columns)
+        if not headed and _is_dated(rows[start], columns):
+            raise InputError(
+                f"time runs along row {rows[start].number}; put each series' name in the first column"
+            )
         return None
-    headed = any(_is_worded(row, columns) for row in rows[:start])
     timed = {
         at: row.opening.lstrip("# ")
         for at, row in enumerate(rows[: start + MOST_SAMPLE_ROWS])
@@ -53,25 +65,22 @@ def find_time_row(rows: list[Row], start: int, columns: list[int], options: Read
         return found[0]
     if options.times == "across":
         return start - 1 if headed else start
-    return None if headed else _numbered_row(rows, start, columns, options)
+    has_times_down = any(mostly(is_time(row[k]) for row in rows[start:]) for k in range(columns[0]))
+    return start if not (headed or has_times_down) and _holds_times(rows[start], columns, options) else None
 
 
-def _refuse_unnamed_rows(rows: list[Row], start: int, columns: list[int]) -> None:
-    """Times along the top, with no names before them, would pass for a first row of data."""
-    if start and _is_worded(rows[start - 1], columns):
-        return
-    for row in rows[start:]:
-        cells = [row[k] for k in columns if row[k] != ""]
-        last = next(written(cell) for cell in row.cells[::-1] if cell != "")
-        is_named = names_time(last) or (last and SERIES_HEADING.fullmatch(last))
-        if len(set(cells)) >= FEWEST_TIMES and (is_named or (row is rows[start] and _are_dates(cells))):
-            raise InputError(
-                f"time seems to run along row {row.number}; put each series' name in the first column"
-            )
+def _numbers(row: Row, columns: list[int]) -> Array:
+    return np.array([rough_number(row[k]) for k in columns if is_number(row[k])])
 
 
-def _is_worded(row: Row, columns: list[int]) -> bool:
-    return mostly(row[k] != "" and not is_time(row[k]) for k in columns)
+def _has_numbers_for_names(rows: list[Row], columns: list[int], options: ReadOptions) -> bool:
+    """Whether a word heads numbers both ways, and nothing shows that those below it are times."""
+    top, *body = rows
+    corner = written(top[columns[0]])
+    below = [row[columns[0]] for row in body]
+    is_time_down = names_time(corner) or loose(corner) == loose(options.time or "?") or _are_dates(below)
+    is_numbered = len(columns) > FEWEST_TIMES and all(is_time(top[k]) for k in columns[1:])
+    return is_numbered and not (is_time(corner) or is_time_down) and mostly(map(is_number, below))
 
 
 def _are_dates(cells: list[Cell]) -> bool:
@@ -87,26 +96,27 @@ def _is_dated(row: Row, columns: list[int]) -> bool:
     return len(cells) >= FEWEST_TIMES and _are_dates(cells) and not names_time(written(cells[0]))
 
 
-def _numbered_row(rows: list[Row], start: int, columns: list[int], options: ReadOptions) -> int | None:
-    """Rising numbers above a column of names are times, unless they may be samples or a series."""
-    row = rows[start]
-    numbers = np.array([to_number(row[k], "point") for k in columns if is_number(row[k])], float)
+def _holds_times(row: Row, columns: list[int], options: ReadOptions) -> bool:
+    """Whether numbers that run one way are times. They may also number samples, or be a series."""
+    numbers = _numbers(row, columns)
     steps = np.diff(numbers)
     if len(numbers) < FEWEST_TIMES or not ((steps >= 0).all() or (steps <= 0).all()):
-        return None
-    if any(mostly(is_time(other[k]) for other in rows[start:]) for k in range(columns[0])):
-        return None
-    corner = written(row[columns[0] - 1])
-    across = ("times", "across", "if they are times")
-    if _FEATURES.fullmatch(corner) and numbers[0] != 0 and (steps == 1).all():
-        advice = options.advice(("metadata", "FILE", "for a sheet of each sample's time and subject"), across)
-        raise InputError(f"row {row.number} seems to number samples: {listed(map(written, numbers))}{advice}")
-    if SERIES_HEADING.fullmatch(corner) or (steps == steps[0]).all():
-        return start
-    raise InputError(
-        f"row {row.number} ({corner!r}) may hold times or a series: {listed(map(written, numbers))}"
-        + options.advice(across)
+        return False
+    is_even = (steps == steps[0]).all()
+    is_clear = is_even or numbers.min() <= 0 or row[columns[0] - 1] == ""
+    if not is_clear or (is_even and numbers[0] == steps[0] == 1):
+        _ask(row, columns, options)
+    return True
+
+
+def _ask(row: Row, columns: list[int], options: ReadOptions) -> NoReturn:
+    advice = options.advice(
+        ("times", "across", "if they are times"),
+        ("metadata", "FILE", "for a sheet of each sample's time and subject"),
+        ("times", "down", "if each row is a time"),
     )
+    numbers = listed(written(row[k]) for k in columns)
+    raise InputError(f"the numbers in row {row.number} ({numbers}) may be times, samples or series{advice}")
 
 
 def turn(rows: list[Row], at: int, options: ReadOptions, samples: list[int] | None = None) -> Cells:
@@ -115,7 +125,7 @@ def turn(rows: list[Row], at: int, options: ReadOptions, samples: list[int] | No
     Row `at` holds the times, or else the names of samples, which are then in the columns `samples`.
     """
     top = rows[at]
-    first = samples[0] if samples else _first_time(top)
+    first = samples[0] if samples else next((k for k, cell in enumerate(top.cells) if k and is_time(cell)), 1)
     above = at
     while above and _describes_samples(rows[above - 1], first):
         above -= 1
@@ -123,50 +133,38 @@ def turn(rows: list[Row], at: int, options: ReadOptions, samples: list[int] | No
     summaries = [] if samples or above < at else _summary_columns(rows[: at + 1], columns)
     columns = columns[: len(columns) - len(summaries)]
 
-    series, descriptions, empty = _by_kind(rows[at + 1 :], columns)
-    sample_rows = rows[above:at] + descriptions
-    skipped = rows[:above] + empty
+    series = [row for row in rows[at + 1 :] if any(is_number(row[k]) for k in columns)]
     if not series:
         raise InputError("there are no rows of numbers")
+    others = [row for row in rows[at + 1 :] if not any(is_number(row[k]) for k in columns)]
+    descriptions = [row for row in others if mostly(not is_missing(row[k]) for k in columns)]
+    skipped = rows[:above] + [row for row in others if row not in descriptions]
     body = under_headings([top[k] for k in range(columns[-1] + 1)], series)
     labels = body.titles[:first]
     if not samples:
         _refuse_untimed_values(body, labels, top)
     body = filtered(body, {key: kept for key, kept in options.keep.items() if match_names(labels, [key])[0]})
 
-    corner = "sample" if samples else _time_heading(top, first, options)
-    heads = [(corner, top), *((_label(row, first), row) for row in sample_rows)]
+    corner = _label(top, first)  # it may name the times, or the series
+    if not (names_time(corner) or loose(corner) == loose(options.time or "?")):
+        corner = "time"
+    heads = [("sample" if samples else corner, top)]
+    heads += [(_label(row, first), row) for row in rows[above:at] + descriptions]
     cells = _change_over(body, heads, labels, columns, options)
     cells = replace(cells, notes=body.notes, kept=body.kept, time=None if samples else cells.titles[0])
     cells = cells.noting(
-        f"Each row is a series, and row {top.number} holds the {'samples' if samples else 'times'}."
+        f"Each row is a series; row {top.number} holds the {'samples' if samples else 'times'}."
     )
     cells = cells.noting(f"Left out, as they hold no data: {openings(skipped)}." if skipped else "")
     headings = listed(f"column {k + 1} ({written(top[k])!r})" for k in summaries)
     return cells.noting(f"Left out, as summaries after the last time: {headings}." if summaries else "")
 
 
-def _by_kind(rows: list[Row], columns: list[int]) -> tuple[list[Row], list[Row], list[Row]]:
-    """The rows that hold numbers in these columns, those that hold words, and the rest."""
-    series = []
-    descriptions = []
-    empty = []
-    for row in rows:
-        if any(is_number(row[k]) for k in columns):
-            series.append(row)
-        elif mostly(not is_missing(row[k]) for k in columns):
-            descriptions.append(row)
-        else:
-            empty.append(row)
-    return series, descriptions, empty
-
-
 def _refuse_untimed_values(body: Cells, labels: list[str], top: Row) -> None:
     """A column of values whose time is missing or misspelt would pass for a column of codes."""
     heading = written(top[len(labels) - 1])
-    is_for_codes = _CODE.search(heading) or not (is_missing(heading) or re.search(r"\d", heading))
     is_named = not all(map(body.holds_numbers, labels[:-1]))
-    if is_named and body.holds_numbers(labels[-1]) and not is_for_codes:
+    if is_named and body.holds_numbers(labels[-1]) and (is_missing(heading) or YEAR.search(heading)):
         cause = f"{heading!r:.60} is not a time" if heading else "the time is missing"
         raise InputError(f"row {top.number}, column {len(labels)}: {cause}")
 
@@ -175,19 +173,8 @@ def _filled_columns(rows: list[Row], first: int) -> list[int]:
     return sorted({k for row in rows for k, cell in enumerate(row.cells) if k >= first and cell != ""})
 
 
-def _first_time(top: Row) -> int:
-    """The first column of values. Names stand before it."""
-    return next((k for k, cell in enumerate(top.cells) if k and cell != "" and is_time(cell)), 1)
-
-
 def _label(row: Row, first: int) -> str:
     return next((written(cell).lstrip("# ") for cell in row.cells[:first] if cell != ""), "")
-
-
-def _time_heading(top: Row, first: int, options: ReadOptions) -> str:
-    """The corner of a table may name its times, or its series."""
-    label = _label(top, first)
-    return label if names_time(label) or match_names([label], [options.time or "?"])[0] else "time"
 
 
 def _describes_samples(row: Row, first: int) -> bool:
@@ -196,27 +183,20 @@ def _describes_samples(row: Row, first: int) -> bool:
 
 def _summary_columns(top_rows: list[Row], columns: list[int]) -> list[int]:
     """The columns after the last time, such as a growth rate or the latest year's share."""
-    top = top_rows[-1]
-    seen: set[Cell] = set()
-
-    def is_new_time(cell: Cell) -> bool:
-        return cell not in seen and is_time(cell) and is_number(cell) == is_number(top[columns[0]])
-
-    for k in columns:
-        if not is_new_time(top[k]):
-            break
-        seen.add(top[k])
-    rest = columns[len(seen) :]
-    if not rest or len(rest) >= len(seen) or any(is_new_time(top[k]) for k in rest):
+    *captions, top = top_rows
+    numeric = is_number(top[columns[0]])
+    times = {top[k]: k for k in reversed(columns) if is_time(top[k]) and is_number(top[k]) == numeric}
+    rest = [k for k in columns if k > max(times.values(), default=0)]
+    if not rest or len(rest) >= len(times) or len(rest) + len(times) < len(columns):
         return []
     heading = written(top[rest[0]])
-    captioned = any(row[rest[0]] != "" for row in top_rows[:-1])
-    if captioned or not heading or _SUMMARY.fullmatch(heading):
+    # Any other heading may be a time that is misspelt, such as 2024e, and is refused later.
+    is_summary = re.fullmatch(r"\D*|.*%.*|.*\d{4}\W\d+.*", heading) or (numeric and heading[0].isalpha())
+    if is_summary or any(row[rest[0]] != "" for row in captions):
         return rest
-    if top[rest[0]] in seen:
+    if top[rest[0]] in times:
         raise InputError(
-            f"row {top.number}, column {rest[0] + 1}: {heading!r} heads an earlier column too; "
-            "head a summary with a word, such as Share"
+            f"row {top.number}: {heading!r} heads an earlier column too; head a summary with a word"
         )
     return []
 
@@ -248,21 +228,22 @@ def _change_over(
 def _series_names(body: Cells, labels: list[str], owners: Array, options: ReadOptions) -> Array:
     """The first column of labels that tells all of a subject's rows apart."""
     candidates = [find_name(labels, options.names)] if options.names else labels
-    texts = {title: each(tidy, body[title]) for title in candidates}
-    for title in sorted(candidates, key=body.holds_numbers):
-        names = np.where(texts[title] == "", [f"row {number}" for number in body.frame.index], texts[title])
+    filled = [title for title in candidates if (body[title] != "").any()]
+    if not filled:
+        raise InputError("the rows have no names; put each series' name in the first column")
+    for title in sorted(filled, key=body.holds_numbers):
+        names = np.array(
+            [tidy(cell) or f"row {number}" for number, cell in body.frame[title].items()], object
+        )
         repeated = pd.MultiIndex.from_arrays([owners, names]).duplicated()
-        if not repeated.any() and (texts[title] != "").any():
+        if not repeated.any():
             return names
-    varied = [title for title in labels if len(set(body.labels(title))) > 1]
+    varied = [title for title in labels if body.varies(title)]
     if len(varied) < 2:
-        if not candidates or not repeated.any():
-            raise InputError("the rows have no names; put each series' name in the first column")
         raise InputError(f"duplicate row name {names[repeated][0]!r}; give each series its own")
     title = min(varied, key=lambda title: (title == options.names, len(set(body.labels(title)))))
+    held = pd.unique(body.labels(title))
     advice = options.advice(
-        ("keep", f"{title}={body.labels(title)[0]}", "for one of them"),
-        ("subject", title, "to fit one model to them all"),
+        ("keep", f"{title}={held[0]}", "for one of them"), ("subject", title, "for one model of all")
     )
-    held = quoted(pd.unique(body.labels(title)))
-    raise InputError(f"no one column names the rows: {body.column(title)} holds {held}{advice}")
+    raise InputError(f"no one column names the rows: {body.column(title)} holds {quoted(held)}{advice}")

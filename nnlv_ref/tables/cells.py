@@ -1,8 +1,7 @@
 """A table's cells under their headings, before any is read as a time or a number."""
 
-import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,10 +12,23 @@ import pandas as pd
 
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
-from nnlv_ref.tables.grid import MARGIN, Row
-from nnlv_ref.tables.numbers import HUGE, is_missing, is_number, to_number
+from nnlv_ref.tables.files import MARGIN, Row
 from nnlv_ref.tables.options import Decimal
-from nnlv_ref.tables.words import Cell, find_name, listed, loose, mostly, quoted, tidy, written
+from nnlv_ref.tables.text import (
+    HUGE,
+    Cell,
+    as_name,
+    find_name,
+    is_missing,
+    is_number,
+    listed,
+    loose,
+    mostly,
+    quoted,
+    tidy,
+    to_number,
+    written,
+)
 
 
 @dataclass(frozen=True)
@@ -55,6 +67,11 @@ class Cells:
         """What the file's user calls a column of the frame."""
         return "row" if self.turned else "column"
 
+    @property
+    def before_time(self) -> list[str]:
+        """The columns to the left of the times."""
+        return self.titles[: self.titles.index(self.time)] if self.time else []
+
     def __getitem__(self, title: str) -> Array:
         return self._columns[title]
 
@@ -70,7 +87,7 @@ class Cells:
         """A column, as a message names it."""
         return f"{'column' if title in self.described else self.column_word} {title!r}"
 
-    def place(self, position: int, title: str) -> str:
+    def place(self, position: int | np.integer, title: str) -> str:
         """Where a cell stands in the file."""
         return f"{self.row(position)}, {self.column(title)}"
 
@@ -107,6 +124,12 @@ class Cells:
         column = self[title]
         return [cell for cell in column[column != ""][:MARGIN] if not is_missing(cell)]
 
+    def fuller(self, titles: list[str]) -> list[str]:
+        """Those of the columns that have at least half as many cells as the fullest."""
+        counts = [np.count_nonzero(self[title] != "") for title in titles]
+        most = max(counts, default=0)
+        return [title for title, count in zip(titles, counts) if 2 * count >= most]
+
     def varies(self, title: str) -> bool:
         """Whether a column holds different cells."""
         return len(set(self[title]) - {""}) > 1
@@ -137,13 +160,6 @@ def as_numbers(column: Array, mark: Decimal) -> Array:
         return np.inf if value is None else value
 
     return each(value_of, column, float)
-
-
-def as_name(cell: Cell) -> str:
-    """A cell as a name. Software writes the code 1 as 1.0 too."""
-    text = tidy(cell)
-    number = to_number(text, "point") if re.search(r"\.|[eE][-+0]", text) else None
-    return written(number) if number is not None and number.is_integer() else text
 
 
 def _respelt(names: Array) -> Array:
@@ -186,7 +202,7 @@ def titled(names: Sequence[Cell], line: str = "column") -> dict[str, str]:
     return headings
 
 
-def filtered(cells: Cells, keep: dict[str, object]) -> Cells:
+def filtered(cells: Cells, keep: Mapping[str, object]) -> Cells:
     """The rows in which each column of `keep` holds its value, or one of its values."""
     matching = np.ones(len(cells.frame), bool)
     conditions = []

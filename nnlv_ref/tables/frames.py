@@ -9,11 +9,11 @@ import pandas as pd
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables.cells import Cells, filtered, titled
-from nnlv_ref.tables.grid import as_cell
-from nnlv_ref.tables.numbers import is_number
+from nnlv_ref.tables.files import as_cell
 from nnlv_ref.tables.options import ReadOptions, spell_argument
 from nnlv_ref.tables.reading import tabulate
 from nnlv_ref.tables.table import Table
+from nnlv_ref.tables.text import is_number
 from nnlv_ref.tables.time_columns import with_time
 from nnlv_ref.tables.time_forms import TIME_NAME, is_time
 
@@ -42,7 +42,7 @@ def read_frame(frame: pd.DataFrame | pd.Series, **options: Any) -> Table:
 
     block = np.column_stack([_cells(column) for column in columns])
     cells = Cells(pd.DataFrame(block, range(1, len(frame) + 1), list(headings), object), headings)
-    cells = filtered(cells, dict(settled.keep))
+    cells = filtered(cells, settled.keep)
     if levels and not settled.time:
         own = cells.titles[: len(levels)]
         time = next((title for title in own if _is_temporal(by_title[title])), None)

@@ -11,6 +11,7 @@ from nnlv_ref.support.errors import require_one_of
 
 Decimal = Literal["point", "comma"]
 DateOrder = Literal["day-first", "month-first"]
+Period = Literal["year", "quarter", "month", "week"]
 Way = tuple[str, str, str]  # out of a doubt: an option, its value, and what it is for
 Spell = Callable[[str, str], str | None]
 
@@ -61,6 +62,8 @@ class ReadOptions:
     time: str | None = None
     times: Literal["across", "down"] | None = None
     sheet: str | None = None
+    encoding: str | None = None
+    absent: Literal["zero", "missing"] | None = None
     decimal: Decimal | None = None
     dates: DateOrder | None = None
     subject: str | None = None
@@ -80,6 +83,7 @@ class ReadOptions:
         require_one_of("times", self.times or "down", "across", "down")
         require_one_of("decimal", self.decimal or "point", "point", "comma")
         require_one_of("dates", self.dates or "day-first", "day-first", "month-first")
+        require_one_of("absent", self.absent or "zero", "zero", "missing")
         for option in _LISTS:
             given = getattr(self, option)
             object.__setattr__(self, option, [given] if isinstance(given, str) else list(map(str, given)))

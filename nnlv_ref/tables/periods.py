@@ -8,11 +8,13 @@ import pandas as pd
 
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
-from nnlv_ref.tables.clock import MONTHS, MONTHS_IN, Clock, Style, month_number
+from nnlv_ref.tables.clock import MONTHS, MONTHS_IN, SECONDS, Clock, month_number
+from nnlv_ref.tables.options import Period
 from nnlv_ref.tables.table import Table
+from nnlv_ref.tables.text import listed
 from nnlv_ref.tables.time_forms import period
-from nnlv_ref.tables.words import listed
 
+FIRST_MONDAY = 4 * SECONDS["day"]  # of 1970, from which weeks are counted
 COMPLETE = 0.8  # a period with fewer than this part of the usual rows is called incomplete
 
 
@@ -52,15 +54,22 @@ def _months(table: Table) -> Array:
     return np.array([month_number(table.clock.moment(t)) for t in table.t])
 
 
-def average(table: Table, every: Style) -> Table:
-    """One row a calendar year, quarter or month: the mean of the rows that fall in it."""
+def average(table: Table, every: Period) -> Table:
+    """One row a calendar year, quarter, month or week: the mean of the rows that fall in it."""
     if table.clock.style == "number":
         raise InputError(f"--every {every} needs dates, and the times are plain numbers")
-    groups = [table.subject, _months(table) // MONTHS[every]]
+    if every != "week":
+        clock = Clock(every, every)
+        periods = _months(table) // MONTHS[every]
+    elif table.unit in SECONDS:
+        clock = Clock("week", "date", offset=FIRST_MONDAY)
+        periods = (table.t * SECONDS[table.unit] + table.clock.offset - FIRST_MONDAY) // SECONDS["week"]
+    else:
+        raise InputError(f"--every week needs days or weeks, and the times are {table.unit}s")
+    groups = [table.subject, periods]
     series = pd.DataFrame(table.u).groupby(groups)
     counts = series.size()
     t = counts.index.get_level_values(1).to_numpy(float)
-    clock = Clock(every, every)
     means = replace(
         table,
         t=t,

@@ -10,10 +10,9 @@ import pandas as pd
 from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.tables.across import MOST_SAMPLE_ROWS, turn
 from nnlv_ref.tables.cells import Cells, each, titled, under_headings
-from nnlv_ref.tables.grid import MARGIN, Row, read_grid, with_corner
-from nnlv_ref.tables.numbers import is_number
+from nnlv_ref.tables.files import MARGIN, Row, read_sheet, with_corner
 from nnlv_ref.tables.options import ReadOptions
-from nnlv_ref.tables.words import Cell, listed, loose, quoted, tidy, written
+from nnlv_ref.tables.text import Cell, is_number, listed, loose, quoted, tidy, written
 
 MOST_LABELS = 4  # columns, among which the samples' names are looked for
 _SAMPLE = re.compile(r"sample[ _.-]?(id|name)?", re.I)
@@ -56,7 +55,7 @@ def _key(cell: Cell) -> str:
 
 
 def _sample_sheet(path: Path, options: ReadOptions) -> Cells:
-    rows = read_grid(path, None, options).rows
+    rows = read_sheet(path, replace(options, sheet=None)).rows
     if len(rows) < 2:
         raise InputError("a sample sheet needs a header, and a row for each sample")
     return _under_first_full_row(rows)

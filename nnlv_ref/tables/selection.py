@@ -1,27 +1,31 @@
 """From a whole table to the rows and series that a model is fitted to. Every step leaves a note."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
 from nnlv_ref.support.arrays import Array, spacing
-from nnlv_ref.support.errors import InputError
-from nnlv_ref.tables import derived, tidying
-from nnlv_ref.tables.options import spell_option
+from nnlv_ref.support.errors import InputError, require_one_of
+from nnlv_ref.tables.options import Period
 from nnlv_ref.tables.periods import average, between
 from nnlv_ref.tables.shares import ROUNDING, find_whole
 from nnlv_ref.tables.table import Table
-from nnlv_ref.tables.tidying import WIDE, columns, only
-from nnlv_ref.tables.words import find_names, listed, quoted
+from nnlv_ref.tables.text import find_names, listed, quoted
+from nnlv_ref.tables.tidying import (
+    WIDE,
+    refuse_doubtful,
+    refuse_duplicates,
+    refuse_negatives,
+    without_constants,
+    without_empty_rows,
+    without_side_notes,
+)
+from nnlv_ref.tables.totals import without_totals
 
 DEFAULT_TOP = 8  # a table of more than WIDE series is cut to this many
 OVER_WHOLE = 1.01  # times --whole: what a row of rounded shares may add up to
 NEARLY_A_STEP = 0.9
-_OTHER = re.compile(r"(x|all )?others?|rest|remainder", re.I)
-_BRACKETS = re.compile(r"[(\[](.*)[)\]]$")
 
 
 @dataclass(frozen=True)
@@ -32,11 +36,12 @@ class Choice:
     top: int | None = None
     start: str | None = None
     end: str | None = None
-    every: Literal["year", "quarter", "month"] | None = None
+    every: Period | None = None
     shares: bool = False
     whole: float | None = None
 
     def __post_init__(self) -> None:
+        require_one_of("every", self.every or "year", "year", "quarter", "month", "week")
         if self.columns and self.top:
             raise InputError("give --columns or --top, not both")
         if self.shares and self.whole:
@@ -48,30 +53,30 @@ class Choice:
 def select(table: Table, choice: Choice) -> Table:
     """The chosen rows and series. Of shares, the series not chosen become one remainder."""
     wanted = find_names(table.names, choice.columns)
-    table = tidying.without_side_notes(table, wanted)
+    table = without_side_notes(table, wanted)
     table = between(table, choice.start, choice.end)
-    table = derived.without_derived(table, wanted)
+    table = without_totals(table, wanted)
     if not find_whole(table.u[np.nansum(table.u, axis=1) > 0]):
         if wanted and not choice.shares:
-            table = only(table, wanted, "as --columns does not name them")
-        table = tidying.without_constants(table, wanted, None) if table.subjects else table
-        tidying.refuse_inputs(table, wanted)
-        derived.refuse_stranger_among_shares(table, wanted)
-    tidying.refuse_negatives(table)
-    table = tidying.without_empty_rows(table)
+            table = table.without(~np.isin(table.names, wanted), "as --columns does not name them")
+        table = without_constants(table, wanted, None) if table.subjects else table
+        refuse_doubtful(table, wanted)
+    refuse_negatives(table)
+    table = without_empty_rows(table)
     if choice.every:
         table = average(table, choice.every)
     table, whole = _as_shares(table, choice)
-    table = tidying.without_constants(table, wanted, whole)
+    table = without_constants(table, wanted, whole)
     if not wanted and (choice.top or len(table.names) > WIDE):
         wanted = _largest(table, choice.top or DEFAULT_TOP, whole)
-        if not choice.top:
-            table = table.noting(
-                f"With over {WIDE} series, the {DEFAULT_TOP} largest are fitted (see --top and --columns)."
-            )
-    if wanted:
-        table = _with_remainder(table, wanted, whole) if whole else only(table, wanted, "as smaller")
-    tidying.refuse_duplicates(table)
+        table = table.noting(
+            f"Of {len(table.names):,} series, the {len(wanted)} largest are fitted (see --top)."
+        )
+    if wanted and whole:
+        table = _with_remainder(table, wanted, whole)
+    elif wanted:
+        table = table.without(~np.isin(table.names, wanted), "as smaller").series(wanted)
+    refuse_duplicates(table)
     table = table.noting(_gaps(table, whole)).noting(_early_ends(table))
     return table if len(table.subjects) > 1 else replace(table, subjects=())
 
@@ -81,29 +86,20 @@ def _as_shares(table: Table, choice: Choice) -> tuple[Table, float | None]:
     whole = find_whole(table.u)
     filled = table.filled(whole)
     totals = filled.sum(axis=1)
-    if whole and choice.whole in (None, whole):
-        return table.noting(_note_on_shares(table, totals, whole)), whole
-    if choice.whole:
-        return _completed(table, totals, choice.whole), choice.whole
     if choice.shares:
         return _divided_by_totals(table, filled), 1.0
-    return table.noting(_note_on_abundances(table, totals)), None
-
-
-def _note_on_shares(table: Table, totals: Array, whole: float) -> str:
-    astray = np.flatnonzero(abs(totals / whole - 1) > ROUNDING)
-    odd = [f"{table.place(k)} ({totals[k]:.4g})" for k in astray]
-    warning = f" These rows do not, so check them: {listed(odd)}." if odd else ""
-    return f"The series are shares: rows add up to {whole:g}.{warning}"
-
-
-def _note_on_abundances(table: Table, totals: Array) -> str:
-    hints = ["--shares to fit their shares"] if len(table.names) > 1 else []
-    for usual in (1, 100):
-        if usual / 2 < totals.min() and totals.max() <= usual:
-            hints.append(f"--whole {usual} if they are some of the shares of {usual}")
-    advice = f" (give {', or '.join(hints)})" if hints else ""
-    return f"The series are abundances, with no fixed total{advice}."
+    if whole and choice.whole in (None, whole):
+        astray = [
+            f"{table.place(k)} ({totals[k]:.4g})" for k in np.flatnonzero(abs(totals / whole - 1) > ROUNDING)
+        ]
+        warning = f" These rows do not, so check them: {listed(astray)}." if astray else ""
+        return table.noting(f"The series are shares: rows add up to {whole:g}.{warning}"), whole
+    if choice.whole:
+        return _completed(table, totals, choice.whole), choice.whole
+    advice = " (give --shares to fit their shares, or --whole if they are some of the shares of a total)"
+    return table.noting(
+        f"The series are abundances, with no fixed total{advice if len(table.names) > 1 else ''}."
+    ), None
 
 
 def _completed(table: Table, totals: Array, whole: float) -> Table:
@@ -120,23 +116,12 @@ def _divided_by_totals(table: Table, filled: Array) -> Table:
     if len(table.names) < 2:
         raise InputError("--shares needs at least two series")
     totals = filled.sum(axis=1, keepdims=True)
-    shares = replace(table, u=table.u / np.where(totals > 0, totals, np.nan))
-    parts = _parts_of_total(table.names, filled)
-    return shares.noting(f"Each row is divided by its total, which gives shares of 1. {parts}")
-
-
-def _parts_of_total(names: Sequence[str], u: Array) -> str:
-    """What a total is made of, largest first, and any part that seems to be in another unit."""
-    parts = u.sum(axis=0) / u.sum()
-    sizes = listed((f"{names[k]!r} {parts[k]:.1%}" for k in np.argsort(-parts, kind="stable")), WIDE)
-    units = [match[1] if (match := _BRACKETS.search(name)) else "" for name in names]
-    usual = max(units, key=units.count)
-    odd = [name for name, unit in zip(names, units) if unit != usual]
-    if odd:
-        advice = f"{odd[0]!r} seems to be in another unit: if so, give {spell_option('exclude', odd[0])}."
-    else:
-        advice = "Leave a column out of it with --exclude."
-    return f"The total holds {sizes}. {advice}"
+    parts = filled.sum(axis=0) / filled.sum()
+    sizes = listed((f"{table.names[k]!r} {parts[k]:.1%}" for k in np.argsort(-parts, kind="stable")), WIDE)
+    return replace(table, u=table.u / np.where(totals > 0, totals, np.nan)).noting(
+        f"Each row is divided by its total, which gives shares of 1. The total holds {sizes}. "
+        "Leave a column out of it with --exclude."
+    )
 
 
 def _largest(table: Table, count: int, whole: float | None) -> list[str]:
@@ -144,8 +129,8 @@ def _largest(table: Table, count: int, whole: float | None) -> list[str]:
     u = np.nan_to_num(table.u)
     latest = np.argsort(table.t, kind="stable")[-(len(u) // 10 + 1) :]
     size: Array = np.maximum(u.mean(axis=0), u[latest].mean(axis=0))
-    if count < len(table.names) and whole:
-        size[[bool(_OTHER.fullmatch(name)) for name in table.names]] = -1
+    if count < len(table.names) and whole:  # the file's own remainder joins ours
+        size[[name.casefold().endswith(("other", "others")) for name in table.names]] = -1
     return [table.names[k] for k in sorted(np.argsort(-size, kind="stable")[:count])]
 
 
@@ -160,9 +145,9 @@ def _with_remainder(table: Table, wanted: Sequence[str], whole: float) -> Table:
     rest = [name for name in table.names if name not in wanted]
     if len(rest) < 2:
         note = f"{rest[0]!r} is the remainder of the whole." if rest else ""
-        return columns(table, [*wanted, *rest]).noting(note)
+        return table.series([*wanted, *rest]).noting(note)
     name = _remainder_name(wanted)
-    chosen = columns(table, wanted)
+    chosen = table.series(wanted)
     remainder = table.filled(whole)[:, np.isin(table.names, rest)].sum(axis=1)
     merged = replace(chosen, names=(*wanted, name), u=np.column_stack([chosen.u, remainder]))
     return merged.noting(f"{name!r} is the sum of {quoted(rest)}.")
@@ -179,19 +164,10 @@ def _early_ends(table: Table) -> str:
     """The series whose last value comes at least one of their own steps before the last row."""
     ends = []
     for one in table.experiments:
-        whose = f" of {one.name!r}" if len(table.subjects) > 1 else ""
-        for name, values in zip(one.names, one.u.T):
-            seen = np.flatnonzero(~np.isnan(values))
-            if not len(seen):
-                ends.append(f"{name!r}{whose} has no values")
-            elif _ends_early(one.t, seen):
-                ends.append(f"{name!r}{whose} ends at {one.labels[seen[-1]]}")
-    if not ends:
-        return ""
-    return f"Before the last row: {listed(ends)}. Give --to to stop where every series has a value."
-
-
-def _ends_early(t: Array, seen: Array) -> bool:
-    if seen[-1] == len(t) - 1:
-        return False
-    return len(seen) == 1 or bool(t[-1] - t[seen[-1]] > NEARLY_A_STEP * spacing(t[seen]))
+        for name, seen in zip(one.names, ~np.isnan(one.u.T)):
+            t = one.t[seen]
+            if not seen[-1] and (len(t) < 2 or one.t[-1] - t[-1] > NEARLY_A_STEP * spacing(t)):
+                whose = f" of {one.name!r}" if len(table.subjects) > 1 else ""
+                end = f"ends at {one.labels[np.flatnonzero(seen)[-1]]}" if len(t) else "has no values"
+                ends.append(f"{name!r}{whose} {end}")
+    return f"Before the last row: {listed(ends)}. Give --to to stop where all have a value." if ends else ""

@@ -1,7 +1,6 @@
-"""Which columns are series, and their numbers."""
+"""Which columns are series or inputs, and their numbers."""
 
 import re
-from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -9,13 +8,33 @@ import pandas as pd
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables.cells import Cells, as_numbers, each, sample
-from nnlv_ref.tables.numbers import fitting_marks, is_number
 from nnlv_ref.tables.options import Decimal, ReadOptions
-from nnlv_ref.tables.time_columns import counts_time
+from nnlv_ref.tables.text import (
+    find_names,
+    fitting_marks,
+    is_missing,
+    is_number,
+    listed,
+    match_names,
+    written,
+)
+from nnlv_ref.tables.time_columns import distinct_numbers, evenness
 from nnlv_ref.tables.time_forms import names_time
-from nnlv_ref.tables.words import find_names, listed, match_names, quoted
 
 PROPORTIONAL = 0.9999  # the correlation with time of a column that is time in other units
+_INDEX = re.compile(r"#|id|index|row|no\.?|nr\.?|sample[ _]?(id|no)?", re.I)
+_SWITCH = {"yes": 1.0, "true": 1.0, "on": 1.0, "no": 0.0, "false": 0.0, "off": 0.0}
+_UNTREATED = ("none", "no", "control", "placebo", "untreated", "baseline", "before")
+
+
+def numbers_rows(cells: Cells, title: str) -> bool:
+    """Whether a column is an index: unnamed and first, as R and pandas write one, or counting evenly."""
+    is_corner = title == cells.titles[0] and cells.headings[title] in ("", "Unnamed: 0")
+    if not (_INDEX.fullmatch(title) or (is_corner and any(cells.headings.values()))):
+        return False
+    values = distinct_numbers(cells.opening(title))
+    is_whole = len(values) == len(cells.opening(title)) and not (values % 1).any()
+    return is_whole and (is_corner or evenness(values)[1])
 
 
 def why_no_series(cells: Cells, title: str) -> str | None:
@@ -26,7 +45,7 @@ def why_no_series(cells: Cells, title: str) -> str | None:
         return "empty"
     if not cells.holds_numbers(title):
         return "text"
-    return "counts rows or time" if counts_time(cells, title) else None
+    return "counts the rows" if numbers_rows(cells, title) else None
 
 
 def read_series(
@@ -34,52 +53,42 @@ def read_series(
 ) -> tuple[pd.DataFrame, list[str]]:
     """The series among `titles`, or the column of `values` alone, and notes on what is left out."""
     reasons = {title: why_no_series(cells, title) for title in titles}
-    numeric = [title for title in titles if not reasons[title]]
     asked, unknown = ([values], []) if values else match_names(titles, options.columns)
-    find_names(numeric, unknown)
+    find_names([title for title in titles if not reasons[title]], unknown)
     if values or (asked and not options.others):
         series = asked
     else:
         series = [title for title in titles if not reasons[title] or title in asked]
     if not series:
         raise InputError("there is no column of numbers beside the times")
-    _refuse_twins(cells, asked or series)
+    for title, heading in cells.headings.items():
+        if heading != title and heading in (asked or series) and title in reasons and not reasons[title]:
+            raise InputError(f"duplicate {cells.column_word} name {heading!r}; give each series its own")
     u, notes = _read_numbers(cells, series, asked or series, mark)
 
-    restating = [
-        title for title in series if title not in asked and _restates_time(title, u[title].to_numpy(), t)
-    ]
+    restating = [title for title in series if title not in asked and _restates_time(title, u[title], t)]
     if len(restating) < len(series):
         u = u.drop(columns=restating)
         reasons |= dict.fromkeys(restating, "restates the time")
-    unused = {title: reason for title, reason in reasons.items() if title not in u}
-    return u, [*_notes_on_unused(cells, unused), *notes]
+    # A column with neither a heading nor cells is not worth a word.
+    unused = [
+        title for title in titles if title not in u and (cells.headings[title] or reasons[title] != "empty")
+    ]
+    left_out = listed((f"{title!r} ({reasons[title] or 'not asked for'})" for title in unused), 10)
+    return u, [f"{cells.column_word.title()}s left out: {left_out}.", *notes] if unused else notes
 
 
-def _notes_on_unused(cells: Cells, reasons: dict[str, str | None]) -> Iterator[str]:
-    """A column with neither a heading nor cells is not worth a word."""
-    unused = [title for title, reason in reasons.items() if cells.headings[title] or reason != "empty"]
-    if described := [title for title in unused if title in cells.described]:
-        yield f"Not used from the sample sheet: {quoted(described)}."
-    if others := [title for title in unused if title not in cells.described]:
-        left_out = (f"{title!r} ({reasons[title] or 'not asked for'})" for title in others)
-        yield f"{cells.column_word.title()}s left out: {listed(left_out)}."
-
-
-def _restates_time(title: str, values: Array, t: Array) -> bool:
-    """Whether a column named for time is the time in other units."""
-    is_named = names_time(title) or re.search(r"[\W_](time|day|year)s?$|^age\b", title, re.I)
-    if not is_named or " per " in title or len(t) < 3 or not (np.ptp(values) > 0 and np.ptp(t) > 0):
+def _restates_time(title: str, values: pd.Series, t: Array) -> bool:
+    """Whether a column named for time is time in other units, or ticks evenly as a date's month does."""
+    if (
+        not (names_time(title) or re.search(r"[\W_](time|day|year)s?$|^age\b", title, re.I))
+        or " per " in title
+    ):
         return False
-    return bool(np.corrcoef(values, t)[0, 1] > PROPORTIONAL)
-
-
-def _refuse_twins(cells: Cells, series: list[str]) -> None:
-    """Refuse a series whose heading another column of numbers has too."""
-    for title in cells.titles:
-        heading = cells.headings[title]
-        if heading != title and heading in series and cells.holds_numbers(title):
-            raise InputError(f"duplicate {cells.column_word} name {heading!r}; give each series its own")
+    if values.nunique() < 2 or not np.ptp(t):
+        return names_time(title)
+    ticks = names_time(title) and evenness(values.iloc[np.argsort(t)].dropna().unique())[1]
+    return ticks or values.corr(pd.Series(t)) > PROPORTIONAL
 
 
 def decimal_mark(cells: Cells, titles: list[str], separator: str, options: ReadOptions) -> Decimal:
@@ -129,3 +138,27 @@ def _read_numbers(
         notes.append(f"Not numbers, and so missing: {listed(unread, 3)}.")
     u[np.isinf(u)] = np.nan
     return pd.DataFrame(u, columns=titles), notes
+
+
+def read_inputs(
+    cells: Cells, titles: list[str], separator: str, options: ReadOptions
+) -> tuple[pd.DataFrame, list[str]]:
+    """The values (rows, titles) of inputs, which are numbers, yes and no, or two words; and notes."""
+    mark = decimal_mark(cells, titles, separator, options)
+    v = pd.DataFrame(index=range(len(cells.frame)))
+    notes = []
+    for title in titles:
+        words = each(lambda cell: written(cell).lower(), cells[title])
+        distinct = sorted(pd.unique(words), key=lambda word: word not in _UNTREATED)
+        are_words = all(word == "none" or not (is_number(word) or is_missing(word)) for word in distinct)
+        levels = _SWITCH
+        if len(distinct) == 2 and are_words and not set(distinct) <= set(_SWITCH):
+            levels = {distinct[0]: 0.0, distinct[1]: 1.0}
+            notes.append(f"In {title!r}, {distinct[0]!r} counts as 0 and {distinct[1]!r} as 1.")
+        v[title] = [levels.get(word, number) for word, number in zip(words, as_numbers(cells[title], mark))]
+        for row in np.flatnonzero(~np.isfinite(v[title])):
+            raise InputError(
+                f"{cells.place(row, title)}: an input needs a number at every time, not "
+                f"{cells[title][row]!r:.60}; write 0 where it is absent"
+            )
+    return v, notes

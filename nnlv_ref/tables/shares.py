@@ -5,6 +5,7 @@ import numpy as np
 from nnlv_ref.support.arrays import Array
 
 ROUNDING = 0.03  # how far a row of rounded shares may miss its whole
+ROUNDED_SUM = 5e-3  # relative: how far a total may miss the sum of its rounded parts
 ENOUGH_ROWS = 5  # a few rows can reach one total by chance
 NOT_YET = 3  # a series that is missing from this many first rows has not entered yet
 EXACTLY = 1e-5  # how far a row may miss a whole that is neither 1 nor 100

@@ -5,16 +5,15 @@ from dataclasses import replace
 from datetime import date, timedelta
 from itertools import pairwise
 
+import numpy as np
 import pandas as pd
 
 from nnlv_ref.support.errors import InputError
-from nnlv_ref.tables.cells import Cells, as_name, each, sample
-from nnlv_ref.tables.grid import MARGIN, Row
-from nnlv_ref.tables.numbers import is_number
-from nnlv_ref.tables.time_forms import DURATION, UNITS, is_time, read_moment
-from nnlv_ref.tables.words import SUMMARY, Cell, mostly, quoted, written
+from nnlv_ref.tables.cells import Cells, each, sample
+from nnlv_ref.tables.files import MARGIN, Row
+from nnlv_ref.tables.text import Cell, as_name, is_number, mostly, quoted, written
+from nnlv_ref.tables.time_forms import DURATION, UNITS, YEAR, is_time, read_moment
 
-_YEAR = re.compile(r"(1[5-9]|2[01])\d\d")
 _MONTH = (
     "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?"
     "|nov(ember)?|dec(ember)?"
@@ -71,13 +70,11 @@ def _with_dates(cells: Cells, unit: str, parts: list[str]) -> Cells:
 
 def _spelt(year: str, unit: str, rest: list[str]) -> str:
     """A part of a year in a form that `read_moment` reads."""
-    if _is_summary(rest[0]):
-        return rest[0]
     number = rest[0].lstrip("QqHhSsWw")
     if unit == "month" or not (number.isdigit() and year.isdigit()):
         return "-".join([year, *rest])
     if unit == "day of year":
-        is_valid = _YEAR.fullmatch(year) and 1 <= int(number) <= 366
+        is_valid = YEAR.fullmatch(year) and 1 <= int(number) <= 366
         return str(date(int(year), 1, 1) + timedelta(int(number) - 1)) if is_valid else f"{year} day {number}"
     return f"{year}-W{number:0>2}" if unit == "week" else f"{year}-{unit[0].upper()}{number}"
 
@@ -93,15 +90,17 @@ def unfolded(cells: Cells) -> Cells | None:
     year = cells.time or _headed(cells, UNITS["year"])
     parts = [title for title in cells.titles if PART_OF_YEAR.fullmatch(title)]
     is_grid = len(parts) >= FEWEST_PARTS and any(map(cells.holds_numbers, parts)) and not _headed(cells, "q5")
-    if not (year and is_grid and _all_match(_YEAR.pattern, sample(cells[year]))):
+    if not (year and is_grid and _all_match(YEAR.pattern, sample(cells[year]))):
         return None
     _refuse_fiscal_year(parts)
     yearly = [title for title in cells.titles if title not in (year, *parts) and cells.holds_numbers(title)]
     among = cells.titles[cells.titles.index(parts[0]) : cells.titles.index(parts[-1])]
-    if strangers := [title for title in yearly if title in among and not _is_summary(title)]:
+    has_gap = len(set(np.diff(sorted(map(_month, parts))))) > 1
+    if has_gap and (strangers := [title for title in yearly if title in among]):
         raise InputError(f"{cells.column(strangers[0])} stands among months or quarters, and is not one")
     cells = cells.with_column(year, cells.labels(year))
-    is_total = each(_is_summary, cells[cells.titles[0]], bool) | each(_is_summary, cells[year], bool)
+    has_year = each(lambda cell: bool(re.search(r"\d", cell)), cells[year], bool)
+    is_total = ~np.maximum.accumulate(has_year[::-1])[::-1]  # the rows below the last year
     has_values = cells.frame[parts].map(is_number).any(axis=1).to_numpy()
     cells = cells.rows(has_values & ~is_total)
 
@@ -112,7 +111,9 @@ def unfolded(cells: Cells) -> Cells | None:
     grid = replace(blocks[0], frame=pd.concat([block.frame for block in blocks]).sort_index(kind="stable"))
     grid = grid.noting(f"{parts[0]!r} to {parts[-1]!r} are parts of each year.")
     grid = grid.noting(f"Left out, as they are by the year: {quoted(yearly)}." if yearly else "")
-    return grid.noting(f"Left out: {is_total.sum()} {cells.row_word}s of totals." if is_total.any() else "")
+    return grid.noting(
+        f"Left out: {is_total.sum()} {cells.row_word}s below the last year." if is_total.any() else ""
+    )
 
 
 def _month(part: str) -> int:
@@ -128,15 +129,11 @@ def _refuse_fiscal_year(parts: list[str]) -> None:
         )
 
 
-def _is_summary(cell: Cell) -> bool:
-    return bool(SUMMARY.fullmatch(written(cell)))
-
-
 def with_years_above_parts(rows: list[Row]) -> list[Row]:
     """Two rows along the top, one of years and one of their months or quarters, as one row of times."""
     for at, (above, below) in enumerate(pairwise(rows[:MARGIN])):
         parts = [k for k, cell in enumerate(below.cells) if PART_OF_YEAR.fullmatch(written(cell))]
-        if len(parts) < FEWEST_PARTS or not _YEAR.fullmatch(as_name(above[parts[0]])):
+        if len(parts) < FEWEST_PARTS or not YEAR.fullmatch(as_name(above[parts[0]])):
             continue
         years = pd.Series([as_name(above[k]) or None for k in parts]).ffill().tolist()
         _refuse_fiscal_year([written(below[k]) for k, year in zip(parts, years) if year == years[0]])
@@ -145,11 +142,6 @@ def with_years_above_parts(rows: list[Row]) -> list[Row]:
             times[k] = f"{year}-{below[k]}"
         return [*rows[:at], Row(below.number, times), *rows[at + 2 :]]
     return rows
-
-
-def are_headed_by_times(cells: Cells) -> bool:
-    """Whether most headings hold a year or a month, as sales_2019 and Jan do."""
-    return mostly(bool(_YEAR.search(title) or PART_OF_YEAR.fullmatch(title)) for title in cells.titles)
 
 
 def with_time_of_day(cells: Cells) -> Cells:

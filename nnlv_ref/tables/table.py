@@ -1,13 +1,19 @@
 """Series against time, for one subject or several."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
+import pandas as pd
 
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.tables.clock import Clock
 from nnlv_ref.tables.shares import fill
+from nnlv_ref.tables.text import listed, quoted
+
+SHOWN_ROWS = 10
+SHOWN_SUBJECTS = 12
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,18 @@ class Table:
             subject=subject,
         )
 
+    def series(self, names: Sequence[str]) -> "Table":
+        """These series, in this order."""
+        position = {name: k for k, name in enumerate(self.names)}
+        return replace(self, names=tuple(names), u=self.u[:, [position[name] for name in names]])
+
+    def without(self, marked: Array, reason: str) -> "Table":
+        """The series at which `marked` (n) is false, if there are any, with a note of the others."""
+        if marked.all() or not marked.any():
+            return self
+        note = f"Series left out, {reason}: {quoted(compress(self.names, marked))}."
+        return self.series(list(compress(self.names, ~marked))).noting(note)
+
     def place(self, row: int | np.integer) -> str:
         """A row's time, and its subject if there are several."""
         whose = f" of {self.subjects[self.subject[row]]!r}" if len(self.subjects) > 1 else ""
@@ -77,3 +95,23 @@ def input_changes(v: Array, subject: Array) -> Array:
     same_subject = np.diff(subject) == 0
     changed = np.diff(v, axis=0).any(axis=1)
     return np.append(False, same_subject & changed)
+
+
+def preview(table: Table) -> str:
+    """What the table holds, its first and last rows, and the notes on how it was read."""
+    span = "" if table.subjects else f", {table.labels[0]} to {table.labels[-1]}"
+    lines = [
+        f"{len(table.names)} series: {listed(table.names, 100)}",
+        f"{len(table.t):,} rows{span}; rates will be per {table.unit}",
+    ]
+    index = pd.Index(table.labels)
+    if table.subjects:
+        index = pd.MultiIndex.from_arrays([np.array(table.subjects)[table.subject], index])
+        lines.append(f"{len(table.subjects)} subjects:")
+        for one in table.experiments[:SHOWN_SUBJECTS]:
+            lines.append(f"  {one.name}: {len(one.t):,} rows, {one.labels[0]} to {one.labels[-1]}")
+    frame = pd.DataFrame(np.hstack([table.u, table.v]), index, [*table.names, *table.inputs])
+    rows = frame.to_string(
+        max_rows=SHOWN_ROWS, line_width=110, na_rep="-", float_format="{:.6g}".format, sparsify=False
+    )
+    return "\n".join([*lines, "", rows, "", *(f"- {note}" for note in table.notes)])

@@ -2,37 +2,29 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables.options import spell_option
-from nnlv_ref.tables.shares import ROUNDING, find_whole
+from nnlv_ref.tables.shares import ENOUGH_ROWS, ROUNDING, find_whole
 from nnlv_ref.tables.table import Table, input_changes
-from nnlv_ref.tables.words import listed, mostly, quoted
+from nnlv_ref.tables.text import listed, quoted
+from nnlv_ref.tables.time_forms import names_time
 
 SPARSE = 5  # a column with this many times fewer values than the fullest is no series
 WIDE = 15  # in a table of more series than this, one of only 0 and 1 is more likely rare than a switch
-_INPUT = re.compile(r"(dose|dosage|temperature|temp|antibiotic|treatment|perturbation|input)([\W_].*)?", re.I)
-
-
-def columns(table: Table, names: Sequence[str]) -> Table:
-    """These series, in this order."""
-    position = {name: k for k, name in enumerate(table.names)}
-    return replace(table, names=tuple(names), u=table.u[:, [position[name] for name in names]])
-
-
-def only(table: Table, names: Sequence[str], reason: str) -> Table:
-    """These series, with a note of the others."""
-    kept = set(names)
-    rest = [name for name in table.names if name not in kept]
-    return columns(table, names).noting(f"Series left out, {reason}: {quoted(rest)}." if rest else "")
+# These headings raise a question. They never decide it.
+_INPUT = re.compile(r"(dose|dosage|temperature|temp|antibiotic|treatment)([\W_].*)?", re.I)
+_DESCRIPTION = re.compile(r"rank|sample[ _]?(size|id)|respondents|margin of error|id|index", re.I)
+_STATISTIC = re.compile(
+    r"(.+?)[\W_]+(sd|se|sem|std|stdev|stderr|ci|low|high|lower|upper|%|pct|percent|share)\W*", re.I
+)
 
 
 def without_side_notes(table: Table, wanted: Sequence[str]) -> Table:
     """A few numbers beside the table are no series, unless they are a newcomer's, or shares of the whole."""
-    sparse = np.ones(len(table.names), bool)
+    sparse = ~np.isin(table.names, wanted)
     for one in table.experiments:
         seen = ~np.isnan(one.u)
         counts = seen.sum(axis=0)
@@ -43,39 +35,45 @@ def without_side_notes(table: Table, wanted: Sequence[str]) -> Table:
     if whole := find_whole(table.u):
         adds_up = abs(np.nansum(table.u, axis=1, keepdims=True) - whole) <= ROUNDING * whole
         sparse &= (~np.isnan(table.u) & ~adds_up).any(axis=0)
-    kept = [name for name, note in zip(table.names, sparse) if name in wanted or not note]
-    return only(table, kept, "as they have too few values") if kept else table
+    return table.without(sparse, "as they have too few values")
 
 
 def refuse_negatives(table: Table) -> None:
     """Shares and abundances cannot be negative."""
-    negative = table.u < 0
-    if not negative.any():
-        return
-    row, column = np.argwhere(negative)[0]
-    name = table.names[column]
-    value = table.u[row, column]
-    if re.fullmatch(r"-9{2,}", f"{value:g}"):
-        advice = "leave a missing value's cell empty"
-    elif mostly(np.any(negative, axis=0)):
-        advice = "give the amounts themselves, not their logarithms or changes"
-    else:
-        advice = f"if it is neither, give {spell_option('exclude', name)}"
-    raise InputError(
-        f"column {name!r} is negative at {table.place(row)} ({value:g}), which shares and "
-        f"abundances cannot be; {advice}"
-    )
+    for row, k in np.argwhere(table.u < 0):
+        raise InputError(
+            f"column {table.names[k]!r} is negative at {table.place(row)} ({table.u[row, k]:g}), and no "
+            "amount can be; write no logarithms or changes, and leave a missing value's cell empty, "
+            f"or give {spell_option('exclude', table.names[k])}"
+        )
 
 
-def refuse_inputs(table: Table, wanted: Sequence[str]) -> None:
-    """A switch or a dose among abundances would be fitted as a species."""
-    for name, values in zip(table.names, table.u.T):
-        is_switch = len(table.names) <= WIDE and set(values[~np.isnan(values)]) == {0, 1}
-        if name not in wanted and len(table.names) > 1 and (is_switch or _INPUT.fullmatch(name)):
-            raise InputError(
-                f"{name!r} looks like an input, not a species; give {spell_option('inputs', name)} or "
-                f"{spell_option('exclude', name)}, or name every species in --columns"
-            )
+def refuse_doubtful(table: Table, wanted: Sequence[str]) -> None:
+    """Ask about abundances that may be no species: an input, a statistic, or the size of the market."""
+    u = np.nan_to_num(table.u)
+    others = u.sum(axis=1, keepdims=True) - u
+    are_many = len(table.names) > 2 and len(u) >= ENOUGH_ROWS
+    doubts = {}
+    for k, name in enumerate(table.names):
+        match = _STATISTIC.fullmatch(name)
+        is_statistic = match and sum(other.startswith(match[1]) for other in table.names) > 1
+        if name in wanted or len(table.names) == 1:
+            continue
+        if _INPUT.fullmatch(name) or (len(table.names) <= WIDE and set(u[:, k]) == {0, 1}):
+            doubts[name] = "may be an input"
+        elif is_statistic or _DESCRIPTION.fullmatch(name) or (len(name) > 1 and names_time(name)):
+            doubts[name] = "may only describe the others"
+        elif re.search(r"\btotal\b", name, re.I) and (u[:, k] >= (1 - ROUNDING) * others[:, k]).all():
+            doubts[name] = "may be a total that holds the other series and more"
+        elif are_many and any(np.allclose(others[:, k], whole, rtol=ROUNDING / 3) for whole in (1, 100)):
+            doubts[name] = "stands beside shares, and is not one"
+    for name, doubt in doubts.items():
+        alike = ",".join(other for other in doubts if doubts[other] == doubt)
+        inputs = f"{spell_option('inputs', alike)} or " if "input" in doubt else ""
+        raise InputError(
+            f"{name!r} {doubt}; give {inputs}{spell_option('exclude', alike)}, "
+            "or name every species in --columns"
+        )
 
 
 def without_empty_rows(table: Table) -> Table:
@@ -103,11 +101,8 @@ def without_constants(table: Table, wanted: Sequence[str], whole: float | None) 
         raise InputError(f"every series is constant ({quoted(constant)}), so there is nothing to fit")
     if refused := [name for name in wanted if name in constant]:
         raise InputError(f"column {refused[0]!r} is constant in these rows; leave it out of --columns")
-    stays = ~varies & (table.u > 0).any(axis=0) & bool(whole)
-    kept = [name for name, keep in zip(table.names, varies | stays) if keep]
-    staying = [name for name, stay in zip(table.names, stays) if stay]
-    note = f"Constant, but kept as part of the whole: {quoted(staying)}." if staying else ""
-    return only(table, kept, "as constant or empty").noting(note)
+    is_share = (table.u > 0).any(axis=0) & bool(whole)
+    return table.without(~varies & ~is_share, "as constant or empty")
 
 
 def refuse_duplicates(table: Table) -> None:

@@ -1,24 +1,29 @@
-"""Which column holds the times."""
+"""Which column holds the times, or which columns, if each series has its own."""
 
 import re
 from collections import Counter
 from dataclasses import replace
-from typing import NoReturn
 
 import numpy as np
+import pandas as pd
 
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
-from nnlv_ref.tables.across import SERIES_HEADING
-from nnlv_ref.tables.cells import Cells, as_name, sample
-from nnlv_ref.tables.labels import SUBJECT_NAME
-from nnlv_ref.tables.numbers import is_number, rough_number
+from nnlv_ref.tables.cells import Cells
+from nnlv_ref.tables.layout import data_rows
 from nnlv_ref.tables.options import ReadOptions, is_none
-from nnlv_ref.tables.split_times import are_headed_by_times, unfolded, with_time_of_day, year_and_part
-from nnlv_ref.tables.time_forms import TIME_NAME, are_years, is_time
-from nnlv_ref.tables.words import Cell, find_name, match_names, mostly, quoted, written
-
-_INDEX = re.compile(r"|#|id|index|row|no\.?|nr\.?|unnamed: 0|sample[ _]?(id|no)?", re.I)
+from nnlv_ref.tables.split_times import PART_OF_YEAR, unfolded, with_time_of_day, year_and_part
+from nnlv_ref.tables.text import (
+    Cell,
+    find_name,
+    is_number,
+    match_names,
+    mostly,
+    quoted,
+    rough_number,
+    written,
+)
+from nnlv_ref.tables.time_forms import TIME_NAME, YEAR, are_years, is_time, names_time
 
 
 def with_time(cells: Cells, options: ReadOptions) -> Cells:
@@ -36,28 +41,6 @@ def with_time(cells: Cells, options: ReadOptions) -> Cells:
     return with_time_of_day(replace(cells, time=_likeliest(cells, options)))
 
 
-def counts_time(cells: Cells, title: str) -> bool:
-    """Whether a column only numbers the rows, or restates their time."""
-    heading = cells.headings[title]
-    is_corner = title == cells.titles[0] and any(cells.headings.values())
-    return bool(heading or is_corner) and _counts(heading, sample(cells[title]))
-
-
-def _counts(heading: str, cells: list[Cell]) -> bool:
-    named = _INDEX.fullmatch(heading) or _is_time_name(heading)
-    return bool(named) and all(as_name(cell).isdigit() for cell in cells)
-
-
-def numbers_rows(cells: Cells, title: str) -> bool:
-    """Whether a column is an index, as R and pandas write one."""
-    heading = cells.headings[title]
-    return bool(_INDEX.fullmatch(heading)) and counts_time(cells, title) and cells.frame[title].is_unique
-
-
-def _is_time_name(heading: str) -> bool:
-    return bool(TIME_NAME.fullmatch(heading)) and heading.lower() != "data"  # a date only in some languages
-
-
 def distinct_numbers(cells: list[Cell]) -> Array:
     """The distinct numbers among the cells, in order of first appearance."""
     values = np.array([rough_number(cell) for cell in dict.fromkeys(cells)], float)
@@ -73,26 +56,25 @@ def evenness(values: Array) -> tuple[bool, bool]:
 
 def _likeness(heading: str, cells: list[Cell], first: bool) -> tuple[int, ...] | None:
     """How much a column looks like time: dates before numbers, and a name such as Year before none."""
-    if SUBJECT_NAME.fullmatch(heading) and len(set(cells)) < len(cells):
-        return None
     if not mostly(map(is_time, cells)):
         return None
     dated = mostly(not is_number(cell) and is_time(cell) for cell in cells)
     values = distinct_numbers(cells)
     ordered, even = evenness(values)
-    recurring = ordered and 3 * len(values) <= 2 * len(cells)
-    named = bool(TIME_NAME.search(heading)) and (even or first or recurring or _counts(heading, cells))
-    years = even and are_years(values)
+    recurring = 3 * len(values) <= 2 * len(cells)
+    is_shaped = even or first or (ordered and recurring) or (names_time(heading) and (ordered or recurring))
+    named = bool(TIME_NAME.search(heading)) and is_shaped
+    years = are_years(values) and (even or (recurring or first) and evenness(np.sort(values))[1])
+    # Labels such as M1 and P2 are as often subjects or products.
+    coded = dated and not TIME_NAME.search(heading) and all(len(written(cell)) <= 3 for cell in cells)
     if dated or named or years or (even and first):
-        # Labels such as M1 and P2 are as often subjects or products.
-        coded = dated and not TIME_NAME.search(heading) and all(len(written(cell)) <= 3 for cell in cells)
         return dated and not coded, named, years, len(set(cells))
-    return (False,) if _is_time_name(heading) and ordered else None
+    return None
 
 
 def _likeliest(cells: Cells, options: ReadOptions) -> str | None:
     """The column of times, or None if every column is clearly a series."""
-    roles = [options.subject or "", options.names or "", options.values or "", *options.inputs]
+    roles = [options.subject or "subject", options.names or "", options.values or "", *options.inputs]
     taken = match_names(cells.titles, [role for role in roles if role])[0]
     titles = [title for title in cells.described or cells.titles if title not in taken]
     columns = {title: found for title in titles if (found := cells.opening(title))}
@@ -106,29 +88,71 @@ def _likeliest(cells: Cells, options: ReadOptions) -> str | None:
         raise InputError(f"none of the sample sheet's columns ({quoted(titles, 20)}) is clearly time{advice}")
     if first is None:
         return None
+    evenly = ("time", "none", "if the rows are evenly spaced times")
     if not cells.holds_numbers(first):
-        _refuse_words_first(cells, first, options)
+        if mostly(bool(YEAR.search(title) or PART_OF_YEAR.fullmatch(title)) for title in cells.titles):
+            raise InputError(
+                "time seems to run along the top; head each column with its time alone, as YYYY-MM"
+            )
+        advice = options.advice(evenly, ("metadata", "FILE", "if a sample sheet holds the times"))
+        raise InputError(
+            f"{columns[first][0]!r:.60} is not a time, and no column holds times such as YYYY-MM-DD{advice}"
+        )
     directions = np.sign(np.diff(distinct_numbers(columns[first])))
-    runs_one_way = abs(directions.sum()) == len(columns[first]) - 1
-    if runs_one_way:
-        advice = options.advice(("time", first, ""), ("time", "none", "for evenly spaced rows"))
-        raise InputError(f"{cells.column(first)} may be time or a series{advice}")
+    has_labels = not all(map(cells.holds_numbers, columns))
+    if has_labels or abs(directions.sum()) == len(columns[first]) - 1:
+        raise InputError(
+            f"{cells.column(first)} may be time or a series{options.advice(('time', first, ''), evenly)}"
+        )
     return None
 
 
-def _refuse_words_first(cells: Cells, first: str, options: ReadOptions) -> NoReturn:
-    """The table has no column of times, and its first holds words."""
-    if are_headed_by_times(cells):
-        raise InputError(
-            f"time seems to run along the top ({quoted(cells.titles[-2:])}); head each column with its "
-            "time alone, as YYYY or YYYY-MM"
-        )
-    ways = [("metadata", "FILE", "if each column is a sample whose time is in a sample sheet")]
-    names_series = cells.headings[first] and SERIES_HEADING.fullmatch(first)
-    if any(cells.headings.values()) and not names_series:
-        ways.insert(0, ("time", "none", "if the rows are evenly spaced times"))
-    row = cells.row(int((cells[first] != "").argmax()))
-    raise InputError(
-        f"{row}: {cells.opening(first)[0]!r:.60} is not a time, and no "
-        f"other column holds times (write dates as YYYY-MM-DD){options.advice(*ways)}"
-    )
+def own_times(cells: Cells) -> dict[str, list[str]]:
+    """Where each series has a column of times of its own: those columns, and the series of each."""
+
+    def kind(title: str) -> set[str]:
+        return {word.lower() for word in TIME_NAME.findall(re.sub(r"\d", " ", cells.headings[title]))}
+
+    def stem(title: str) -> set[str]:
+        return set(re.findall(r"[^\W\d_]+|\d+", cells.headings[title].lower())) - kind(title)
+
+    def is_like_time(title: str) -> bool:
+        found = cells.opening(title)
+        if not cells.holds_numbers(title):
+            return mostly(map(is_time, found))
+        ours = distinct_numbers(found)
+        theirs = distinct_numbers(cells.opening(cells.time or ""))
+        overlap = len(ours) and len(theirs) and ours.min() <= theirs.max() and theirs.min() <= ours.max()
+        return bool(overlap) and evenness(ours)[0]
+
+    if cells.time is None or cells.turned or cells.described or not kind(cells.time):
+        return {}
+    clocks = [title for title in cells.titles if kind(title) == kind(cells.time) and is_like_time(title)]
+    if len(clocks) < 2:
+        return {}
+    series: dict[str, list[str]] = {clock: [] for clock in clocks}
+    latest = None
+    for title in cells.titles:
+        if title in series:
+            latest = title
+        elif cells.holds_numbers(title):
+            namesakes = [clock for clock in clocks if stem(clock) and stem(clock) <= stem(title)]
+            if owner := namesakes[0] if len(namesakes) == 1 else latest:
+                series[owner].append(title)
+    return series if all(series.values()) else {}
+
+
+def stacked(cells: Cells, own: dict[str, list[str]]) -> tuple[Cells, Array]:
+    """Series with times of their own, one below another against one column of times, and each row's block."""
+    blocks = []
+    for clock, series in own.items():
+        foreign = [title for other in own if other != clock for title in (other, *own[other])]
+        block = data_rows(replace(cells.without(foreign), time=clock, notes=()), series)
+        blocks.append(block)
+    frames = [block.frame.rename(columns={block.time: cells.time}) for block in blocks]
+    titles = [title for title in cells.titles if title not in own or title == cells.time]
+    frame = pd.concat([part.reindex(columns=titles, fill_value="").astype(object) for part in frames])
+    pairs = "; ".join(f"{quoted(cells.fuller(series), 3)} at {clock!r}" for clock, series in own.items())
+    notes = (*cells.notes, *dict.fromkeys(note for block in blocks for note in block.notes))
+    joined = replace(cells, frame=frame, notes=notes).noting(f"Series have times of their own: {pairs}.")
+    return joined, np.repeat(np.arange(len(frames)), [len(part) for part in frames])

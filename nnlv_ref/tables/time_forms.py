@@ -10,9 +10,8 @@ from dateutil import parser
 
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.tables.clock import MONTHS_IN, SECONDS, Style
-from nnlv_ref.tables.numbers import is_number
 from nnlv_ref.tables.options import DateOrder
-from nnlv_ref.tables.words import Cell
+from nnlv_ref.tables.text import Cell, is_number
 
 FIRST_SHORT_YEAR = 1940  # two digits mean this year or one of the next 99
 
@@ -61,6 +60,8 @@ _ISO = re.compile(rf"(\d{{4}}-\d\d-\d\d|\d{{8}}|\d{{4}}-?w\d\d){_CLOCK}")
 _NAMED = rf"([a-z]+,? )?(\d\d?[a-z.]*[- ]?{_MONTH}|{_MONTH} \d\d?[a-z]*)[-, ]*{_YEAR}"
 _SPELT = re.compile(rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|{_NAMED}){_CLOCK}")
 EITHER_ORDER = re.compile(rf"(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)[-/.]{_YEAR}(?P<clock>{_CLOCK})")
+WEEK = re.compile(r"(\d{4})-?w(\d\d)")
+YEAR = re.compile(r"(1[5-9]|2[01])\d\d")
 LETTER = re.compile(r"(\d{4})([a-l])")
 SEASON = re.compile(r"(?:fy ?)?(\d{4})[-/\u2013](\d\d|\d{4})")
 COUNTED = re.compile(rf"({_WORDS}|[dwmqp])[ _]?(\d+)")

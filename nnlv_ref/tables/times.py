@@ -12,10 +12,11 @@ import pandas as pd
 
 from nnlv_ref.support.arrays import Array, spacing
 from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.text import counted
 from nnlv_ref.tables.cells import Cells
 from nnlv_ref.tables.clock import EPOCH, ISO_LENGTH, SECONDS, Clock, Style, count_time
-from nnlv_ref.tables.numbers import is_number, to_number
 from nnlv_ref.tables.options import DateOrder, Decimal, ReadOptions
+from nnlv_ref.tables.text import Cell, is_number, mostly, to_number, written
 from nnlv_ref.tables.time_forms import (
     COUNTED,
     DATE_NAME,
@@ -27,18 +28,19 @@ from nnlv_ref.tables.time_forms import (
     SEASON,
     TIME_NAME,
     UNITS,
+    WEEK,
     are_years,
     plain,
     read_duration,
     read_moment,
 )
-from nnlv_ref.tables.words import Cell, mostly, written
 
 SERIAL_ORIGIN = datetime(1899, 12, 30)  # a spreadsheet's day 0
 SERIAL_1927 = 10_000  # days
 SERIAL_2119 = 80_000
 UNIX_1980 = 3.2e8  # seconds
 UNIX_2100 = 4.1e9
+WEEK_STARTS = {"ISO": 0, "US epidemiological (MMWR)": 6}  # Monday and Sunday
 _SYMBOLS = {"y": "year", "d": "day", "h": "hour", "s": "second"}
 
 
@@ -89,6 +91,8 @@ def _distinct_times(cells: list[Cell], name: str, mark: Decimal, options: ReadOp
 
 
 def _calendar(texts: list[str], labels: list[str], order: DateOrder | None) -> Times:
+    if weeks := _every(WEEK, texts):
+        return _weeks([(int(year), int(week)) for year, week in weeks], labels)
     moments = []
     styles = []
     for k, text in enumerate(texts):
@@ -113,6 +117,37 @@ def _calendar(texts: list[str], labels: list[str], order: DateOrder | None) -> T
     # Where summer time begins or ends, local hours skip or repeat.
     times = _dated([moment - offset for moment, offset in zip(moments, offsets)], "instant", labels, "UTC")
     return replace(times, clock=replace(times.clock, utc=True))
+
+
+def _every(form: re.Pattern[str], texts: list[str]) -> list[tuple[str, ...]]:
+    """The parts of each text, if all have this form."""
+    found = [match.groups() for text in texts if (match := form.fullmatch(text))]
+    return found if len(found) == len(texts) else []
+
+
+def _weeks(weeks: list[tuple[int, int]], labels: list[str]) -> Times:
+    """Numbered weeks, in the calendar that has them all and leaves the fewest gaps between them."""
+
+    def start(year: int, week: int, weekday: int) -> datetime:
+        fourth = datetime(year, 1, 4)  # in both calendars it lies in week 1
+        return fourth + timedelta(days=-((fourth.weekday() - weekday) % 7), weeks=week - 1)
+
+    readings = []
+    for name, day in WEEK_STARTS.items():
+        exist = [
+            week > 0 and 1 < year < 9998 and start(year, week, day) < start(year + 1, 1, day)
+            for year, week in weeks
+        ]
+        if all(exist):
+            starts = [start(year, week, day) for year, week in weeks]
+            gaps = sum((later - earlier).days > 7 for earlier, later in pairwise(sorted(starts)))
+            kind = f"{name} weeks" + (f", with {counted(gaps, 'gap')}" if gaps else "")
+            readings.append((gaps, _dated(starts, "instant", labels, kind)))
+    if not readings:
+        raise _BadTimeError(
+            exist.index(False), "fits neither ISO nor MMWR weeks; write each week's first day"
+        )
+    return min(readings, key=lambda reading: reading[0])[1]
 
 
 def _refuse_days_without_year(texts: list[str], moments: list[datetime]) -> None:
@@ -193,18 +228,18 @@ def _numbers(t: Array, labels: list[str], name: str) -> Times:
     """Plain numbers, unless they are years, codes such as YYYYMM, serial dates or Unix times."""
     unit = _unit(name)
     for kind, texts in _codes(t).items():
-        with suppress(ValueError):
-            moments, styles = zip(*(read_moment(text, None) for text in texts))
-            return _dated(list(moments), styles[0], labels, kind)
+        with suppress(_BadTimeError):
+            times = _calendar(texts, labels, None)
+            return replace(times, kind=f"{times.kind} ({kind})")
     names_date = re.search(DATE_NAME, name, re.I)
     may_be_serial = t.min() >= SERIAL_1927 and t.max() < SERIAL_2119
     if may_be_serial and (names_date or unit in ("month", "week")):
-        moments = tuple(SERIAL_ORIGIN + timedelta(seconds=round(SECONDS["day"] * value)) for value in t)
-        return _dated(list(moments), "instant", labels, "a spreadsheet's serial dates")
+        moments = [SERIAL_ORIGIN + timedelta(seconds=round(SECONDS["day"] * value)) for value in t]
+        return _dated(moments, "instant", labels, "a spreadsheet's serial dates")
     for ticks in (1, 1000):  # a second
         if names_date and ((t / ticks > UNIX_1980) & (t / ticks < UNIX_2100)).all():
-            moments = tuple(EPOCH + timedelta(seconds=value / ticks) for value in t)
-            return _dated(list(moments), "instant", labels, "Unix times")
+            moments = [EPOCH + timedelta(seconds=value / ticks) for value in t]
+            return _dated(moments, "instant", labels, "Unix times")
     if are_years(t) and unit in ("year", "time unit"):
         return Times(t, labels, Clock("year", "year"), "years")
     return Times(t, labels, Clock(unit), "plain numbers")
@@ -212,24 +247,21 @@ def _numbers(t: Array, labels: list[str], name: str) -> Times:
 
 def _labelled(texts: list[str], labels: list[str]) -> Times | None:
     """Labels such as X2019, 1998a, 2019/20, Week 3 and 6 h."""
-
-    def every(form: re.Pattern[str]) -> list[tuple[str, ...]]:
-        found = [match.groups() for text in texts if (match := form.fullmatch(text))]
-        return found if len(found) == len(texts) else []
-
-    if found := every(HEADED_YEAR):
+    if found := _every(HEADED_YEAR, texts):
         years = [prefixed or suffixed for prefixed, suffixed in found]
         return _numbers(np.array(years, float), years, "year")
-    if found := every(LETTER):
+    if found := _every(LETTER, texts):
         parts = max(ord(letter) for _, letter in found) - ord("a") + 1
         t = np.array([int(year) + (ord(letter) - ord("a")) / parts for year, letter in found])
         return Times(t, labels, Clock("year", "letter", parts=parts), f"years in {parts} equal parts")
-    if (found := every(SEASON)) and all(str(int(first) + 1).endswith(second) for first, second in found):
+    if (found := _every(SEASON, texts)) and all(
+        str(int(first) + 1).endswith(second) for first, second in found
+    ):
         t = np.array([float(first) for first, _ in found])
         return Times(t, labels, Clock("year", "year"), "seasons, counted by their first year")
-    if (found := every(COUNTED)) and len({word for word, _ in found}) == 1:
+    if (found := _every(COUNTED, texts)) and len({word for word, _ in found}) == 1:
         return _numbers(np.array([float(number) for _, number in found]), labels, found[0][0])
-    if (found := every(MEASURED)) and len({word for _, word in found}) == 1:
+    if (found := _every(MEASURED, texts)) and len({word for _, word in found}) == 1:
         t = np.array([float(number) for number, _ in found])
         return Times(t, labels, Clock(_unit(f"({found[0][1]})")), "plain numbers")
     return None

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from nnlv_ref.support.errors import InputError
-from nnlv_ref.tables import Choice, grid, read_table, select
+from nnlv_ref.tables import Choice, files, read_table, select
 
 CLEAN = "Year,Köln,Data\n2001,1200.5,3\n2002,1100.25,4\n2003,900,6\n2004,950,5\n"
 VALUES = [[1200.5, 3], [1100.25, 4], [900, 6], [950, 5]]
@@ -116,7 +116,7 @@ def test_options_settle_what_the_file_does_not(read):
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_ROWS", 3), ("MAX_COLUMNS", 2), ("MAX_BYTES", 20)])
 def test_limits(read, monkeypatch, limit, value):
-    monkeypatch.setattr(grid, limit, value)
+    monkeypatch.setattr(files, limit, value)
     with pytest.raises(InputError, match="limit"):
         read(CLEAN)
 
@@ -143,7 +143,7 @@ PIECES = [*',,;\t\n\n\n"#.-<%0 ', "2002", "2020-02-30", "1998a", "Q1 20", "Jan",
 
 
 TEXTS = [text for text in SAVED.values() if isinstance(text, str)]
-TEXTS += [path.read_text() for path in sorted(Path(__file__).with_name("cases").iterdir())]
+TEXTS += [path.read_text("latin-1") for path in sorted(Path(__file__).with_name("cases").iterdir())]
 
 
 @settings(max_examples=150)

@@ -1,20 +1,21 @@
 """A text file or a workbook as rows of cells, before anything is known of what they mean."""
 
 import csv
-import datetime
+import decimal
 import io
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
+from datetime import date, timedelta
 from itertools import islice
 from numbers import Real
 from pathlib import Path
 
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.support.files import read_file
-from nnlv_ref.tables.options import ReadOptions
-from nnlv_ref.tables.words import Cell, listed, mostly, written
+from nnlv_ref.tables.options import ReadOptions, Spell, spell_key
+from nnlv_ref.tables.text import Cell, listed, match_names, mostly, written
 
 MAX_ROWS = 100_000
 MAX_COLUMNS = 1_000
@@ -23,10 +24,13 @@ MARGIN = 200  # rows allowed for titles and footnotes
 MOST_LINE_BREAKS = 3  # within a row's cells
 FEWEST_NUMBERS = 8  # in a sheet that is more than a cover page
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-# Strictest first. A few names are too little text to tell more code pages apart.
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # strictest first; a few names cannot tell more code pages apart
 # Commas come late because they also stand inside the numbers of files that use another separator.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+_ACCENTED_WORD = re.compile(r"\w{0,20}[^\x00-\x7f]\w{0,20}")
+_GARBLED = re.compile(r"[^\x00-\x7f\s]{3,}")  # no Western word has three accents in a row
+_CORNER = r"\$?([A-Z]{1,3})\$?([1-9]\d{0,6})"
+_RANGE = re.compile(rf"{_CORNER}(?::{_CORNER})?")
 
 
 @dataclass(frozen=True)
@@ -46,22 +50,49 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Grid:
+class Sheet:
     """Rows, the character that separated their cells (none in a workbook), and how they were read."""
 
     rows: list[Row]
     separator: str
-    notes: list[str]
+    note: str
 
 
-def read_grid(path: Path, sheet: str | None, options: ReadOptions) -> Grid:
+def read_sheet(path: Path, options: ReadOptions) -> Sheet:
     """The rows of a file, or of one sheet of a workbook."""
     content = read_file(path, MAX_BYTES)
     if path.suffix.lower() in WORKBOOKS:
-        return _workbook(content, sheet, options)
-    if sheet is not None:
-        raise InputError(f"there is no sheet {sheet!r}: this is a text file, and only workbooks have sheets")
-    return _text(content)
+        return _workbook(content, options)
+    if options.sheet is not None:
+        raise InputError(f"there is no sheet {options.sheet!r}: only workbooks have sheets, and this is text")
+    return _text(content, options)
+
+
+def read_cells(
+    path: Path | str, cells: str, sheet: str | None = None, spell: Spell = spell_key
+) -> list[list[Cell]]:
+    """The rows of a range as a spreadsheet names it: texts, a workbook's numbers, and "" for empty cells.
+
+    >>> read_cells("data/telecom_table1.csv", "A2:B3")
+    [['1998a', '0.52'], ['1998b', '0.47']]
+    """
+    with blame(path):
+        match = _RANGE.fullmatch(cells.strip().upper())
+        if not match:
+            raise InputError(f"{cells!r:.60} is not a range of cells such as 'B2:L12'")
+        left, right = sorted(_column(letters) for letters in (match[1], match[3] or match[1]))
+        top, bottom = sorted(int(digits) for digits in (match[2], match[4] or match[2]))
+        check_size(bottom - top + 1, right - left + 1)
+        rows = {row.number: row for row in read_sheet(Path(path), ReadOptions(sheet=sheet, spell=spell)).rows}
+        if bottom > max(rows, default=0) or right >= max(len(row.cells) for row in rows.values()):
+            raise InputError(f"the range {cells} reaches beyond the last row or column")
+    chosen = (rows.get(number, Row(number, [])) for number in range(top, bottom + 1))
+    return [[row[k] for k in range(left, right + 1)] for row in chosen]
+
+
+def _column(letters: str) -> int:
+    """A is 0, Z is 25 and AA is 26."""
+    return sum((ord(letter) - ord("A") + 1) * 26**power for power, letter in enumerate(letters[::-1])) - 1
 
 
 def with_corner(rows: list[Row], at: int) -> list[Row]:
@@ -80,15 +111,34 @@ def check_size(rows: int, columns: int) -> None:
         raise InputError(f"the table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}")
 
 
-def _text(content: bytes) -> Grid:
+def _decode(content: bytes, options: ReadOptions) -> tuple[str, str]:
+    """The text, and a few words on its encoding."""
+    if options.encoding:
+        try:
+            return content.decode(options.encoding).removeprefix("\ufeff"), options.encoding
+        except (LookupError, ValueError) as error:
+            raise InputError(f"this cannot be read as {options.encoding!r}: {error}") from error
     from charset_normalizer import from_bytes
 
     valid = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    decoded = min(valid, key=lambda match: ENCODINGS.index(match.encoding), default=None)
-    if decoded is None or "\0" in (text := str(decoded)):
-        raise InputError(
-            f"this is not text in UTF-8, or a workbook named {listed(WORKBOOKS)}; save it as one"
-        )
+    found = min(valid, key=lambda match: ENCODINGS.index(match.encoding), default=None)
+    advice = options.advice(
+        ("encoding", "NAME", "(cp1250 is Central European, cp1251 Cyrillic, cp1253 Greek)")
+    )
+    if (
+        found is None
+        or "\0" in (text := str(found))
+        or (found.encoding == "cp1252" and _GARBLED.search(text))
+    ):
+        raise InputError(f"this is not text in UTF-8, nor a workbook named {listed(WORKBOOKS)}{advice}")
+    word = found.encoding == "cp1252" and _ACCENTED_WORD.search(text)
+    return text, f"cp1252, which may misspell {word[0]!r}{advice}" if word else found.encoding.replace(
+        "_", "-"
+    )
+
+
+def _text(content: bytes, options: ReadOptions) -> Sheet:
+    text, encoding = _decode(content, options)
     sample = [line for line in islice(io.StringIO(text, None), MARGIN) if line.strip() and line[0] != "#"]
     rows: list[Row] = []
     try:
@@ -103,25 +153,27 @@ def _text(content: bytes) -> Grid:
     except csv.Error as error:
         place = rows[-1].number + 1 if rows else 1
         raise InputError(f"row {place}: {error}; is a quotation mark left open?") from error
-    encoding = decoded.encoding.replace("_", "-").upper()
-    return Grid(rows, separator, [f"Read as {encoding} text separated by {SEPARATORS[separator]}."])
+    return Sheet(rows, separator, f"Read as text separated by {SEPARATORS[separator]}, in {encoding}.")
 
 
 def _separates(mark: str, lines: list[str]) -> bool:
     return mostly([len(next(csv.reader([line.strip(" ")], delimiter=mark))) > 1 for line in lines])
 
 
-def _workbook(content: bytes, sheet: str | None, options: ReadOptions) -> Grid:
+def _workbook(content: bytes, options: ReadOptions) -> Sheet:
+    """The sheet that is asked for, or else the first visible one that is more than a cover page."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = [found for found in book.sheets_metadata if found.typ == SheetTypeEnum.WorkSheet]
         names = [found.name for found in sheets]
-        if sheet is None:
-            wanted = [found.name for found in sheets if found.visible == SheetVisibleEnum.Visible]
-        elif not (wanted := [name for name in names if name.casefold() == sheet.casefold()]):
-            raise InputError(f"there is no sheet {sheet!r}; the sheets are {listed(names, 20)}")
+        visible = [found.name for found in sheets if found.visible == SheetVisibleEnum.Visible]
+        wanted = visible if options.sheet is None else match_names(names, [options.sheet])[0]
+        if not wanted:
+            raise InputError(
+                f"there is no sheet {options.sheet or 'in view'!r}; the sheets are {listed(names, 20)}"
+            )
         tables = {}
         for name in wanted:
             found = book.get_sheet_by_name(name, load_merged_cells=False)
@@ -132,12 +184,10 @@ def _workbook(content: bytes, sheet: str | None, options: ReadOptions) -> Grid:
                 break
     except CalamineError as error:
         raise InputError(f"cannot be opened as a workbook: {error}") from error
-    if not tables:
-        raise InputError("the workbook has no visible sheet" + options.advice(("sheet", "NAME", "")))
     name = max(tables, key=lambda name: (_holds_series(tables[name]), len(tables[name])))
     others = [other for other in names if other != name]
     rest = f" Not read: {listed(others)}{options.advice(('sheet', 'NAME', 'for another'))}." if others else ""
-    return Grid(tables[name], "", [f"Read sheet {name!r}.{rest}"])
+    return Sheet(tables[name], "", f"Read sheet {name!r}.{rest}")
 
 
 def _holds_series(rows: list[Row]) -> bool:
@@ -146,11 +196,11 @@ def _holds_series(rows: list[Row]) -> bool:
 
 def as_cell(value: object) -> Cell:
     """A workbook's or a frame's value as a number, or as text that reads the same."""
-    if isinstance(value, Real | Decimal) and not isinstance(value, bool):
+    if isinstance(value, Real | decimal.Decimal) and not isinstance(value, bool):
         return float(value)
-    if isinstance(value, datetime.date):
+    if isinstance(value, date):
         return value.isoformat().removesuffix("T00:00:00")
-    if isinstance(value, datetime.timedelta):
+    if isinstance(value, timedelta):
         minutes, seconds = divmod(abs(value).total_seconds(), 60)
         sign = "-" if value.total_seconds() < 0 else ""
         return f"{sign}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}".removesuffix(".000000")
