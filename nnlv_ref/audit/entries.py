@@ -13,6 +13,7 @@ from nnlv_ref.audit.loading import Spec
 from nnlv_ref.audit.sources import Source, locate
 from nnlv_ref.audit.spec.sections import File, Model
 from nnlv_ref.audit.study import Study
+from nnlv_ref.audit.subjects import subject
 from nnlv_ref.audit.verdicts import basis
 
 Entry = dict[str, Any]
@@ -50,6 +51,7 @@ def claim_entry(judgement: Judgement, paper: str, command: str) -> Entry:
         "role": claim.role,
         "headline": claim.headline,
         "gist": claim.gist,
+        "names": claim.names,
         "models": list(assessment.dependencies.models),
         "check": claim.check,
         "verdict": verdict,
@@ -133,7 +135,7 @@ def _model(study: Study, name: str) -> Entry:
 
 
 def paper_entry(spec: Spec, study: Study, claims: list[Entry]) -> Entry:
-    """The paper, the files that its spec reads, and its findings."""
+    """The paper, its files, models and findings. This also completes the entries of its claims."""
     tables = study.tables
     files = [
         _file(name, study.sources[name], data.status or "rounded", data.source, _data_notes(study, name))
@@ -142,11 +144,30 @@ def paper_entry(spec: Spec, study: Study, claims: list[Entry]) -> Entry:
     files += [_file(name, source, "original", "") for name, source in study.side_files().items()]
     if text := text_source(spec):
         files.append(_file("the paper's text", text, "text", ""))
+    checks = {claim.id: readings for claim, readings in spec.claims}
+    for claim in claims:
+        judged = next((reading["name"] for reading in claim["readings"] if reading["judged"]), "")
+        plainest = next(iter(checks[claim["id"]].values()))
+        claim["subject"] = subject(
+            claim["check"], checks[claim["id"]].get(judged, plainest), claim["models"], tables
+        )
+        claim["gist"] = claim["gist"] if _stands(claim) else ""
+    quick = {
+        name for name, readings in checks.items() if not any(check.trains for check in readings.values())
+    }
+    is_whole = quick <= {claim["id"] for claim in claims}
     return tables.paper.model_dump() | {
+        "summary": tables.paper.summary if is_whole and all(map(_stands, claims)) else "",
         "data": files,
         "models": [_model(study, name) for name in tables.models],
         "findings": _findings(spec, claims),
     }
+
+
+def _stands(claim: Entry) -> bool:
+    """Whether the claim is as the auditor knew it, so that their words on it still hold."""
+    is_as_expected = claim["expect"] in (None, claim["verdict"])
+    return is_as_expected and not (claim["uses_replaced_data"] or claim["not_found"])
 
 
 def _findings(spec: Spec, claims: list[Entry]) -> list[Entry]:
@@ -157,11 +178,7 @@ def _findings(spec: Spec, claims: list[Entry]) -> list[Entry]:
     shown = {}
     for name, finding in spec.findings.items():
         members = [claim for claim in claims if claim["finding"] == name]
-        standing = all(
-            claim["expect"] in (None, claim["verdict"]) and not claim["uses_replaced_data"]
-            for claim in members
-        )
-        if members and standing:
+        if members and all(map(_stands, members)):
             shown[name] = {"id": name, **finding.model_dump(), "claims": [claim["id"] for claim in members]}
     for claim in claims:
         if claim["finding"] in shown:

@@ -44,6 +44,9 @@ CONVERGENCE_ROWS = 11
 def draw(figure: Figure, study: Study) -> Chart:
     """The chart of one [[figures]] table."""
     kinds = {"series": _series, "phase": _phase, "eigenvalues": _eigenvalues, "convergence": _convergence}
+    idle = "printed" if figure.kind in ("series", "convergence") else "sources"
+    if getattr(figure, idle):
+        raise InputError(f"a figure of kind {figure.kind!r} draws no `{idle}`: remove that key")
     return kinds[figure.kind](figure, study)
 
 
