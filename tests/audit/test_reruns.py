@@ -149,12 +149,15 @@ def test_maximum_likelihood_errs_in_proportion_to_small_noise(number):
     assert large / small == pytest.approx(4, rel=0.2)
 
 
-def test_the_error_of_sums_ignores_what_shares_leave_undetermined():
+def test_the_relative_error_is_one_for_zeros_and_ignores_units():
     truth = known_truth.oscillating(1, np.random.default_rng(0))
-    shifted = truth.coefficients + np.array([5, -5, -5, -5])
-    assert known_truth.relative_error(shifted, truth, sums=True) == pytest.approx(0)
-    assert known_truth.relative_error(shifted, truth) > 1
-    assert known_truth.relative_error(0 * shifted, truth) == pytest.approx(1)
+    assert known_truth.relative_error(0 * truth.coefficients, truth) == pytest.approx(1)
+    units = np.array([1, 1e3, 1, 1e-2])
+    rescaled = known_truth.Truth(truth.coefficients / units, truth.t, truth.u * units[1:])
+    wrong = truth.coefficients + 0.1
+    assert known_truth.relative_error(wrong / units, rescaled) == pytest.approx(
+        known_truth.relative_error(wrong, truth)
+    )
 
 
 def test_intervals_cover_the_truth_about_as_often_as_they_say():

@@ -4,6 +4,7 @@ from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.reruns.controls import Shuffled, Untrained
 from nnlv_ref.audit.reruns.ffnn2hl import Rerun
 from nnlv_ref.audit.reruns.recovery import Recovery
+from nnlv_ref.audit.reruns.repair import Repair
 from nnlv_ref.audit.reruns.results import SearchCoefficients, SearchError, SearchSelection
 from nnlv_ref.audit.reruns.settings import SearchActivation, SearchDerivatives, SearchReplicates
 from nnlv_ref.audit.reruns.training import Training
@@ -22,4 +23,5 @@ RERUNS: dict[str, type[Check]] = {
     "control-untrained": Untrained,
     "control-shuffled": Shuffled,
     "control-recovery": Recovery,
+    "control-repair": Repair,
 }

@@ -8,6 +8,7 @@ import numpy as np
 from nnlv_ref.audit.charts import Chart
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.kinds import Assessment
+from nnlv_ref.audit.experiments import Experiment
 from nnlv_ref.audit.reruns.exhibits import span, strip_chart, strips, table
 from nnlv_ref.audit.reruns.runs import (
     ALL_ARCHITECTURES,
@@ -15,6 +16,8 @@ from nnlv_ref.audit.reruns.runs import (
     RivalCheck,
     Run,
     Runs,
+    by_choice,
+    each,
     has_shares,
     search,
     seeded,
@@ -38,22 +41,25 @@ class Untrained(RivalCheck):
     """
 
     def assess(self, study: Study) -> Assessment:
-        runs = {"trained": self.finite_runs(study), "untrained": self.runs(study, trainer="none")}
+        without_training = self.by_states(study, trainer="none")
+        judged, *_ = without_training
+        runs = {"trained": self.by_states(study)[judged], "untrained": without_training[judged]}
         errors = {part: {name: winner_errors(runs[name], part) for name in runs} for part in PARTS}
         trained = errors["train"]["trained"]
         untrained = errors["train"]["untrained"]
-        rival = self.baseline_errors(study, runs["trained"])
-        rival_name = self.baseline_label(study)
+        rival = self.rival_errors(study)
+        rival_name = self.rival_baseline(study).label
 
-        shown = (
-            f"Median test error {np.median(untrained):.2g} untrained, {np.median(trained):.2g} trained, and"
-            f" {np.median(rival):.2g} for {rival_name}, in {self.searches} pairs of searches."
-        )
+        wins = {
+            states: f"{(winner_errors(found, 'train') < rival).sum()} of {self.searches} searches"
+            for states, found in without_training.items()
+        }
+        shown = f"Untrained networks beat {rival_name} in {by_choice(wins)}."
         with_training = mean_ratio(trained, rival)
         without = mean_ratio(untrained, rival)
         reason = (
-            f"{shown} Chosen on the training rows, untrained winners have {without:.2f} of the rival's error,"
-            f" where a yes needs over 1. Trained winners have {with_training:.2f}."
+            f"{shown} With {judged}, untrained winners chosen on the training rows have {without:.2f} of the"
+            f" rival's error, where a yes needs over 1. Trained winners have {with_training:.2f}."
         )
         tables = [_winners_table(errors, rival, rival_name)]
         evidence = above(without, 1, reason, tables=tables)
@@ -129,27 +135,23 @@ class Shuffled(RivalCheck):
     searches: Runs = 40
     architectures: Architectures = ALL_ARCHITECTURES // 8
 
-    def shuffled_runs(self, study: Study) -> list[Run]:
-        """A search on each shuffled series."""
-        reading = self.method_reading(study)
-        runs = []
-        for seed, series in study.watch(self.plan(study), "Searching shuffled series", self.searches):
+    def assess(self, study: Study) -> Assessment:
+        def on_shuffled(job: tuple[int, Experiment]) -> tuple[Run, float]:
+            seed, series = job
             u = shuffled(series.u[: series.end], has_shares(study), np.random.default_rng(seed))
             no_dynamics = replace(series, t=series.t[: series.end], u=u)
-            runs += search(no_dynamics, [reading], seed, self.architectures)
-        return runs
+            [run] = search(no_dynamics, [self.method_reading(study)], seed, self.architectures)
+            return run, self.rival_error(study, no_dynamics)
 
-    def assess(self, study: Study) -> Assessment:
-        runs = {
-            "shuffled": self.shuffled_runs(study),
-            "real order": self.model_copy(update={"searches": REAL_SEARCHES}).runs(study),
-        }
-        rivals = {name: self.baseline_errors(study, found) for name, found in runs.items()}
+        shuffled_runs, shuffled_rivals = zip(*each(study, on_shuffled, self.plan(study)))
+        real = self.model_copy(update={"searches": REAL_SEARCHES})
+        runs = {"shuffled": list(shuffled_runs), "real order": real.runs(study)}
+        rivals = {"shuffled": np.array(shuffled_rivals), "real order": real.rival_errors(study)}
         ratios = {
             part: {name: winner_errors(runs[name], part) / rivals[name] for name in runs} for part in PARTS
         }
         wins = {part: ratios[part]["shuffled"] < 1 for part in PARTS}
-        rival_name = self.baseline_label(study)
+        rival_name = self.rival_baseline(study).label
 
         shown = (
             f"Of {self.searches} shuffled series, the winner beats {rival_name} on {wins['test'].sum()}"

@@ -1,6 +1,6 @@
 """Searches crossed over readings of the method, readings of the data and seeds, so that each shows apart."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -9,13 +9,14 @@ import numpy as np
 
 from nnlv_ref.audit.experiments import Experiment
 from nnlv_ref.audit.reruns.exhibits import span, table
-from nnlv_ref.audit.reruns.runs import Run, all_readings, described, draw_seeds, search, split_series
+from nnlv_ref.audit.reruns.runs import all_readings, described, draw_seeds, each, search, split_series
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import counted, show
 from nnlv_ref.reading import Reading
 from nnlv_ref.support.arrays import Array
 
 SERIES = 2  # the most readings of the data that are crossed
+CANDIDATES_EACH = 4  # of an architecture: two rates by two numbers of epochs
 FACTORS = "the reading of the method", "the data", "the seed"
 
 
@@ -77,34 +78,20 @@ class Crossing:
         return np.argsort(np.median(self.chosen_on_train, axis=(1, 2)), kind="stable")
 
 
-def cross(readings: Sequence[Reading], searches: Sequence[Sequence[Run]], seeds: int) -> Crossing:
-    """Gather searches that came series by series and seed by seed, each under every reading."""
-
-    def gathered(measure: Callable[[Run], float]) -> Array:
-        values = np.array([[measure(run) for run in runs] for runs in searches])
-        return values.T.reshape(len(readings), -1, seeds)
-
-    return Crossing(
-        readings,
-        candidates=len(searches[0][0].search.candidates),
-        chosen_on_train=gathered(lambda run: run.winner_error("train")),
-        chosen_on_test=gathered(lambda run: run.winner_error("test")),
-        diverged=gathered(lambda run: np.isinf(run.errors).mean()),
-    )
-
-
-def _spread(series: list[Experiment]) -> list[Experiment]:
-    return series[:: max(1, len(series) // SERIES)][:SERIES]
-
-
 def crossed_searches(study: Study, size: int) -> Crossing:
-    """The spec's [search] table, crossed with its seeds and with the claim's data."""
+    """The spec's [search] table, crossed with its seeds and with some readings of the claim's data."""
     readings = all_readings(study)
     seeds = draw_seeds(study, study.tables.search.seeds)
-    jobs = list(product(_spread(split_series(study)), seeds))
+    series = split_series(study)
+    spread = series[:: max(1, len(series) // SERIES)][:SERIES]
+    jobs = list(product(spread, seeds))
 
-    def work() -> Crossing:
-        watched = study.watch(jobs, "Crossing readings", len(jobs))
-        return cross(readings, [search(series, readings, seed, size) for series, seed in watched], len(seeds))
+    def measured(job: tuple[Experiment, int]) -> list[tuple[float, ...]]:
+        runs = search(job[0], readings, job[1], size)
+        return [
+            (run.winner_error("train"), run.winner_error("test"), np.isinf(run.errors).mean()) for run in runs
+        ]
 
-    return study.once(("crossing", *jobs, size), work)
+    found = study.once(("crossing", *jobs, size), lambda: each(study, measured, jobs))
+    by_measure = np.transpose(found).reshape(-1, len(readings), len(spread), len(seeds))
+    return Crossing(readings, size * CANDIDATES_EACH, *by_measure)

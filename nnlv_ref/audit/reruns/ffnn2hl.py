@@ -16,7 +16,8 @@ from nnlv_ref.audit.reruns.training import Width
 from nnlv_ref.audit.spec.printed import Numbers, values_of
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show
-from nnlv_ref.estimators import Differences, equations
+from nnlv_ref.estimators import equations
+from nnlv_ref.ffnn2hl import EPOCHS, REGRESSIONS, smooth
 from nnlv_ref.identifiability import undetermined
 from nnlv_ref.metrics import rmse
 from nnlv_ref.model import simulate, split
@@ -25,6 +26,7 @@ from nnlv_ref.runge_kutta import ONE_STEP_A_ROW
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
 
+Differences = Literal["forward", "central", "midpoint"]
 BINS = 50
 DRAWN = 0.9  # the quantile of the finite errors at which a histogram ends
 
@@ -55,8 +57,6 @@ class Rerun(Check):
 
     def smoothed(self, study: Study) -> tuple[Array, Array]:
         """Each network's states and loss curve, along the axes (widths, seeds)."""
-        from nnlv_ref.ffnn2hl import smooth
-
         t, u = training_data(study)
 
         def networks(width: int) -> tuple[Array, Array]:
@@ -69,7 +69,7 @@ class Rerun(Check):
 
     def matched(self, t: Array, states: Array, solver: str) -> Array:
         """[r A] by Eq. 19, for series (..., T, n). NaN for a network whose training diverged."""
-        design, target = equations(f"{self.differences}-difference", t, states)
+        design, target = equations(REGRESSIONS[self.differences], t, states)
         coefficients, _ = regress(design, target)
         trained = np.all(np.isfinite(states), axis=(-2, -1))
         if solver == "bfgs":
@@ -106,8 +106,6 @@ class Rerun(Check):
         self, study: Study, errors: Array, plain: Array, losses: Array, notes: list[str]
     ) -> Assessment:
         """The printed errors against the reruns' (widths, seeds, n). `plain` are those with no network."""
-        from nnlv_ref.ffnn2hl import EPOCHS
-
         printed = study.printed(self.printed or [], len(study.species))
         values = values_of(printed)
         evidence = among_runs(values, np.array([number.half for number in printed]), errors, log=True)

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnlv_ref.estimators import equations
 from nnlv_ref.model import join, simulate, split
-from nnlv_ref.regression import regress
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.least_squares import minimise
 
@@ -26,7 +24,7 @@ class Truth:
     u: Array
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trial:
     """What a method is given: `observed` is the truth, with log-normal noise of deviation `noise` (n)."""
 
@@ -69,51 +67,39 @@ def trial(truth: Truth, noise: float | Array, rng: np.random.Generator) -> Trial
     return Trial(truth, deviations, observed, int(rng.integers(2**31)))
 
 
-def regression(given: Trial, method: str) -> Array:
-    """[r A] by one of the plain regressions."""
-    return regress(*equations(method, given.truth.t, given.observed))[0]
-
-
 def maximum_likelihood(given: Trial) -> Array:
-    """[r A] of the likeliest trajectory, with its start fitted too.
+    """Its search begins at the truth and knows the noise: it shows what the data allow, not what is usual."""
+    weight = 1 / given.noise if given.noise.all() else np.ones_like(given.noise)
+    return fit_to_logs(given.truth.t, given.observed, given.truth.coefficients, given.truth.u[0], weight)
 
-    The search begins at the truth and knows the noise, so it shows what the data allow, not what is usual.
-    """
+
+def fit_to_logs(t: Array, observed: Array, guess: Array, start: Array, weight: Array | float = 1.0) -> Array:
+    """[r A] by least squares on the logarithm of the trajectory, from a guess of it and of the start."""
     from nnlv_ref.fast.trajectories import sensitivities, states
 
-    truth = given.truth
-    shape = truth.coefficients.shape
-    size = truth.coefficients.size
-    weight = 1 / given.noise if given.noise.all() else np.ones_like(given.noise)
+    shape = guess.shape
+    size = guess.size
 
     def residuals(p: Array) -> Array:
-        u = states(p[:size].reshape(shape), np.exp(p[size:]), truth.t, pace=PACE)
-        return (weight * np.log(u / given.observed).clip(-FAR, FAR)).ravel()
+        u = states(p[:size].reshape(shape), np.exp(p[size:]), t, pace=PACE)
+        return (weight * np.log(u / observed).clip(-FAR, FAR)).ravel()
 
     def jacobian(p: Array) -> Array:
         start = np.exp(p[size:])
-        u, by_coefficients, by_start = sensitivities(p[:size].reshape(shape), start, truth.t, pace=PACE)
+        u, by_coefficients, by_start = sensitivities(p[:size].reshape(shape), start, t, pace=PACE)
         slopes = np.concatenate([by_coefficients, by_start * start], axis=-1) * (weight / u)[..., None]
         return np.nan_to_num(slopes, posinf=0, neginf=0).reshape(-1, len(p))
 
-    guess = np.append(truth.coefficients, np.log(truth.u[0]))
     with np.errstate(all="ignore"):
-        found = minimise(residuals, guess, evaluations=60, jacobian=jacobian, tolerance=1e-6)
+        found = minimise(residuals, np.append(guess, np.log(start)), 60, jacobian=jacobian, tolerance=1e-6)
     return found.parameters[:size].reshape(shape)
 
 
-def relative_error(found: Array, truth: Truth, sums: bool = False) -> Array:
+def relative_error(found: Array, truth: Truth) -> Array:
     """The size of the error in [r A] (..., n, n + 1) over that of the truth, so that all zeros score 1.
 
-    Each interaction is weighed by its species' mean, which removes the units. With `sums`, it is the error in
-    r_i + A_ij.
+    Each interaction is weighed by its species' mean, which removes the units.
     """
-    means = truth.u.mean(axis=0)
-
-    def size(coefficients: Array) -> Array:
-        r, A = split(coefficients)
-        weighed = (r[..., None] + A) * means if sums else join(r, A * means)
-        return np.linalg.norm(weighed, axis=(-2, -1))
-
-    error = size(found - truth.coefficients)
-    return np.where(np.isnan(error), np.inf, error) / size(truth.coefficients)
+    weights = np.append(1, truth.u.mean(axis=0))
+    error = np.linalg.norm((found - truth.coefficients) * weights, axis=(-2, -1))
+    return np.where(np.isnan(error), np.inf, error) / np.linalg.norm(truth.coefficients * weights)

@@ -16,12 +16,13 @@ from nnlv_ref.audit.reruns.runs import (
     Run,
     SearchCheck,
     all_readings,
+    by_choice,
     described,
     has_shares,
     seeded,
     winner_errors,
 )
-from nnlv_ref.audit.reruns.samples import compare_coefficients
+from nnlv_ref.audit.reruns.samples import compare_coefficients, compared, printed_coefficients
 from nnlv_ref.audit.reruns.uncertainty import above, accuses, excused, far_outside, median, proportion
 from nnlv_ref.audit.spec.printed import Numbers
 from nnlv_ref.audit.study import Study
@@ -49,11 +50,13 @@ class SearchError(RivalCheck):
 
     def assess(self, study: Study) -> Assessment:
         printed, half = _mean(study, self.printed)
-        runs = self.runs(study)
+        by_states = self.by_states(study)
+        runs, *_ = by_states.values()
+        rival = self.rival_errors(study)
+        rival_name = self.rival_baseline(study).label
         crossing = crossed_searches(study, self.crossed_architectures)
         held_out = winner_errors(runs, "train")
         best = winner_errors(runs, "test")
-        rival = self.baseline_errors(study, runs)
         reason = (
             f"In {len(runs)} searches of {len(runs[0].errors)} candidates, the winner's mean test error is"
             f" {span(held_out)} if it is chosen on the training rows, and {span(best)} if on the test rows."
@@ -62,15 +65,25 @@ class SearchError(RivalCheck):
         )
         notes = [
             self.reading_note(study),
-            f"On the same data, {self.baseline_label(study)} scores {span(rival)}.",
+            f"On the same data, {rival_name} scores {span(rival)}.",
             f"Of the candidates, {np.mean([np.isinf(run.errors) for run in runs]):.1%} diverge.",
             *crossing.notes(),
         ]
-        winners = np.append(held_out, best)
-        evidence = _attained(printed, half, winners, crossing, reason)
-        figure = _readings_chart(crossing, printed, np.median(rival), self.baseline_label(study))
+        evidence = _attained(printed, half, np.append(held_out, best), crossing, reason)
+        figure = _readings_chart(crossing, printed, np.median(rival), rival_name)
+        on_training, on_test = (
+            by_choice(
+                {
+                    states: show(np.median(winner_errors(found, part)), 2)
+                    for states, found in by_states.items()
+                }
+            )
+            for part in ("train", "test")
+        )
+        notes.append(f"Chosen on the test rows, the median winner scores {on_test}.")
+        shown = f"chosen on the training rows, the median winner scores {on_training}"
         return Assessment(
-            evidence, seeded(study), show(printed, 3), np.median(held_out), span(winners), notes, [figure]
+            evidence, seeded(study), show(printed, 3), np.median(held_out), shown, notes, [figure]
         )
 
 
@@ -128,13 +141,14 @@ class SearchSelection(RivalCheck):
     def assess(self, study: Study) -> Assessment:
         from nnlv_ref.algorithm1 import errors
 
-        runs = self.finite_runs(study)
+        by_states = self.by_states(study)
+        runs, *_ = by_states.values()
         if self.rival and self.baseline is None:
             rival = np.full(len(runs), _mean(study, self.rival)[0])
             name = "the printed rival"
         else:
-            rival = self.baseline_errors(study, runs)
-            name = f"{self.baseline_label(study)} on the same data"
+            rival = self.rival_errors(study)
+            name = f"{self.rival_baseline(study).label} on the same data"
 
         def restarted(run: Run) -> float:
             winner = run.search.top[0]
@@ -145,10 +159,14 @@ class SearchSelection(RivalCheck):
 
         held_out = winner_errors(runs, "train")
         wins = held_out < rival
-        shown = f"wins in {wins.sum()} of {len(runs)} searches"
+        counts = {
+            states: (winner_errors(found, "train") < rival).sum() for states, found in by_states.items()
+        }
+        shown = "wins " + by_choice({states: f"{count} of {len(runs)}" for states, count in counts.items()})
         reason = (
             f"Chosen on the training rows, the winner scores {span(held_out)} on the test rows, and {name}"
-            f" scores {span(rival)}. It {shown}: {proportion(wins):.0%}, where the claim needs over half."
+            f" scores {span(rival)}. It {shown}. The first is {proportion(wins):.0%}, where the"
+            " claim needs over half."
         )
         late = np.array([restarted(run) for run in runs])
         typical = np.array([np.median(run.errors) for run in runs])
@@ -172,10 +190,22 @@ class SearchCoefficients(SearchCheck):
     """The model's coefficients, or for shares their sums r_i + A_ij, lie among those of the winners."""
 
     def assess(self, study: Study) -> Assessment:
-        runs = self.finite_runs(study)
-        winners = np.array([run.coefficients for run in runs])
         sums = has_shares(study)
-        assessment = compare_coefficients(study, winners[None], sums, [self.reading_note(study)])
+        winners = {
+            states: np.array([run.coefficients for run in runs])
+            for states, runs in self.by_states(study).items()
+        }
+        judged, *_ = winners.values()
+        printed = np.linalg.norm(compared(printed_coefficients(study)[0], sums))
+        sizes = {
+            states: f"{np.nanmedian(np.linalg.norm(compared(found, sums), axis=1)) / printed:.0%}"
+            for states, found in winners.items()
+        }
+        notes = [
+            self.reading_note(study),
+            f"Their median size, against the printed one, is {by_choice(sizes)}.",
+        ]
+        assessment = compare_coefficients(study, judged[None], sums, notes)
         if accuses(assessment.evidence) and len(all_readings(study)) > 1:
             excuse = "But coefficients depend on the reading, and the spec's [search] table leaves that open."
             return replace(assessment, evidence=excused(assessment.evidence, excuse))

@@ -1,9 +1,9 @@
 """Runs of the architecture search on a claim's data, and the keys that every check of it shares."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle, product
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar
 
 import numpy as np
 from pydantic import Field
@@ -14,11 +14,13 @@ from nnlv_ref.audit.experiments import Experiment
 from nnlv_ref.audit.quantities.baselines import predict
 from nnlv_ref.audit.quantity import Dependencies
 from nnlv_ref.audit.spec.naming import pick
+from nnlv_ref.audit.spec.sections import Baseline
 from nnlv_ref.audit.study import Study
 from nnlv_ref.metrics import rmse
 from nnlv_ref.model import join
 from nnlv_ref.reading import Reading
 from nnlv_ref.support.arrays import Array, require_rows
+from nnlv_ref.support.cores import in_threads
 
 if TYPE_CHECKING:
     from nnlv_ref.algorithm2 import Search
@@ -27,7 +29,10 @@ ALL_ARCHITECTURES = 216
 Architectures = Annotated[int, Field(ge=1, le=ALL_ARCHITECTURES)]
 Runs = Annotated[int, Field(ge=5, le=500)]
 Layers = Annotated[list[Annotated[int, Field(ge=5, le=10)]], Field(min_length=3, max_length=3)]
-NO_CHANGE = "no-change"
+NO_CHANGE = Baseline(method="no-change", label="the no-change forecast")
+STATES = {"observed": "the observed shares", "network": "the network's own shares"}
+Job = TypeVar("Job")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,18 @@ def winner_errors(runs: Sequence[Run], chosen_on: str) -> Array:
     return np.array([run.winner_error(chosen_on) for run in runs])
 
 
+def mean_test_error(series: Experiment, predicted: Array) -> float:
+    """The mean over the species of the RMSE on the test rows."""
+    test = series.rows("test")
+    return float(rmse(series.u[test], predicted[test]).mean())
+
+
+def each(study: Study, work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+    """`work` on every job, on all cores. A diverged run is a result, so it raises no warning."""
+    results = in_threads(np.errstate(all="ignore")(work), jobs)
+    return list(study.watch(results, "Training", len(jobs)))
+
+
 def search(
     series: Experiment, readings: Sequence[Reading], seed: int, size: int, **options: Any
 ) -> list[Run]:
@@ -69,6 +86,11 @@ def search(
     rows = slice(series.end)
     found = search_readings(series.t[rows], series.u[rows], readings, seed, cut=series.cut, **options)
     return [Run(series, one) for one in found]
+
+
+def one_network(hidden: Sequence[int] = (10, 6, 9), rate: float = 1e-4, epochs: int = 200) -> dict[str, Any]:
+    """The options that narrow a search to Algorithm 1, by default with Algorithm 2's longest training."""
+    return {"architectures": (tuple(hidden),), "rates": (rate,), "epochs": (epochs,)}
 
 
 def draw_seeds(study: Study, count: int) -> list[int]:
@@ -126,6 +148,13 @@ def described(reading: Reading) -> str:
     return f"{words}, z-scored" if reading.normalise else words
 
 
+def by_choice(found: dict[str, str]) -> str:
+    """What was found with each choice of states in Eq. 13, as a clause."""
+    if len(found) == 1:
+        return "".join(found.values())
+    return ", and ".join(f"{result} with {states}" for states, result in found.items()) + " in Eq. 13"
+
+
 class SearchCheck(Check):
     """`searches` runs of Algorithm 2 over so many `architectures`, each with its own seed.
 
@@ -158,22 +187,32 @@ class SearchCheck(Check):
         """The seed and the series of each search."""
         return list(zip(draw_seeds(study, self.searches), cycle(split_series(study))))
 
+    def searched(self, study: Study, readings: Sequence[Reading], **options: Any) -> list[list[Run]]:
+        """For each reading, its searches. Claims that ask for the same ones share them."""
+
+        def run(job: tuple[int, Experiment]) -> list[Run]:
+            seed, series = job
+            key = "search", series, seed, self.architectures, *readings, *options.items()
+            return study.once(key, lambda: search(series, readings, seed, self.architectures, **options))
+
+        return [list(runs) for runs in zip(*each(study, run, self.plan(study)))]
+
     def runs(self, study: Study, **options: Any) -> list[Run]:
-        """The searches, shared by all the claims that ask for the same."""
-        reading = self.method_reading(study)
+        """The searches under the reading that is judged."""
+        return self.searched(study, [self.method_reading(study)], **options)[0]
 
-        def run(seed: int, series: Experiment) -> Run:
-            key = "search", series, reading, seed, self.architectures, *options.items()
-            return study.once(key, lambda: search(series, [reading], seed, self.architectures, **options)[0])
+    def by_states(self, study: Study, **options: Any) -> dict[str, list[Run]]:
+        """Those, and then the same networks with any other states in Eq. 13 that [search] lists.
 
-        return [run(*job) for job in study.watch(self.plan(study), "Searching", self.searches)]
-
-    def finite_runs(self, study: Study) -> list[Run]:
-        """The same, unless they give nothing to judge."""
-        runs = self.runs(study)
-        if np.isinf(winner_errors(runs, "test")).all():
+        This choice moves the results more than any other, and costs no further training.
+        """
+        judged = self.method_reading(study)
+        choices = list(dict.fromkeys([judged.states, *study.tables.search.states]))
+        readings = [replace(judged, states=states) for states in sorted(choices)]
+        found = dict(zip(sorted(choices), self.searched(study, readings, **options)))
+        if np.isinf(winner_errors(found[judged.states], "test")).all():
             raise NotCheckableError("Every candidate of every search diverges on these data.")
-        return runs
+        return {STATES[states]: found[states] for states in choices}
 
     def reading_note(self, study: Study) -> str:
         """What was run, as a sentence."""
@@ -190,31 +229,17 @@ class RivalCheck(SearchCheck):
 
     baseline: str | None = None
 
-    def baseline_name(self, study: Study) -> str:
-        """The rival's key in the spec."""
-        baselines = study.tables.baselines
-        if self.baseline is not None:
-            return pick([*baselines, NO_CHANGE], self.baseline, "baseline")
-        return next((name for name, table in baselines.items() if table.method == "arima"), NO_CHANGE)
+    def rival_baseline(self, study: Study) -> Baseline:
+        """The rival, with its name in a sentence as its label."""
+        baselines = {"no-change": NO_CHANGE, **study.tables.baselines}
+        first_arima = next((name for name, one in baselines.items() if one.method == "arima"), "no-change")
+        name = pick(baselines, self.baseline or first_arima, "baseline")
+        return baselines[name].model_copy(update={"label": baselines[name].label or name})
 
-    def plan(self, study: Study) -> list[tuple[int, Experiment]]:
-        self.baseline_name(study)  # a misspelt one is refused before the searches, not after
-        return super().plan(study)
+    def rival_error(self, study: Study, series: Experiment) -> float:
+        """The rival's mean RMSE on the test rows."""
+        return mean_test_error(series, predict(study, self.rival_baseline(study), series))
 
-    def baseline_label(self, study: Study) -> str:
-        """The rival's name in a sentence."""
-        name = self.baseline_name(study)
-        return "the no-change forecast" if name == NO_CHANGE else study.tables.baselines[name].label or name
-
-    def baseline_errors(self, study: Study, runs: Sequence[Run]) -> Array:
-        """The rival's mean RMSE on the test rows of each run's own series."""
-        name = self.baseline_name(study)
-
-        def error(series: Experiment) -> float:
-            test = slice(series.cut, series.end)
-            if name == NO_CHANGE:
-                return rmse(series.u[test], series.u[series.cut - 1]).mean()
-            predicted = predict(study, study.tables.baselines[name], series)
-            return rmse(series.u[test], predicted[test]).mean()
-
-        return np.array([error(run.series) for run in runs])
+    def rival_errors(self, study: Study) -> Array:
+        """That for the series of each search."""
+        return np.array([self.rival_error(study, series) for _, series in self.plan(study)])

@@ -88,7 +88,6 @@ def compare_coefficients(study: Study, fitted: Array, sums: bool, notes: Sequenc
     pooled = np.concatenate(runs)
     middle = np.nanmedian(pooled, axis=0)
     scatter = np.nanmedian(np.linalg.norm(pooled - middle, axis=1)) / np.linalg.norm(middle)
-    size = np.nanmedian(np.linalg.norm(pooled, axis=1)) / np.linalg.norm(values)
     evidence = among_runs(values, slack, runs)
     if not scatter <= WIDEST_SCATTER:
         reason = (
@@ -101,10 +100,6 @@ def compare_coefficients(study: Study, fitted: Array, sums: bool, notes: Sequenc
         evidence = replace(evidence, reason=f"{what} {evidence.reason}")
     evidence = replace(evidence, details={**evidence.details, "scatter": scatter})
     furthest = np.nanmedian(np.abs(pooled - values).max(axis=1))
-    typical = (
-        f"In the median run, the values are {size:.0%} of the size of the paper's, and the one that differs"
-        f" most is {show(furthest, 2)} away."
-    )
-    notes = [*notes, typical]
+    notes = [*notes, f"In the median run, the value that differs most is {show(furthest, 2)} away."]
     texts = [show(value) for value in values]
     return Assessment(evidence, seeded(study), texts, middle, f"median {show(middle, 3)}", notes)

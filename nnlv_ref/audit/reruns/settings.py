@@ -8,7 +8,15 @@ from pydantic import Field
 
 from nnlv_ref.audit.evidence.kinds import Assessment
 from nnlv_ref.audit.reruns.exhibits import table
-from nnlv_ref.audit.reruns.runs import Architectures, Layers, Runs, SearchCheck, search, seeded, winner_errors
+from nnlv_ref.audit.reruns.runs import (
+    Architectures,
+    Layers,
+    Runs,
+    SearchCheck,
+    one_network,
+    seeded,
+    winner_errors,
+)
 from nnlv_ref.audit.reruns.uncertainty import accuses, below, excused, median, resampled
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import counted, show
@@ -18,7 +26,6 @@ from nnlv_ref.support.errors import InputError
 Activation = Literal["tanh", "sigmoid", "relu"]
 TYPICAL_AND_POOR = 0.5, 0.75  # the quantiles of the candidates' errors that stand for accuracy and stability
 NEAR_TIE = 1.05  # a ratio of errors so close to 1 accuses nobody
-ONE_SETTING = {"rates": (1e-4,), "epochs": (200,)}  # the longest training in Algorithm 2
 
 
 class SearchActivation(SearchCheck):
@@ -78,9 +85,8 @@ class SearchReplicates(SearchCheck):
     def assess(self, study: Study) -> Assessment:
         if self.more <= self.replicates:
             raise InputError("`more` must be greater than `replicates`")
-        one_network = {"architectures": (tuple(self.hidden),), **ONE_SETTING}
-        few = self.runs(study, replicates=self.replicates, **one_network)
-        many = self.runs(study, replicates=self.more, **one_network)
+        few = self.runs(study, replicates=self.replicates, **one_network(self.hidden))
+        many = self.runs(study, replicates=self.more, **one_network(self.hidden))
         costs = np.array([run.search.top[0].out_of_bag for run in many])
         least = np.minimum.accumulate(costs, axis=1)
         remaining = np.nan_to_num(least[:, -1] / least[:, self.replicates - 1], nan=1)  # 0 cannot fall
@@ -114,12 +120,11 @@ class SearchDerivatives(SearchCheck):
     def assess(self, study: Study) -> Assessment:
         analytic = self.method_reading(study)
         readings = [analytic, replace(analytic, derivative=self.differences)]
-        gaps = []
-        for seed, series in self.plan(study):
-            runs = search(series, readings, seed, size=1, architectures=[self.hidden], **ONE_SETTING)
-            exact, numerical = (run.coefficients for run in runs)
-            gaps.append(np.linalg.norm(numerical - exact) / np.linalg.norm(exact))
-        gap = median(gaps)
+        exact, numerical = (
+            np.array([run.coefficients.ravel() for run in runs])
+            for runs in self.searched(study, readings, **one_network(self.hidden))
+        )
+        gap = median(np.linalg.norm(numerical - exact, axis=1) / np.linalg.norm(exact, axis=1))
         reason = (
             f"Over {self.searches} seeds, {self.differences} differences move the coefficients by {gap:.1%}"
             f" of their size at the median. We take the same to mean within {self.within:.0%}."

@@ -24,7 +24,8 @@ class SearchWinner(SearchCheck):
     def assess(self, study: Study) -> Assessment:
         from nnlv_ref.algorithm2 import ARCHITECTURES, TOP
 
-        runs = [run for run in self.finite_runs(study) if np.isfinite(run.errors).any()]
+        searches, *_ = self.by_states(study).values()
+        runs = [run for run in searches if np.isfinite(run.errors).any()]
         places = np.array([_places(run) for run in runs])
         ranks = places[:, ARCHITECTURES.index(tuple(self.hidden))]
         agreement = np.corrcoef(places)[np.triu_indices(len(runs), 1)].mean() if len(runs) > 1 else 0.0
