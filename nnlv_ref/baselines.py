@@ -2,6 +2,7 @@
 
 import warnings
 from functools import lru_cache
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
 
 Order = tuple[int, int, int]
+_FILTERS = Lock()  # warning filters are shared by all threads
 ROUND_OFF = 1e-12  # of the largest value: changes that vary by no more are constant
 
 
@@ -114,7 +116,7 @@ def _fit_arma(z: tuple[float, ...], p: int, q: int, constant: bool, seed: int | 
     from scipy.optimize import minimize
 
     model = _arma(z, p, q, constant)
-    with warnings.catch_warnings(action="ignore"):  # that it falls back on zeros
+    with _FILTERS, warnings.catch_warnings(action="ignore"):  # that it falls back on zeros
         usual = model.untransform_params(model.start_params)
     start = usual if seed is None else np.random.default_rng(seed).normal(size=len(usual))
 

@@ -13,15 +13,14 @@ from threadpoolctl import threadpool_limits
 
 from nnlv_ref.audit import figures
 from nnlv_ref.audit.charts import Chart
-from nnlv_ref.audit.checks.base import Check
-from nnlv_ref.audit.claims import Judgement, judge
+from nnlv_ref.audit.claims import Judgement
 from nnlv_ref.audit.entries import Entry, claim_entry, paper_entry, text_source
 from nnlv_ref.audit.errors import MissingRowsError, NotCheckableError
 from nnlv_ref.audit.loading import BUNDLED, Spec, read
 from nnlv_ref.audit.quantities.scenarios import scenario
+from nnlv_ref.audit.schedule import Task, judge_all
 from nnlv_ref.audit.sources import Source, locate
 from nnlv_ref.audit.spec.naming import pick
-from nnlv_ref.audit.spec.sections import Claim
 from nnlv_ref.audit.study import Study, Watch
 from nnlv_ref.audit.transcription import Transcription
 from nnlv_ref.support.errors import InputError, blame
@@ -41,20 +40,6 @@ class Options:
     seed: int = 0
 
 
-@dataclass(frozen=True)
-class _Task:
-    """A claim to judge, with its check under each reading."""
-
-    claim: Claim
-    checks: dict[str, Check]
-    spec: Spec
-    study: Study
-
-    @property
-    def trains(self) -> bool:
-        return any(check.trains for check in self.checks.values())
-
-
 def _unwatched(items: Any, _description: str, _total: int) -> Any:
     return items
 
@@ -70,14 +55,12 @@ def audit(names: Sequence[str] = (), options: Options | None = None, watch: Watc
     for spec, study in studies:
         _note_mistakes_in_tables(spec, study)
     texts = {spec.path: Transcription(spec) for spec in specs}
-    asked = [_Task(*claim, spec, study) for spec, study in studies for claim in spec.claims]
+    asked = [Task(*claim, spec, study) for spec, study in studies for claim in spec.claims]
     asked = [task for task in asked if task.claim.id in options.claims or not options.claims]
     tasks = [task for task in asked if not (options.quick and task.trains)]
-    # Cheap claims go first, so that a spec's mistakes surface before any network is trained.
-    judged = _judged([task for task in tasks if not task.trains], specs)
+    judged = judge_all(tasks, specs, watch)
     if not tasks:
         raise InputError("every claim asked for trains a network, which --quick leaves out")
-    judged |= _judged([task for task in tasks if task.trains], specs)
     claims = []
     for task in tasks:
         entry = claim_entry(judged[task.claim.id], task.spec.tables.paper.id, _command(task, options))
@@ -106,17 +89,6 @@ def audit(names: Sequence[str] = (), options: Options | None = None, watch: Watc
         "figures": charts,
     }
     return plain(result)
-
-
-def _judged(tasks: list[_Task], specs: list[Spec]) -> dict[str, Judgement]:
-    """Each claim's judgement, unless a spec has mistakes: then all of them are raised together."""
-    judged = {}
-    for task in tasks:
-        with task.spec.mistakes.noted():
-            judged[task.claim.id] = judge(task.claim, task.checks, task.spec, task.study)
-    for spec in specs:
-        spec.mistakes.refuse(spec.path)
-    return judged
 
 
 def _check_options(specs: list[Spec], options: Options) -> None:
@@ -187,7 +159,7 @@ def _claim_figures(judgement: Judgement, spec: Spec) -> list[Chart]:
     return [chart | {"name": f"{claim}-{chart['name']}"} | owners for chart in judgement.assessment.charts]
 
 
-def _command(task: _Task, options: Options) -> str:
+def _command(task: Task, options: Options) -> str:
     """The command that reruns this claim alone."""
     words = ["nnlv", "audit", task.spec.name, "--claim", task.claim.id]
     data = [f"--data={name}={path}" for name, path in options.data.items() if name in task.spec.tables.data]

@@ -1,6 +1,7 @@
 """Runs of the architecture search on a claim's data, and the keys that every check of it shares."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import cycle, product
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar
@@ -71,8 +72,8 @@ def mean_test_error(series: Experiment, predicted: Array) -> float:
 
 def each(study: Study, work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
     """`work` on every job, on all cores. A diverged run is a result, so it raises no warning."""
-    results = in_threads(np.errstate(all="ignore")(work), jobs)
-    return list(study.watch(results, "Training", len(jobs)))
+    with closing(in_threads(np.errstate(all="ignore")(work), jobs)) as results:
+        return list(study.watch(results, "Training", len(jobs)))
 
 
 def search(
