@@ -1,6 +1,6 @@
 """The crypto paper's Algorithm 1, with its step numbers: first the whole, and then its steps."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,9 +14,12 @@ from nnlv_ref.metrics import rmse
 from nnlv_ref.model import simulate, split
 from nnlv_ref.reading import Reading, Start
 from nnlv_ref.regression import regress
+from nnlv_ref.runge_kutta import Trajectory
 from nnlv_ref.support.arrays import Array, floats, require_rows, spacing, standardise
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.training import Activation, Optimiser, Trainer, Training, require_finite
+
+Solve = Callable[..., Trajectory]  # `simulate`, or its compiled form
 
 TRAINING_SHARE = 0.7  # step 3
 REPLICATES = 5  # step 6
@@ -182,22 +185,34 @@ def match(data: TrainingSet, shares: Array, slopes: Array) -> Array:
 
 
 def predict(
-    r: ArrayLike, A: ArrayLike, t: Array, u: Array, start: Start = "first-row", cut: int | None = None
+    r: ArrayLike,
+    A: ArrayLike,
+    t: Array,
+    u: Array,
+    start: Start = "first-row",
+    cut: int | None = None,
+    solve: Solve = simulate,
 ) -> Array:
     """Step 20: RK4 from the first row, restarted from the data at the first test row if `start` says so."""
     step = LONGEST_STEP * spacing(t)
     if start == "first-row":
-        return simulate(r, A, u[0], t, step).y
+        return solve(r, A, u[0], t, step).y
     cut = training_rows(len(t), cut)
-    training = simulate(r, A, u[0], t[:cut], step).y
-    test = simulate(r, A, u[cut], t[cut:], step).y
+    training = solve(r, A, u[0], t[:cut], step).y
+    test = solve(r, A, u[cut], t[cut:], step).y
     return np.concatenate([training, test], axis=-2)
 
 
 def errors(
-    r: ArrayLike, A: ArrayLike, t: Array, u: Array, start: Start = "first-row", cut: int | None = None
+    r: ArrayLike,
+    A: ArrayLike,
+    t: Array,
+    u: Array,
+    start: Start = "first-row",
+    cut: int | None = None,
+    solve: Solve = simulate,
 ) -> tuple[Array, Array]:
     """The RMSE (..., n) of `predict` on the training rows, and on the test rows."""
     cut = training_rows(len(t), cut)
-    y = predict(r, A, t, u, start, cut)
+    y = predict(r, A, t, u, start, cut, solve)
     return rmse(u[:cut], y[..., :cut, :]), rmse(u[cut:], y[..., cut:, :])

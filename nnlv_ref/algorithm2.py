@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 
 from nnlv_ref import algorithm1, network
 from nnlv_ref.algorithm1 import REPLICATES, TrainingSet
-from nnlv_ref.model import split
-from nnlv_ref.reading import Reading, Start
+from nnlv_ref.model import simulate, simulate_compiled, split
+from nnlv_ref.reading import Reading
 from nnlv_ref.support.arrays import Array, floats, require_rows
 from nnlv_ref.support.cores import in_threads
 from nnlv_ref.support.errors import require_one_of
@@ -157,6 +157,8 @@ def search_readings(
     outputs_each = len(rates) * replicates * len(plan.epochs) * u.size
     groups = [shapes[batch] for batch in _batches(len(shapes), outputs_each, GROUP)]
 
+    solve = simulate if trainer == "autograd" else simulate_compiled
+
     searches = {}
     for alike in _trained_alike(readings):
         # Steps 2-8: Algorithm 1 for each setting.
@@ -168,7 +170,7 @@ def search_readings(
         for k, reading in enumerate(alike):
             # Steps 8-9: each setting's errors.
             r, A = split(coefficients[:, k])
-            train, test = _errors(r, A, t, u, reading.start, cut)
+            train, test = _errors(r, A, t, u, reading.start, cut, solve)
             diverged = np.isinf(train + test).any(axis=1).tolist()
             results = zip(r, A, train, test, diverged, costs)
             candidates = [Candidate(*setting, *result) for setting, result in zip(settings, results)]
@@ -231,13 +233,9 @@ def _fit_group(
     return [(coefficients, best.costs, best.losses) for coefficients, best in zip(by_architecture, found)]
 
 
-def _errors(r: Array, A: Array, t: Array, u: Array, start: Start, cut: int) -> tuple[Array, Array]:
+def _errors(r: Array, A: Array, t: Array, u: Array, *options: Any) -> tuple[Array, Array]:
     """`algorithm1.errors` of every candidate."""
-    # With the candidates' axis fastest in memory, NumPy's inner loops run along it.
-    errors = [
-        algorithm1.errors(np.asfortranarray(r[batch]), np.asfortranarray(A[batch]), t, u, start, cut)
-        for batch in _batches(len(r), u.size)
-    ]
+    errors = [algorithm1.errors(r[batch], A[batch], t, u, *options) for batch in _batches(len(r), u.size)]
     train, test = map(np.concatenate, zip(*errors))
     return train, test
 

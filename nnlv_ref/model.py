@@ -45,16 +45,28 @@ def simulate(
     >>> lv.simulate([1], [[-1]], [0.5], [0, 2]).y[-1].round(6)  # 1 / (1 + e^-2)
     array([0.880797])
     """
+    if step is None:
+        return simulate_compiled(r, A, u0, t)
     r, A, u0 = floats(r, A, u0)
-    starts = np.broadcast_to(u0, np.broadcast_shapes(r.shape, A.shape[:-1], u0.shape))
-    if step is not None:
-        return rk4(lambda _, u: rhs(r, A, u), starts, t, step, blow_up_limit(u0))
+    return rk4(lambda _, u: rhs(r, A, u), _starts(r, A, u0), t, step, blow_up_limit(u0))
 
+
+def simulate_compiled(
+    r: ArrayLike, A: ArrayLike, u0: ArrayLike, t: ArrayLike, step: float | None = None
+) -> Trajectory:
+    """The same in compiled code, which alone can follow the local rate."""
     from nnlv_ref.fast.trajectories import solution  # numba is slow to import
 
+    r, A, u0 = floats(r, A, u0)
+    starts = _starts(r, A, u0)
     coefficients = join(np.broadcast_to(r, starts.shape), np.broadcast_to(A, (*starts.shape, A.shape[-1])))
-    y = solution(coefficients, starts, t)
+    y = solution(coefficients, starts, t, step)
     return Trajectory(y, np.isinf(y[..., -1, 0]))
+
+
+def _starts(r: Array, A: Array, u0: Array) -> Array:
+    """A start for each system."""
+    return np.broadcast_to(u0, np.broadcast_shapes(r.shape, A.shape[:-1], u0.shape))
 
 
 def join(r: ArrayLike, A: ArrayLike, B: ArrayLike | None = None) -> Array:

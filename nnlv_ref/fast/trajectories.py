@@ -256,14 +256,14 @@ def sensitivities(
     return y[..., 0], y[..., by_coefficients], y[..., by_start]
 
 
-def solution(coefficients: Array, starts: Array, t: ArrayLike) -> Array:
-    """Accurate states (..., T, n), for each [r A] (..., n, n + 1) from its start (..., n)."""
+def solution(coefficients: Array, starts: Array, t: ArrayLike, step: float | None = None) -> Array:
+    """States (..., T, n) for each [r A] (..., n, n + 1) from its start (..., n): accurate, or by `step`."""
     n = starts.shape[-1]
     rows = np.size(t)
     systems = coefficients.reshape(-1, n, n + 1)
     first = rows * np.arange(len(systems))
     times = np.tile(t, len(systems))
-    y, enough = _run(systems, starts.reshape(-1, n, 1), times, first, None, None, FINE_PACE, MOST_STEPS)
+    y, enough = _run(systems, starts.reshape(-1, n, 1), times, first, None, step, FINE_PACE, MOST_STEPS)
     if not enough:
         raise InputError(
             f"the system is too stiff to follow: it needs over {MOST_STEPS:,} steps between two of the times"
