@@ -50,6 +50,7 @@ def audit(
         raise InputError("--data takes NAME=FILE, once for each name, such as crypto=shares.xlsx")
     write_files(out, {})
     result = run.audit(specs or (), run.Options(quick, claim or (), files, original, seed), progress)
-    write_files(out, renderings(result))
-    say(f"{summary(result)}\nReport: {out / 'audit.html'}")
+    read = [*map(Path, specs or ()), *files.values()]
+    write_files(out, renderings(result), keep=read)
+    say(f"{summary(result)}\nReport: {out / 'audit.html'}, and for the authors {out / 'questions.md'}")
     raise typer.Exit(1 if result["unexpected"] else 0)

@@ -2,25 +2,51 @@
 
 import textwrap
 from dataclasses import dataclass
+from itertools import groupby
 
 from nnlv_ref.report import audit_words as words
-from nnlv_ref.report.audit_words import Result
+from nnlv_ref.report.audit_words import Result, Value
 from nnlv_ref.report.drawing import draw
 from nnlv_ref.report.pages import render, render_markdown
+from nnlv_ref.report.questions import letter
 from nnlv_ref.support.files import to_json
 
-FEW = 12  # claims: up to this many, the terminal gives each one's reason
+LONGEST_ROW = 4  # numbers
+FEW = 12  # claims: up to this many, the terminal gives those that hold too
 TERMINAL_WIDTH = 100
+TERMINAL_LINES = 23  # which leaves one to say what is left out, and one to name the files
+LONGEST_PARAGRAPH = 7  # lines
 
 
 @dataclass(frozen=True)
 class Row:
-    """A line of a paper's first table: one claim, or several that share a headline."""
+    """A line of a paper's headline table: one claim, or several that share a headline."""
 
     label: str
-    printed: str
-    computed: str
     claims: list[Result]
+
+    @property
+    def values(self) -> list[Value]:
+        """Its numbers, or the first of a long list."""
+        every = [value for claim in self.claims for value in words.sides(claim)]
+        if len(every) <= LONGEST_ROW:
+            return every
+        return [*every[: LONGEST_ROW - 1], Value("", f"and {len(every) - LONGEST_ROW + 1} more", "")]
+
+    @property
+    def outcomes(self) -> list[tuple[str, str, str]]:
+        """Each verdict in it, whose it is if there are several, and the reason of the first to have it."""
+        outcomes = []
+        for verdict in words.counts(self.claims):
+            claims = [claim for claim in self.claims if claim["verdict"] == verdict]
+            names = [name for claim in claims for name in claim["names"]]
+            whose = ", ".join(names) if len(names) == len(claims) else f"{len(claims)} of {len(self.claims)}"
+            reasons = [words.why(claim) for claim in claims]
+            is_shared = len(set(reasons)) == 1 or claims[0]["gist"]
+            reason = reasons[0] if is_shared else words.VERDICTS[verdict].text
+            said = words.answer(claims[0]) if words.is_control(claims[0]) else verdict
+            outcomes.append((said, whose if len(claims) < len(self.claims) else "", reason))
+        return outcomes
 
 
 @dataclass(frozen=True)
@@ -32,7 +58,6 @@ class Paper:
     """
 
     about: Result
-    rows: list[Row]
     roles: dict[str, list[Result]]
     controls: list[Result]
     findings: dict[str, list[Result]]
@@ -44,11 +69,33 @@ class Paper:
         return [claim for claims in self.roles.values() for claim in claims]
 
     @property
+    def answer(self) -> str:
+        """The auditor's summary if it stands, and otherwise one that is computed."""
+        own = [claim for claim in self.claims if claim["role"] != "ours"]
+        return self.about["summary"] or words.computed_answer(own, self.findings.get("weakened", []))
+
+    @property
+    def rows(self) -> list[Row]:
+        """The headlines, and any fault that no finding speaks of. With no headlines, every claim."""
+        everything = self.claims + self.controls
+        labels = dict.fromkeys(claim["headline"] for claim in everything if claim["headline"])
+        rows = [Row(label, [claim for claim in everything if claim["headline"] == label]) for label in labels]
+        others = [claim for claim in self.unremarked if not claim["headline"]] if labels else self.claims
+        return rows + [Row(words.title(claim), [claim]) for claim in others]
+
+    @property
     def unremarked(self) -> list[Result]:
-        """The paper's claims that fail, and that neither the first table nor a finding speaks of."""
-        tabled = {claim["id"] for row in self.rows for claim in row.claims}
-        failed = [claim for claim in self.claims if words.VERDICTS[claim["verdict"]].tone in ("mixed", "bad")]
-        return [claim for claim in failed if claim["finding"] is None and claim["id"] not in tabled]
+        return [claim for claim in self.claims if claim["verdict"] in words.FAULTS and not claim["finding"]]
+
+    @property
+    def uncovered(self) -> list[tuple[str, int | str, str]]:
+        """The numbers that no claim covers, sentence by sentence, with their page."""
+        sentences = groupby(self.about["uncovered"], lambda each: (each["page"] or "", each["sentence"]))
+        return [(", ".join(each["number"] for each in group), *place) for place, group in sentences]
+
+    def pages_of(self, printed: str) -> str:
+        """The pages of the paper on which a number stands."""
+        return ", ".join(map(str, self.about["pages"].get(printed.lstrip("+"), [])))
 
     def figures_of(self, claim: Result | None) -> list[Result]:
         """The figures that a claim's check drew, or for None those that the spec asks for."""
@@ -57,20 +104,6 @@ class Paper:
     def finding_of(self, claim: Result) -> Result | None:
         """The auditor's words on a claim, if they still stand."""
         return next((found for found in self.about["findings"] if found["id"] == claim["finding"]), None)
-
-
-def _row(label: str, claims: list[Result]) -> Row:
-    printed, computed = zip(*map(words.in_brief, claims))
-    between = "; " if "runs" in claims[0]["evidence"] else ", "  # as between the ranges of one claim
-    return Row(label, ", ".join(filter(None, printed)), between.join(filter(None, computed)), claims)
-
-
-def _first_table(claims: list[Result]) -> list[Row]:
-    """The headline claims. Where a spec marks none, its claims speak for themselves."""
-    labels = dict.fromkeys(claim["headline"] for claim in claims if claim["headline"])
-    if not labels:
-        return [_row(claim["statement"], [claim]) for claim in claims]
-    return [_row(label, [claim for claim in claims if claim["headline"] == label]) for label in labels]
 
 
 def _paper(about: Result, result: Result) -> Paper:
@@ -85,7 +118,6 @@ def _paper(about: Result, result: Result) -> Paper:
     findings = {key: [found for found in theirs if found["conclusion"] == key] for key in words.CONCLUSIONS}
     return Paper(
         about,
-        _first_table(claims),
         {role: members for role, members in roles.items() if members},
         controls,
         {key: members for key, members in findings.items() if members},
@@ -102,44 +134,46 @@ def renderings(result: Result) -> dict[str, str]:
         **{f"figure-{name}.svg": svg for name, svg in images.items()},
         "audit.html": render("audit.html", images=images, **view),
         "audit.md": render_markdown("audit.md", **view),
+        "questions.md": letter(result),
         "audit.json": to_json(result),
     }
 
 
-def _claim_lines(claim: Result, reason: str = "") -> list[str]:
+def _claim_line(claim: Result) -> str:
     verdict = f"{claim['verdict']} {words.basis(claim)}".strip()
     question = f" {claim['statement']} {words.answer(claim).capitalize()}." if words.is_control(claim) else ""
-    causes = [f"    Possible cause: {cause['text']}" for cause in claim["causes"]]
-    return [f"  {claim['id']}: {verdict}.{question} {reason}", *causes]
-
-
-def _each_claim(paper: Paper) -> list[str]:
-    return [line for claim in paper.claims + paper.controls for line in _claim_lines(claim, claim["reason"])]
-
-
-def _findings(paper: Paper) -> list[str]:
-    titles = {words.CONCLUSIONS[key].text: findings for key, findings in paper.findings.items()}
-    titles[words.BESIDE] = paper.ours
-    titles["What our controls show"] = list(filter(None, map(paper.finding_of, paper.controls)))
-    lines = []
-    for heading, findings in titles.items():
-        if findings:
-            lines += [f"  {heading}:", *dict.fromkeys(f"  - {finding['title']}" for finding in findings)]
-    for claim in paper.claims + paper.controls:
-        if claim["conclusion"] == "not assessed":
-            lines += _claim_lines(claim)
-    return lines
+    causes = [f"Possible cause: {cause['text']}" for cause in claim["causes"][:1]]
+    return " ".join([f"- {claim['id']}: {verdict}.{question}", claim["reason"], *causes])
 
 
 def summary(result: Result) -> str:
-    """The verdicts in brief; a few claims are shown with their reasons."""
-    lines = []
+    """Each paper's answer, the notices, and as much else as fits in TERMINAL_LINES."""
+    paragraphs: list[tuple[int, str]] = []  # the lower the number, the sooner it gets room
     for about in result["papers"]:
         paper = _paper(about, result)
-        tallies = [f"{words.ROLES[role]}: {words.tally(claims)}." for role, claims in paper.roles.items()]
-        lines.append(f"{about['id']}: {' '.join(tallies)}")
-        lines += _each_claim(paper) if len(result["claims"]) <= FEW else _findings(paper)
-    return "\n".join(
-        textwrap.fill(line, TERMINAL_WIDTH, subsequent_indent="    ", break_on_hyphens=False)
-        for line in lines + words.notices(result)
+        paragraphs.append((0, f"{about['id']}: {paper.answer}"))
+        if len(result["claims"]) <= FEW:
+            shown = paper.claims + paper.controls
+        else:
+            shown = paper.unremarked
+            paragraphs += (
+                [(2, f"- Results: {words.tally(paper.roles['result'])}.")] if "result" in paper.roles else []
+            )
+        paragraphs += [
+            (4 if claim["verdict"] in ("reproduced", "consistent") else 3, _claim_line(claim))
+            for claim in shown
+        ]
+    paragraphs += [(1, notice) for notice in words.notices(result)]
+
+    wrapper = textwrap.TextWrapper(
+        TERMINAL_WIDTH, subsequent_indent="    ", break_on_hyphens=False, max_lines=LONGEST_PARAGRAPH
     )
+    kept: dict[int, list[str]] = {}
+    for k in sorted(range(len(paragraphs)), key=lambda k: paragraphs[k][0]):
+        lines = wrapper.wrap(" ".join(paragraphs[k][1].split()))
+        if sum(map(len, kept.values())) + len(lines) > TERMINAL_LINES:
+            break
+        kept[k] = lines
+    left_out = len(paragraphs) - len(kept)
+    rest = [f"The report has {left_out} more that did not fit here."] if left_out else []
+    return "\n".join([line for k in sorted(kept) for line in kept[k]] + rest)

@@ -1,7 +1,10 @@
 """The audit's result in words: what verdicts mean, how they are counted, and a claim's evidence."""
 
+import re
 from collections import Counter
 from typing import Any, NamedTuple
+
+from nnlv_ref.support.text import LONGEST_WHOLE, counted, number
 
 Result = dict[str, Any]
 
@@ -13,20 +16,23 @@ class Label(NamedTuple):
     text: str
 
 
+class Value(NamedTuple):
+    """One printed number, its name, and ours to as many digits."""
+
+    name: str
+    printed: str
+    computed: str
+
+
 VERDICTS = {
-    "reproduced": Label("good", "Follows from the paper's printed inputs, within their rounding."),
-    "consistent": Label(
-        "good", "Rests on something that the paper does not give, and lies in the range that we obtain."
-    ),
-    "explained": Label(
-        "mixed", "Does not hold as stated, but a named other computation gives the printed digits."
-    ),
-    "contradicted": Label("bad", "The paper's own printed inputs rule it out, whatever their rounding."),
-    "not_reproduced": Label(
-        "bad", "Rests on something that the paper does not give, and lies outside the range that we obtain."
-    ),
+    "reproduced": Label("good", "It follows from the paper's printed inputs, within their rounding."),
+    "consistent": Label("good", "It rests on something that the paper does not give, and lies in our range."),
+    "explained": Label("mixed", "It does not hold as stated, but a named other computation gives it."),
+    "contradicted": Label("bad", "The paper's own inputs rule it out, with no assumption of ours."),
+    "not_reproduced": Label("bad", "We do not obtain it, but had to assume something: ask the authors."),
     "not_checkable": Label("", "Something needed is missing, or the test is too weak to tell."),
 }
+FAULTS = ("contradicted", "not_reproduced", "explained")
 CONCLUSIONS = {
     "supported": Label("good", "What holds"),
     "unchanged": Label("mixed", "Not as stated, but no conclusion changes"),
@@ -50,7 +56,17 @@ ABOUT_CONTROLS = (
     "A control runs our implementation of the method where the answer is known. The questions are ours,"
     " not the paper's, and they enter no count. Intervals are 95% intervals over the runs."
 )
-LONGEST_LIST = 4  # of numbers in a cell of the first table
+_OUTCOMES = {  # of one claim, and of several
+    "reproduced": ("follows from its printed inputs", "follow from its printed inputs"),
+    "consistent": ("lies in the range that we obtain", "lie in the range that we obtain"),
+    "explained": ("holds only when computed another way", "hold only when computed another way"),
+    "contradicted": ("is ruled out by the paper's own numbers", "are ruled out by the paper's own numbers"),
+    "not_reproduced": ("does not come out under our assumptions", "do not come out under our assumptions"),
+    "not_checkable": ("could not be checked", "could not be checked"),
+}
+_PRINTED = re.compile(r"[-+]?\d*+\.?(?P<decimals>\d*)(?:[eE](?P<power>[-+]?\d+))? ?(?P<percent>%?)")
+MOST_PLACES = 3  # named in a sentence
+INPUT_DIGITS = 8
 
 
 def spoken(verdict: str) -> str:
@@ -73,9 +89,14 @@ def basis(claim: Result) -> str:
     return f"({claim['evidence']['basis']})" if "basis" in claim["evidence"] else ""
 
 
-def verdict_in_full(claim: Result) -> str:
-    """The verdict as it reads in a sentence, and its basis."""
-    return f"{spoken(claim['verdict'])} {basis(claim)}".strip()
+def title(claim: Result) -> str:
+    """The claim's statement or, if the spec gives none, what it is about."""
+    return claim["statement"] or f"{claim['subject'][0].upper()}{claim['subject'][1:]}."
+
+
+def joined(parts: list[str]) -> str:
+    """Such as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def counts(claims: list[Result]) -> dict[str, int]:
@@ -89,38 +110,110 @@ def tally(claims: list[Result]) -> str:
     return ", ".join(f"{count} {spoken(verdict)}" for verdict, count in counts(claims).items())
 
 
-def published(claim: Result) -> str:
-    """What the paper prints."""
-    printed = claim["published"] or ""
-    return printed if isinstance(printed, str) else ", ".join(printed)
+def computed_answer(claims: list[Result], weakened: list[Result]) -> str:
+    """What holds of a paper's claims, what does not, and whether that is known to matter."""
 
+    def outcomes(verdicts: tuple[str, ...]) -> str:
+        found = counts([claim for claim in claims if claim["verdict"] in verdicts])
+        return joined([f"{count} {_OUTCOMES[verdict][count > 1]}" for verdict, count in found.items()])
 
-def in_brief(claim: Result) -> tuple[str, str]:
-    """The printed and the computed side of a claim, with a long list cut to its first numbers."""
-    printed = claim["published"]
-    computed = claim["computed"]
-    both_lists = isinstance(printed, list) and isinstance(computed, list) and len(printed) == len(computed)
-    if not both_lists or len(printed) <= LONGEST_LIST or isinstance(computed[0], list):
-        return published(claim), claim["shown"]
-    kept = LONGEST_LIST - 1
-    rest = f" and {len(printed) - kept} more"
-    if "scatter" in claim["evidence"]:  # they are medians of reruns
-        found = "median " + ", ".join(_number(value, 3) for value in computed[:kept])
+    if not claims:
+        return "None of the paper's own claims was checked in this run."
+    faulted = [claim for claim in claims if claim["verdict"] in FAULTS]
+    others = outcomes(("reproduced", "consistent", "not_checkable"))
+    opening = f"We tested {counted(len(claims), 'claim')} of the paper's"
+    if not faulted:
+        return f"{opening}: {others}. We found no fault."
+    places = list(dict.fromkeys(claim["where"] for claim in faulted))
+    where = f" ({'; '.join(places)})" if all(places) and len(places) <= MOST_PLACES else ""
+    if weakened:
+        matters = f"A conclusion is weakened: {weakened[0]['title']}"
+    elif all(claim["conclusion"] == "unchanged" for claim in faulted):
+        matters = "In the auditor's judgement, no conclusion changes."
     else:
-        found = ", ".join(map(_number, computed[:kept]))
-    return ", ".join(printed[:kept]) + rest, found + rest
+        matters = "Whether that changes a conclusion is not settled here."
+    if not others:
+        return f"{opening}: {outcomes(FAULTS)}{where}. {matters}"
+    return f"{opening}: {others}. But {outcomes(FAULTS)}{where}. {matters}"
 
 
-def _number(value: float | None, digits: int = 5) -> str:
-    return "diverged" if value is None else f"{value:.{digits}g}"
+def like(printed: str, value: float | list[float] | None) -> str:
+    """A value in the form of a printed number, and to its digits, so long as one of its own is left."""
+    if isinstance(value, list):  # the two parts of an eigenvalue
+        real, imaginary = (like(re.split(r"(?<=\d) ?[-+±]", printed)[0].rstrip("ij"), x) for x in value)
+        return f"{real}{'' if imaginary[0] == '-' else '+'}{imaginary}i" if value[1] else real
+    form = _PRINTED.fullmatch(printed)
+    if value is None or not form or not re.search(r"\d", printed):
+        return number(value)
+    power = int(form["power"] or 0)
+    scaled = value / 10.0**power
+    if form["percent"]:  # it was computed either as a fraction or in per cent
+        is_a_fraction = abs(scaled) < abs(float(printed.rstrip(" %"))) / 10
+        scaled *= 100 if is_a_fraction else 1
+    digits = f"{scaled + 0.0:.{len(form['decimals'])}f}"
+    is_lost = not float(digits) and float(printed.rstrip(" %"))
+    if is_lost or abs(scaled) >= LONGEST_WHOLE:
+        digits = number(scaled, 2)
+    return f"{digits if float(digits) else digits.lstrip('-')}{f'e{power}' if power else ''}{form['percent']}"
+
+
+def values(claim: Result) -> list[Value]:
+    """The claim's printed numbers beside ours. If they do not pair off, there are none."""
+    printed = claim["published"] if isinstance(claim["published"], list) else [claim["published"]]
+    computed = claim["computed"] if isinstance(claim["computed"], list) else [claim["computed"]]
+    is_in_words = re.search("[a-z]{2}", re.sub(r"\S+ =|median| to |and \d+ more", "", claim["shown"]))
+    if claim["published"] is None or not claim["shown"] or is_in_words or len(printed) != len(computed):
+        return []
+    ours = list(map(like, printed, computed))
+    ranges = claim["evidence"].get("range", [])
+    if "runs" in claim["evidence"] and len(ranges) == len(printed):
+        ours = [
+            " to ".join(dict.fromkeys(like(text, end) for end in ends)) for text, ends in zip(printed, ranges)
+        ]
+    names = claim["names"] if len(claim["names"]) == len(printed) else [""] * len(printed)
+    return list(map(Value, names, printed, ours))
+
+
+def sides(claim: Result) -> list[Value]:
+    """Its values, or else what the paper says beside what we find, in words."""
+    printed = claim["published"] or ""
+    return values(claim) or [
+        Value("", printed if isinstance(printed, str) else ", ".join(printed), claim["shown"])
+    ]
+
+
+def conventions(claim: Result, *sources: str) -> str:
+    """Those of the claim's conventions that are stated, inferred or assumed, as clauses."""
+    return "; ".join(each["text"] for each in claim.get("conventions", []) if each["source"] in sources)
+
+
+def explanation(claim: Result) -> str:
+    """The other computation that gives an explained claim, as the start of a sentence."""
+    found = claim["evidence"].get("explanation", {})
+    return found.get("text", "") if claim["verdict"] == "explained" else ""
+
+
+def why(claim: Result) -> str:
+    """The reason for a verdict, short enough for a row that shows the numbers."""
+    if claim["gist"] or is_control(claim):
+        return claim["gist"]
+    if how := explanation(claim):
+        return f"{how}, it holds."
+    if claim["causes"]:
+        return f"Possible cause: {claim['causes'][0]['text']}"
+    if claim["verdict"] == "reproduced":
+        if inferred := conventions(claim, "inferred"):
+            return f"It holds if {inferred}."
+        return "Within the rounding of its inputs." if claim["evidence"].get("thanks_to_rounding") else ""
+    return claim["reason"]
 
 
 def evidence_lines(claim: Result) -> list[str]:
     """A claim's evidence in sentences."""
     evidence = claim["evidence"]
     lines = list(claim["notes"])
-    spans = [dict.fromkeys(map(_number, ends)) for ends in evidence.get("range", [])]
-    if any(len(span) > 1 for span in spans):
+    spans = [dict.fromkeys(map(number, ends)) for ends in evidence.get("range", [])]
+    if any(len(span) > 1 for span in spans) and not ("runs" in evidence and values(claim)):
         kind = "Range over runs or readings" if "runs" in evidence else "Range under rounding"
         if claim["check"] == "eigenvalues":
             kind += " (real parts, then imaginary ones)"
@@ -128,8 +221,8 @@ def evidence_lines(claim: Result) -> list[str]:
     if "bound" in evidence:
         lines.append(f"Proved: {evidence['bound']}.")
     if inputs := evidence.get("inputs"):
-        values = ", ".join(f"{name} = {value!r}" for name, value in inputs.items())
-        lines.append(f"Inputs within rounding: {values}.")
+        moved = ", ".join(f"{name} = {number(value, INPUT_DIGITS)}" for name, value in inputs.items())
+        lines.append(f"Inputs within rounding: {moved}.")
     return lines
 
 
@@ -144,6 +237,13 @@ def notices(result: Result) -> list[str]:
         for data in paper["data"]
         if data["outside"] and data["name"] not in result["replaced"]
     )
+    for paper in result["papers"]:
+        if lost := paper["not_found"]:
+            first = f"{lost[0]['number']} (the nearest is {lost[0]['nearest']})"
+            lines.append(
+                f"The paper's text lacks {counted(len(lost), 'number')} of spec {paper['id']}:"
+                f" {first}{', and others' * (len(lost) > 1)}. No claim that rests on one is judged."
+            )
     if skipped := result["skipped"]:
         lines.append(f"A quick audit: it leaves out the claims that train networks, {len(skipped)} in all.")
     for claim in result["claims"]:
