@@ -28,10 +28,7 @@ class Row:
     @property
     def values(self) -> list[Value]:
         """Its numbers, or the first of a long list."""
-        every = [value for claim in self.claims for value in words.sides(claim)]
-        if len(every) <= LONGEST_ROW:
-            return every
-        return [*every[: LONGEST_ROW - 1], Value("", f"and {len(every) - LONGEST_ROW + 1} more", "")]
+        return words.first_of([value for claim in self.claims for value in words.sides(claim)], LONGEST_ROW)
 
     @property
     def outcomes(self) -> list[tuple[str, str, str]]:

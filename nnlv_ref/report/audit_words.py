@@ -17,11 +17,12 @@ class Label(NamedTuple):
 
 
 class Value(NamedTuple):
-    """One printed number, its name, and ours to as many digits."""
+    """One printed number, its name, and ours to as many digits. `gap` is theirs, in relative terms."""
 
     name: str
     printed: str
     computed: str
+    gap: float = 0.0
 
 
 VERDICTS = {
@@ -171,7 +172,23 @@ def values(claim: Result) -> list[Value]:
             " to ".join(dict.fromkeys(like(text, end) for end in ends)) for text, ends in zip(printed, ranges)
         ]
     names = claim["names"] if len(claim["names"]) == len(printed) else [""] * len(printed)
-    return list(map(Value, names, printed, ours))
+    return list(map(Value, names, printed, ours, map(_gap, printed, ours)))
+
+
+def _gap(printed: str, computed: str) -> float:
+    try:
+        theirs, ours = (float(text.rstrip(" %")) for text in (printed, computed))
+    except ValueError:  # a range, or a complex number
+        return 0.0
+    return abs(theirs - ours) / (max(abs(theirs), abs(ours)) or 1)
+
+
+def first_of(every: list[Value], most: int) -> list[Value]:
+    """All the values or, of a long list, those furthest from ours."""
+    if len(every) <= most:
+        return every
+    furthest = sorted(range(len(every)), key=lambda k: -every[k].gap)[: most - 1]
+    return [*(every[k] for k in sorted(furthest)), Value("", f"and {len(every) - len(furthest)} more", "")]
 
 
 def sides(claim: Result) -> list[Value]:
@@ -205,7 +222,10 @@ def why(claim: Result) -> str:
         if inferred := conventions(claim, "inferred"):
             return f"It holds if {inferred}."
         return "Within the rounding of its inputs." if claim["evidence"].get("thanks_to_rounding") else ""
-    return claim["reason"]
+    sentences = re.split(r"(?<=\.) (?=[A-Z])", claim["reason"])
+    if values(claim) and claim["verdict"] != "not_checkable":  # the row has the numbers already
+        sentences = [sentence for sentence in sentences if not re.search(r"\d\.\d|gives -?\d", sentence)]
+    return " ".join(sentences) or VERDICTS[claim["verdict"]].text
 
 
 def evidence_lines(claim: Result) -> list[str]:

@@ -10,7 +10,8 @@ from nnlv_ref.report.pages import render_markdown
 
 _FOR_THE_AUDITOR = re.compile(r"`|\bspec\b|\bclaim")
 _FORMULA_AS_LABEL = re.compile(r"^[^:]*[<>][^:]*: ")
-_IN_A_LETTER = {"the authors' own": "your own", " readings": " versions"}
+_IN_A_LETTER = {"the authors' own": "your own", " readings": " versions", "It fails, whatever the rounding": "Rounding does not account for this"}
+_MISPRINTS = {"decimal-point", "sign-flipped", "digits-swapped", "species-swapped", "one-coefficient"}
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,16 @@ class Question:
     @property
     def assumed(self) -> list[str]:
         return list(dict.fromkeys(text for claim in self.claims for text in _open_conventions(claim)))
+
+    @property
+    def is_on_rebuilt_data(self) -> bool:
+        return any("data_readings" in claim["evidence"] for claim in self.claims)
+
+    @property
+    def may_be_a_misprint(self) -> bool:
+        first = self.claims[0]
+        likeliest = first["causes"][0]["id"] if first["causes"] else None
+        return first["evidence"].get("explanation", {}).get("name", likeliest) in _MISPRINTS
 
     @property
     def parts(self) -> dict[str, list[Result]]:
@@ -62,6 +73,8 @@ def cause(claim: Result) -> str:
     """What gives the printed result, if anything that we tried does."""
     if how := words.explanation(claim):
         return f"{how}, we obtain what is printed."
+    if claim["verdict"] == "explained":
+        return found(claim)
     return claim["causes"][0]["text"] if claim["causes"] else ""
 
 
