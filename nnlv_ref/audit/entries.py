@@ -101,7 +101,7 @@ def _lotka_volterra(model: Model, species: list[str], inputs: Sequence[str]) -> 
     """Each species' right-hand side, with its coefficients as they are printed."""
 
     def term(coefficient: str, factor: str, sign: str) -> str:
-        if re.search(r"[^eE^][-+]", coefficient):
+        if re.search(r"[^eE][-+]|[*/]", coefficient):
             return f" {sign} ({coefficient}) {factor}"
         sign = "+" if coefficient.startswith("-") == (sign == "-") else "-"
         return f" {sign} {coefficient.lstrip('+-')} {factor}" if coefficient != "0" else ""
@@ -121,7 +121,7 @@ def _model(study: Study, name: str) -> Entry:
     if model.r:
         with suppress(NotCheckableError):
             sides = _lotka_volterra(model, study.species, study.model(name).inputs)
-    left = "next {}" if model.map else "{}(t)" if model.curves else "d{}/dt"
+    left = "next {}" if model.map else "{}(t)" if model.curves else "d {} / dt"
     start = [entry.value for entry in study.entries(model.start or [])]
     parameters = {key: entry.value for key, entry in model.parameters.items()}
     return {

@@ -1,5 +1,7 @@
 """What a claim's check computes, in a paper's terms: a phrase that reads after "We computed"."""
 
+import re
+
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.spec.sections import Tables
 
@@ -24,6 +26,13 @@ _SUBJECTS = {
     "refit": "the {estimates} of a least-squares fit of {model} to the data",
     "tableau": "the order of the Runge-Kutta method with the printed coefficients",
 }
+_FUNCTIONS = {  # what a formula draws on, by the functions that it calls
+    "root": "the equilibrium",
+    "jacobian|trace|determinant": "the Jacobian",
+    "state|final|value|lowest|highest|turns": "the course over time",
+    "rmse": "the RMSE",
+    "estimate|stderr": "a regression",
+}
 _METRICS = {"r2": "R²", "sse": "sum of squared errors", "rse": "residual standard error"}
 _UNCERTAINTIES = {"standard_errors": "standard errors", "intervals": "intervals", "p_values": "p-values"}
 
@@ -42,9 +51,12 @@ def subject(name: str, check: Check, models: list[str], tables: Tables) -> str:
         source = model
     metric = keys.get("metric") or "rmse"
     uncertainties = [words for key, words in _UNCERTAINTIES.items() if keys.get(key)]
+    formulas = str(keys.get("expression") or keys.get("holds"))
+    parts = [part for calls, part in _FUNCTIONS.items() if re.search(rf"\b({calls})\(", formulas)]
+    whose = model if models else "the data"
     words = {
         "model": model,
-        "inputs": model if models else "the numbers in the paper",
+        "inputs": f"{' and '.join(parts)} of {whose}" if parts else "the numbers in the paper",
         "source": source,
         "metric": "mean " * (keys.get("combine") == "mean") + _METRICS.get(metric, metric.upper()),
         "estimates": " and ".join(uncertainties) or "coefficients",

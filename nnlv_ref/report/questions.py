@@ -10,7 +10,11 @@ from nnlv_ref.report.pages import render_markdown
 
 _FOR_THE_AUDITOR = re.compile(r"`|\bspec\b|\bclaim")
 _FORMULA_AS_LABEL = re.compile(r"^[^:]*[<>][^:]*: ")
-_IN_A_LETTER = {"the authors' own": "your own", " readings": " versions", "It fails, whatever the rounding": "Rounding does not account for this"}
+_IN_A_LETTER = {
+    "the authors' own": "your own",
+    " readings": " versions",
+    "It fails, whatever the rounding": "Rounding does not account for this",
+}
 _MISPRINTS = {"decimal-point", "sign-flipped", "digits-swapped", "species-swapped", "one-coefficient"}
 
 
