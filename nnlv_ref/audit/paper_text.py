@@ -53,7 +53,7 @@ _SENTENCE_BREAK = re.compile(  # a line that ends in a number is taken for a tab
 )
 _REFERENCES = (  # as far as any table or appendix after them
     r"(?s)((?im:(^|(?<=\f))[\d. ]*(references|bibliography|literature cited) ?$)|\bbibitem)"
-    r".*?(?=[\n\f]\s*(Table|Figure|Fig\.|Appendix)\b|\Z)"
+    r".*?(?=[\n\f] ?(Table|Figure|Fig\.|Appendix)\b|\Z)"
 )
 
 
@@ -117,8 +117,6 @@ def read_pages(path: Path) -> list[str]:
         pages = _pdf_pages(content) if suffix == ".pdf" else _text_pages(content, suffix)
         if sum(map(len, pages)) > MOST_CHARACTERS:
             raise InputError(f"its text is longer than the limit of {MOST_CHARACTERS:,} characters")
-        if not any(re.search(r"\d", page) for page in pages):
-            raise InputError("it has no text with numbers in it. If it is a scan, run OCR on it first")
         return [plain_text(page) for page in pages]
 
 
@@ -162,8 +160,8 @@ def sentence_around(number: Number, text: str) -> str:
     return "…" * (not opens and first > 0) + words + "…" * (not closes and last < len(text))
 
 
-def _is_a_result(number: Number, text: str) -> bool:
-    """Whether it looks computed: it is no year, small count, citation, link, or number of a heading."""
+def is_a_pointer(number: Number, text: str) -> bool:
+    """Whether it numbers a section, an equation or a citation, or is part of a link."""
     before = text[max(0, number.start - 80) : number.start]
     onwards = text[number.start : number.end + 30]
     a_part = r"(?i)\b(sec(tion)?|eq(uation|n)?|fig(ure)?|table|theorem|lemma|version|cc by|v)s?\.? ?\(?"
@@ -174,8 +172,7 @@ def _is_a_result(number: Number, text: str) -> bool:
     )
     is_a_link = re.search(r"(?i)(https?:|www\.|doi:? ?|arxiv: ?|issn )\S*\Z", before)
     is_a_citation = re.search(r"\[[\d, -]*\Z", before) and re.match(r"[\d, -]*\]", onwards)
-    is_a_count = number.text.lstrip("-").isdigit() and number.size <= LAST_YEAR
-    return not (is_a_label or is_a_link or is_a_citation or is_a_count)
+    return bool(is_a_label or is_a_link or is_a_citation)
 
 
 def results_among(numbers: list[Number], pages: list[str]) -> Iterator[Number]:
@@ -186,8 +183,8 @@ def results_among(numbers: list[Number], pages: list[str]) -> Iterator[Number]:
     two_numbers = r"\d \d{3}" if commas_are_points else r"\d \d{3}|^-?0,|,(?!\d{3}(?!\d))"
     read_to = (0, 0)
     for number in numbers:
-        text = body[number.page - 1]
         if (number.page, number.start) >= read_to and not re.search(two_numbers, number.text):
             read_to = number.page, number.end
-            if text[number.start] != " " and _is_a_result(number, text):
+            is_a_count_or_year = number.text.lstrip("-").isdigit() and number.size <= LAST_YEAR
+            if body[number.page - 1][number.start] != " " and not is_a_count_or_year:
                 yield number

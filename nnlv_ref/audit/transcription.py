@@ -17,6 +17,7 @@ from nnlv_ref.audit.spec.copies import Copy, Reach, copies_in, mentions
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.verdicts import ACCUSATIONS
 from nnlv_ref.audit.words import listed
+from nnlv_ref.support.errors import InputError
 
 
 def _digits(number: Number) -> set[DecimalTuple]:
@@ -53,7 +54,12 @@ class Transcription:
         self.tables = tables = spec.tables
         self.source = text_source(spec)
         self.pages = paper_text.read_pages(self.source.path) if self.source else []
-        self.printed = [number for k, text in enumerate(self.pages, 1) for number in numbers_in(text, k)]
+        every = (number for k, text in enumerate(self.pages, 1) for number in numbers_in(text, k))
+        self.printed = [n for n in every if not paper_text.is_a_pointer(n, self.pages[n.page - 1])]
+        if self.source and not self.printed:
+            raise InputError(
+                f"{self.source.path}: it has no text with numbers. If it is a scan, run OCR on it"
+            )
         self.by_digits: dict[DecimalTuple, list[Number]] = defaultdict(list)
         for number in self.printed:
             for digits in _digits(number):

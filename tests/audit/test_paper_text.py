@@ -1,11 +1,14 @@
 """A spec against its paper's text: a slip of the auditor's is never taken for one of the authors'."""
 
 import ctypes
+import re
+from pathlib import Path
 
 import pytest
 
 from nnlv_ref.audit import paper_text
 from nnlv_ref.audit.run import audit
+from nnlv_ref.report.questions import letter
 from nnlv_ref.support.errors import InputError
 
 SPEC = """
@@ -154,6 +157,8 @@ def test_a_threshold_that_the_paper_lacks_may_pass_but_not_accuse(checked, bound
         ("48%", "48 per cent", "a.txt", True),
         ("0.48", "48 %", "a.txt", True),
         ("4.8%", "MAPE (%) 4.8", "a.txt", True),
+        ("48%", "as others found [47, 48]", "a.txt", False),
+        ("4.8", "see Section 4.8", "a.txt", False),
         ("0.48%", "48%", "a.txt", False),
         ("12345.6", "12,345.6", "a.txt", True),
         ("12345.6", "12\u2009345,6", "a.txt", True),
@@ -227,3 +232,17 @@ def test_a_file_that_cannot_be_used_is_refused(checked, tmp_path, monkeypatch):
     for file, cause in causes.items():
         with pytest.raises(InputError, match=f"{file}: .*{cause}"):
             checked(None, file=file)
+
+
+def test_the_manuals_example(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "paper-text.md").read_text("utf-8")
+    text, spec = re.findall(r"(?s)```\w+\n(.*?)```", page)
+    (tmp_path / "paper.txt").write_text(text, "utf-8")
+    (tmp_path / "mine.toml").write_text(spec, "utf-8")
+    result = audit([str(tmp_path / "mine.toml")])
+    assert [claim["verdict"] for claim in result["claims"]] == ["contradicted", "not_checkable"]
+    assert result["claims"][1]["reason"].partition(". ")[0] in page
+    assert [each["number"] for each in result["papers"][0]["uncovered"]] == ["-0.206", "3.7%"]
+    assert letter(result).count("Our question") == 1
+    (tmp_path / "mine.toml").write_text(spec.replace("0.260", "0.206"), "utf-8")
+    assert audit([str(tmp_path / "mine.toml")])["claims"][1]["verdict"] == "reproduced"
