@@ -104,15 +104,18 @@ def face_equilibrium(r: ArrayLike, A: ArrayLike, present: tuple[int, ...]) -> Eq
     return Equilibrium(present, u, values, kind(values), feasible=bool((u[list(present)] > 0).all()))
 
 
+def faces(n: int) -> list[tuple[int, ...]]:
+    """Every set of species that may be present, the whole first and the empty set last."""
+    return [tuple(compress(range(n), present)) for present in product([True, False], repeat=n)]
+
+
 def equilibria(r: ArrayLike, A: ArrayLike) -> list[Equilibrium]:
     """All 2^n solutions of u_i (r + Au)_i = 0, for r (n) and A (n, n): the interior first, the origin last.
 
     >>> [point.kind for point in lv.equilibria([1, 1], [[-1, -2], [-2, -1]])]
     ['saddle', 'stable node', 'stable node', 'unstable node']
     """
-    species = range(np.size(r))
-    faces = product([True, False], repeat=len(species))
-    return [face_equilibrium(r, A, tuple(compress(species, face))) for face in faces]
+    return [face_equilibrium(r, A, present) for present in faces(np.size(r))]
 
 
 def basins(

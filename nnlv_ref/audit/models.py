@@ -15,6 +15,7 @@ from nnlv_ref.audit.dynamics.base import Dynamics
 from nnlv_ref.audit.dynamics.domain import Domain
 from nnlv_ref.audit.dynamics.equations import Curves, Equations
 from nnlv_ref.audit.dynamics.lotka_volterra import LotkaVolterra
+from nnlv_ref.audit.dynamics.quadratics import as_lotka_volterra
 from nnlv_ref.audit.dynamics.solvers import ACCURATE, Inputs, Solver, solve
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.intervals import stack
@@ -91,7 +92,7 @@ class Model:
         """[r A B], of shape (m or 1, n, 1 + n + k)."""
         dynamics = self.dynamics(parameters)
         if not isinstance(dynamics, LotkaVolterra):
-            raise InputError(f"this needs a model with r and A, and {self.name} is written as equations")
+            raise InputError(f"this needs a model with r and A, and {self.name} is not of that form")
         return dynamics.coefficients
 
     def estimated(self) -> Array:
@@ -211,11 +212,10 @@ def build_model(name: str, tables: sections.Tables, folder: Path) -> Model:
         dynamics = (_equations if table.formulas else _lotka_volterra)(table, book, inputs, mistakes)
     with mistakes.noted():
         start = NumberBook(tables, name).state(name, table.start) if table.start else None
-    with mistakes.noted():
-        domain = _domain(table, tables.paper.species)
     if table.time_origin is not None and not _uses_time(table, book):
         mistakes.add("", "`time_origin` is for formulas that use t; the time of a start is `start_time`")
     mistakes.refuse(place)
+    as_printed = dynamics(printed_values(book.rounded))
     return Model(
         name=name,
         dynamics=dynamics,
@@ -226,11 +226,11 @@ def build_model(name: str, tables: sections.Tables, folder: Path) -> Model:
         solver=table.solver,
         step=table.step,
         discrete=bool(table.map),
-        is_lotka_volterra=not table.formulas,
+        is_lotka_volterra=isinstance(as_printed, LotkaVolterra),
         closed_form=bool(table.curves),
         uses_time=_uses_time(table, book),
         time_origin=table.time_origin,
-        domain=domain,
+        domain=_domain(table, tables.paper.species, as_printed, len(inputs)),
     )
 
 
@@ -247,16 +247,12 @@ def _uses_time(table: sections.Model, book: NumberBook) -> bool:
     return "t" in _symbols(table) - {*book.tables.paper.species, *book.names}
 
 
-def _domain(table: sections.Model, species: list[str]) -> Domain | None:
+def _domain(table: sections.Model, species: list[str], dynamics: Dynamics, inputs: int) -> Domain | None:
     """A species with no range of its own may take any value from 0 up."""
-    if table.domain is None:
+    if table.domain is None or table.curves:
         return None
     if table.domain == "shares":
-        return Domain(np.zeros(len(species)), np.ones(len(species)), shares=True)
-    for name, (low, high) in table.domain.items():
-        pick(species, name, "species")
-        if not low < high:
-            raise InputError(f"domain.{name}: expected [lowest, highest], not [{low:g}, {high:g}]")
+        return Domain.of_shares(dynamics, len(species), np.zeros(inputs))
     return Domain(*np.transpose([table.domain.get(name, [0, np.inf]) for name in species]).astype(float))
 
 
@@ -338,7 +334,7 @@ def _equations(
             if table.curves:
                 raise InputError(f"a curve is a formula in t, so it cannot use {name}: write `equations`")
             i = species.index(name)
-            return lambda instant: instant.u[:, i]
+            return lambda instant: instant.u[i]
         if name in inputs:
             k = inputs.index(name)
             return lambda instant: instant.v[k]
@@ -356,9 +352,10 @@ def _equations(
     uses_time = _uses_time(table, book)
     kind = Curves if table.curves else Equations
 
-    def dynamics(parameters: Parameters) -> Equations:
+    def dynamics(parameters: Parameters) -> Dynamics:
         own = {name: parameters[name] for name in book.rounded}
-        return kind(formulas, own, bool(table.map), uses_time)
+        equations = kind(formulas, own, bool(table.map), uses_time)
+        return as_lotka_volterra(equations, len(inputs)) or equations
 
     return dynamics
 

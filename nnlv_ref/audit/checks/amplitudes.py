@@ -5,11 +5,11 @@ from itertools import product
 import numpy as np
 
 from nnlv_ref.audit.checks.base import OfDigits
+from nnlv_ref.audit.checks.equilibria import printed_state
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.comparison import compare
 from nnlv_ref.audit.evidence.kinds import Assessment, Undecided
 from nnlv_ref.audit.evidence.question import Question
-from nnlv_ref.audit.models import NumberBook, row_of
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.equilibria import no_inputs, on_faces
 from nnlv_ref.audit.quantity import Dependencies, Quantity
@@ -35,13 +35,7 @@ class Amplitudes(OfDigits):
         if not self.at:
             root = on_faces(model, [tuple(range(len(study.species)))])
             return Quantity(root.point, root.dependencies)
-        book = NumberBook(study.tables, None)
-        at = study.printed(self.at, len(study.species))
-        cells = [book.number(f"at[{name}]", number) for name, number in zip(study.species, at)]
-        return Quantity(
-            lambda problem: row_of(cells, problem.parameters),
-            Dependencies.of(model) | Dependencies(book.rounded),
-        )
+        return printed_state(study.printed(self.at, len(study.species)), study)
 
     def assess(self, study: Study) -> Assessment:
         printed = study.printed(self.printed, len(study.species))

@@ -6,12 +6,11 @@ from typing import Literal
 import numpy as np
 
 from nnlv_ref.audit.checks.base import OfDigits
-from nnlv_ref.audit.dynamics.base import Dynamics
 from nnlv_ref.audit.evidence.comparison import compare
 from nnlv_ref.audit.evidence.kinds import Assessment, Enclosure, Undecided
 from nnlv_ref.audit.evidence.question import Question
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantities.equilibria import Equilibrium, all_equilibria, block, eigenvalues
+from nnlv_ref.audit.quantities.equilibria import all_equilibria
 from nnlv_ref.audit.quantity import Dependencies, Quantity
 from nnlv_ref.audit.spec.printed import Numbers
 from nnlv_ref.audit.study import Study
@@ -28,18 +27,6 @@ class StableStates(OfDigits):
     count: Literal["stable", "all", "unstable-fraction"] = "stable"
     among: Literal["present", "all"] = "all"
 
-    def standing(self, dynamics: Dynamics, point: Equilibrium) -> tuple[Array, Array]:
-        """For each system, whether that equilibrium is feasible, and whether it is stable as well."""
-        root = dynamics.equilibrium(point.face, point.printed, point.v)
-        feasible = np.all(root[:, list(point.face)] > 0, axis=1) & np.all(np.isfinite(root), axis=1)
-        stable = feasible.copy()
-        if feasible.any():
-            jacobian = dynamics.jacobian(np.nan_to_num(root), point.v)[feasible]
-            if self.among == "present" and point.face:
-                jacobian = block(jacobian, point.face)
-            stable[feasible] = dynamics.all_decay(eigenvalues(jacobian))
-        return feasible, stable
-
     def assess(self, study: Study) -> Assessment:
         model = study.model()
         points = all_equilibria(model, len(study.species))
@@ -48,7 +35,8 @@ class StableStates(OfDigits):
             dynamics = problem.dynamics(model.name)
             counts = np.zeros((2, dynamics.count))
             for point in points:
-                counts += self.standing(dynamics, point)
+                allowed = model.domain.holds(point.point(problem)) if model.domain else True
+                counts += np.array(point.standing(dynamics, self.among == "present")) & allowed
             feasible, stable = counts[..., None]
             return {"all": feasible, "stable": stable, "unstable-fraction": 1 - stable / feasible}[self.count]
 

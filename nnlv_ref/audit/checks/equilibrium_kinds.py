@@ -23,9 +23,22 @@ _TRAITS = {
     "node": ["node", "nodal"],
     "focus": ["focus", "spiral"],
     "centre": ["centre", "center", "neutral", "neutrally", "marginally"],
+    "global": ["globally", "global"],
+    "cycle": ["limit", "cycle"],
 }
 _MEANINGS = {word: trait for trait, words in _TRAITS.items() for word in words}
-_IDLE_WORDS = {"a", "an", "asymptotically", "locally", "linearly", "point", "equilibrium"}
+_IDLE_WORDS = {
+    "a",
+    "an",
+    "asymptotically",
+    "locally",
+    "linearly",
+    "point",
+    "equilibrium",
+    "local",
+    "asymptotic",
+    "fixed",
+}
 
 
 def traits_of(kind: str) -> set[str]:
@@ -36,6 +49,12 @@ def traits_of(kind: str) -> set[str]:
     traits = {_MEANINGS[word] for word in words}
     if {"saddle", "node"} <= traits:
         raise ValueError("a saddle-node is a bifurcation, which rounded numbers cannot show")
+    if "cycle" in traits and not ({"limit", "cycle"} <= words and traits <= {"cycle", "stable"}):
+        raise ValueError(
+            'of cycles, we can test "limit cycle" or "stable limit cycle"; closed orbits are a "centre"'
+        )
+    if "global" in traits and not ("stable" in traits and traits <= {"global", "stable", "node", "focus"}):
+        raise ValueError('"globally" goes with "stable"')
     return traits - {"stable"} if "centre" in traits else traits
 
 
@@ -107,12 +126,14 @@ _CONDITIONS: dict[str, list[tuple[_Measure, tuple[float, float]]]] = {
 
 def conditions_of(point: Equilibrium, traits: set[str], among_present: bool, printed: Problem) -> Conditions:
     """The conditions under which the equilibrium has all those traits."""
-    measures, ends = zip(*(condition for trait in sorted(traits) for condition in _CONDITIONS[trait]))
-    negligible = NEGLIGIBLE * np.abs(point.eigenvalues(printed, among_present)).max()
+    measures, ends = zip(
+        *(condition for trait in sorted(traits - {"global"}) for condition in _CONDITIONS[trait])
+    )
+    negligible = NEGLIGIBLE * np.abs(point.modes(point.jacobian(printed), among_present)).max()
     low, high = np.transpose(ends) * np.array([negligible**measure.degree for measure in measures])
 
     def margins(problem: Problem) -> Array:
-        values = point.eigenvalues(problem, among_present)
+        values = point.modes(point.jacobian(problem), among_present)
         return np.stack([measure.of(values, rates(point, values).real) for measure in measures], axis=1)
 
     def by_discs(problem: Problem, target: Target) -> str | None:

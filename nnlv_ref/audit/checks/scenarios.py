@@ -1,9 +1,10 @@
 """Checks of a run with no data: its state, its cycle's period, and its largest Lyapunov exponent."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
+from pydantic import Field
 
 from nnlv_ref.audit.checks.base import Check, OfDigits
 from nnlv_ref.audit.checks.equilibria import AtEquilibrium, where
@@ -17,7 +18,7 @@ from nnlv_ref.audit.quantities.long_run import exponent_at_rest, lyapunov_expone
 from nnlv_ref.audit.quantities.scenarios import Scenario, scenario
 from nnlv_ref.audit.quantity import Dependencies, Quantity
 from nnlv_ref.audit.spec.naming import pick
-from nnlv_ref.audit.spec.printed import Numbers, Printed, Words
+from nnlv_ref.audit.spec.printed import Entry, Numbers, Printed, Words, as_list
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import listed, show, show_ranges
 from nnlv_ref.support.arrays import Array
@@ -26,31 +27,48 @@ from nnlv_ref.support.errors import InputError
 READ_OFF_A_RUN = 0.03  # relative: how roughly a paper may time a cycle
 STOPPED_SHORT = 0.01  # relative: how far from its end a paper's run may have stopped
 ABOUT = 0.1  # relative: how roughly it may time an irregular one
-RUNS = 24
+MOST_TIMES = 500
+RUNS = 24  # on the printed inputs
+ROUNDINGS = 72  # further runs, each on other inputs
 FINITE_RUN = 0.1  # relative: how far from its limit a paper's estimate of an exponent may be
 LIKELY = 3  # standard deviations of our runs' exponents
-POSSIBLE = 8
+WIDEST = 0.15  # relative: a margin beyond this would pass a number that is plainly wrong
 
 
 class ScenarioState(OfDigits):
-    """The printed numbers are the scenario's state at `time`, or by default where it ends."""
+    """The printed numbers are the scenario's state at `time`, or by default where it ends.
+
+    With a list of times, they are a table: a row for each time.
+    """
 
     scenario: str | None = None
-    time: float | None = None
+    time: float | Annotated[list[float], Field(min_length=1, max_length=MOST_TIMES)] | None = None
     series: Words | None = None
     combine: Literal["each", "total"] = "each"
-    printed: Numbers
+    printed: Numbers | list[Numbers]
+
+    def cells(self, study: Study, width: int) -> list[Entry]:
+        """The printed numbers, row after row."""
+        if any(isinstance(row, list) and len(study.entries(row)) != width for row in self.printed):
+            raise InputError(f"wrong shape: `printed` needs a row for each time, of {width} numbers")
+        return [entry for row in self.printed for entry in as_list(row)]
 
     def assess(self, study: Study) -> Assessment:
         columns = study.indices(self.series)
         each = self.combine == "each"
-        printed = study.printed(self.printed, len(columns) if each else 1)
+        times = self.time if isinstance(self.time, list) else [self.time or 0.0]
+        width = len(columns) if each else 1
+        printed = study.printed(self.cells(study, width), len(times) * width)
         run = scenario(study, self.scenario)
-        state = run.final_state() if self.time is None else run.state_at(self.time)
+
+        def table(states: Array) -> Array:
+            chosen = states[..., columns] if each else states[..., columns].sum(axis=-1)
+            return chosen.reshape(len(states), -1)
+
         question = Question(
-            state.then(lambda u: u[:, columns] if each else u[:, columns].sum(axis=1, keepdims=True)),
+            (run.final_state() if self.time is None else run.states_at(times)).then(table),
             printed,
-            labels=[(i,) for i in columns] if each else (),
+            labels=[(i, f"{time:g}") for time in times for i in columns] if each else (),
             leeway=STOPPED_SHORT if self.time is None else 0.0,
         )
         return compare(question, study, self.explanations)
@@ -126,26 +144,31 @@ class Lyapunov(OfDigits):
         if self.explanations:
             raise InputError("the scenario does not settle, so its exponent has no digits to explain")
         box = Box(run.as_printed(), study.rounded_digits[-1])
-        roundings = np.random.default_rng(study.seed).uniform(box.lower, box.upper, (RUNS, box.size))
-        exponents, resolution = lyapunov_exponents(run, box.at(np.tile(roundings, (2, 1))), RUNS, study.seed)
+        roundings = np.random.default_rng(0).uniform(box.lower, box.upper, (RUNS + ROUNDINGS, box.size))
+        roundings[:RUNS] = 0
+        exponents, resolution = lyapunov_exponents(run, box.at(np.tile(roundings, (2, 1))), len(roundings))
         if not np.isfinite(exponents).all():
             raise NotCheckableError("Within the rounding of its inputs, the scenario can diverge.")
-        mean = exponents.mean()
-        evidence = _among_runs(printed, mean, max(exponents.std(ddof=1), resolution), study)
+        mean = exponents[:RUNS].mean()
+        margin = max(LIKELY * exponents[:RUNS].std(ddof=1), LIKELY * resolution, FINITE_RUN * abs(mean))
+        evidence = _among_runs(printed, mean, margin, exponents, study)
         dependencies = run.dependencies | Dependencies(seed=True)
         return Assessment(evidence, dependencies, published=printed.text, computed=mean, shown=show(mean, 3))
 
 
-def _among_runs(printed: Printed, mean: float, deviation: float, study: Study) -> Evidence:
+def _among_runs(printed: Printed, mean: float, margin: float, exponents: Array, study: Study) -> Evidence:
+    """Only the printed inputs can pass a number: in a chaotic model, others may give almost any exponent."""
     low, high = printed.ends(study.loosest_digits)
-    gap = max(low - mean, mean - high)
-    ranges = mean + LIKELY * deviation * np.array([[-1, 1]])
-    reason = f"{RUNS} runs, over the attractor and the inputs' rounding, give {show_ranges(ranges, 3)}."
-    details = {"range": ranges, "runs": RUNS}
-    if gap > POSSIBLE * deviation + FINITE_RUN * abs(mean):
+    likely = np.array([[mean - margin, mean + margin]])
+    possible = np.array([[exponents.min() - margin, exponents.max() + margin]])
+    reason = f"{RUNS} runs on the printed inputs give {show_ranges(likely, 3)}, allowing for their length."
+    details = {"range": likely, "runs": len(exponents)}
+    if high < possible.min() or low > possible.max():
+        reason += f" No rounding of the inputs that we try goes beyond {show_ranges(possible, 3)}."
         return Sample(f"{reason} The printed value lies outside.", False, details=details)
-    if gap > LIKELY * deviation:
-        return Undecided(f"{reason} The printed value is outside, but too near to rule out.", details=details)
-    if ranges.prod() < 0 and printed.value:
+    if high < likely.min() or low > likely.max():
+        reason += f" The test is too weak: the rounding of the inputs allows {show_ranges(possible, 3)}."
+        return Undecided(reason, details=details)
+    if printed.value and margin > WIDEST * abs(mean):
         return Undecided(f"{reason} That is too wide to test the printed value.", details=details)
     return Sample(f"{reason} The printed value lies inside.", True, details=details)

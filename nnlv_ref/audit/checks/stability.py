@@ -6,15 +6,17 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import AfterValidator
 
+from nnlv_ref.audit.checks.attraction import attracts_every_start, limit_cycle
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.checks.equilibria import AtEquilibrium, where
 from nnlv_ref.audit.checks.equilibrium_kinds import conditions_of, rates, traits_of
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.causes import CauseId
 from nnlv_ref.audit.evidence.conditions import weigh
-from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Undecided
+from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Undecided, Witness
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.equilibria import Equilibrium
+from nnlv_ref.audit.quantities.scenarios import scenario
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import listed, show
 from nnlv_ref.stability import kind
@@ -39,14 +41,27 @@ class Stability(AtEquilibrium):
         return [self.model_copy(update={"among": among}) for among in ("all", "present")]
 
     def assess(self, study: Study) -> Assessment:
+        traits = traits_of(self.kind)
+        if "cycle" in traits:
+            run = None if self.scenario is None else scenario(study, self.scenario)
+            return replace(limit_cycle(run or self.equilibrium(study), study), published=self.kind)
+        if refuted := self.none_near(study):
+            return replace(refuted, published=self.kind)
         point = self.equilibrium(study)
+        locally = self.locally(point, traits, study)
+        if "global" in traits and isinstance(locally.evidence, Witness):
+            if self.among == "present" and point.face and point.absent:
+                raise NotCheckableError("We test global stability among all species only.")
+            return replace(attracts_every_start(point, study), published=self.kind)
+        return locally
+
+    def locally(self, point: Equilibrium, traits: set[str], study: Study) -> Assessment:
         among_present = self.among == "present" and bool(point.face and point.absent)
         problems = study.problems(point.dependencies)
-        values = point.eigenvalues(problems[0], among_present)[0]
+        values = point.modes(point.jacobian(problems[0]), among_present)[0]
         if np.isnan(values).any():
             raise NotCheckableError(f"{where(point)} The equations have no derivative there.")
         found = kind(rates(point, values))
-        traits = traits_of(self.kind)
         conditions = conditions_of(point, traits, among_present, problems[0])
         evidence: Evidence
         if found == "non-hyperbolic" and not conditions.hold(problems[0]):
@@ -58,6 +73,12 @@ class Stability(AtEquilibrium):
         elif found == "centre" and traits == {"stable"} and "asymptotic" not in self.kind:
             evidence = Undecided(
                 "A centre is stable in Lyapunov's sense, though not asymptotically: say which."
+            )
+        elif (
+            (point.printed < 0).any() and not self.near and not self.scenario and conditions.hold(problems[0])
+        ):
+            evidence = Undecided(
+                "But no population can rest there. If the paper means it, give it as `near`."
             )
         else:
             evidence = weigh(conditions, problems, study, self.explanations)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from nnlv_ref.audit.intervals import Interval
 from nnlv_ref.runge_kutta import Field
 from nnlv_ref.stability import NEGLIGIBLE
 from nnlv_ref.support.arrays import Array
@@ -14,6 +15,9 @@ from nnlv_ref.support.arrays import Array
 LEAST_SIZE = 1e-6  # of the smallest start: below it, a solver controls the absolute error
 Face = tuple[int, ...]  # the species that are not zero
 LARGEST_LOG = 300.0  # keeps a solver's trial steps finite
+PROJECTIONS = 12  # Gauss-Newton steps
+HALVINGS = 8  # of each species' range
+MOST_PARTS = 2000
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,33 @@ class Dynamics(ABC):
         """What is zero at an equilibrium."""
         moved = self.field(0.0, u, v)
         return moved - u if self.discrete else moved
+
+    def nearest_rest(self, face: Face, guess: Array, v: Array) -> Array:
+        """Each system's rest point nearest to `guess` (n), or NaN. It may be one of a line of them."""
+        u = np.tile(guess, (self.count, 1))
+        for _ in range(PROJECTIONS):
+            slopes = np.nan_to_num(self.jacobian(u, v) - self.discrete * np.eye(len(guess)))[..., list(face)]
+            u[:, list(face)] -= (np.linalg.pinv(slopes, NEGLIGIBLE) @ self.drift(u, v)[..., None])[..., 0]
+        usual_drift = np.abs(slopes).max(initial=0) * np.abs(guess).max()
+        return np.where(
+            (np.abs(self.drift(u, v)) <= NEGLIGIBLE * usual_drift).all(axis=1)[:, None], u, np.nan
+        )
+
+    def never_rests(self, low: Array, high: Array, v: Array) -> bool:
+        """Whether intervals prove that no state between `low` and `high` (n) is an equilibrium.
+
+        The region is halved along each species in turn. A part goes once some rate keeps one sign in it.
+        """
+        lows, highs = low[None], high[None]
+        for i in list(range(len(low))) * HALVINGS:
+            drift = self.drift(Interval(lows, highs), v)
+            open_ = ((drift.low <= 0) & (drift.high >= 0)).all(axis=1)
+            if not 0 < open_.sum() <= MOST_PARTS:
+                break
+            lows, highs = np.tile(lows[open_], (2, 1)), np.tile(highs[open_], (2, 1))
+            half = open_.sum()
+            lows[half:, i] = highs[:half, i] = (lows[:half, i] + highs[:half, i]) / 2
+        return not open_.any()
 
     def growth(self, eigenvalues: Array) -> Array:
         """The rate at which each mode grows: negative if it dies away."""

@@ -28,12 +28,12 @@ SEARCHED_DECADES = 4  # on either side of the parameters' sizes
 
 @dataclass(frozen=True)
 class Instant:
-    """What a formula of the equations may refer to."""
+    """What a formula of the equations may refer to. `u` and `v` have an entry for each species and input."""
 
     parameters: Mapping[str, Any]
     t: Any
     u: Any
-    v: Array
+    v: Any
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,7 @@ class Equations(Dynamics):
         return replace(self, parameters={name: x[[k % len(x)]] for name, x in self.parameters.items()})
 
     def field(self, t: float, u: Any, v: Array) -> Any:
-        instant = Instant(self.parameters, t, u, v)
+        instant = Instant(self.parameters, t, [u[:, i] for i in range(len(self.formulas))], v)
         rates = [formula(instant) for formula in self.formulas]
         if isinstance(u, Interval):
             return stack(rates)
@@ -71,7 +71,7 @@ class Equations(Dynamics):
         u = np.broadcast_to(u, (max(len(u), self.count), u.shape[1]))
 
         def field(u: Array) -> Array:
-            instant = Instant(self.parameters, 0.0, u, v)
+            instant = Instant(self.parameters, 0.0, u.T, v)
             return anp.stack([formula(instant) + 0 * u[:, 0] for formula in self.formulas], axis=-1)
 
         along = make_jvp(field)(u)

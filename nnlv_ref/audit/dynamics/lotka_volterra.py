@@ -7,6 +7,7 @@ import numpy as np
 
 from nnlv_ref import model
 from nnlv_ref.audit.dynamics.base import LARGEST_LOG, Dynamics, Face, Flow
+from nnlv_ref.audit.intervals import Interval
 from nnlv_ref.runge_kutta import Field
 from nnlv_ref.stability import face_root
 from nnlv_ref.support.arrays import Array
@@ -49,7 +50,9 @@ class LotkaVolterra(Dynamics):
         coefficients[..., 1 : 1 + self.n] = self.A.mT
         return replace(self, coefficients=coefficients)
 
-    def field(self, t: float, u: Array, v: Array) -> Array:
+    def field(self, t: float, u: Any, v: Array) -> Any:
+        if isinstance(u, Interval):
+            return u * (self.rates(v) + (self.A * u[:, None]).sum(axis=-1))
         return model.rhs(self.rates(v), self.A, u)
 
     def under(self, v: Array) -> Field:

@@ -7,7 +7,7 @@ import numpy as np
 from nnlv_ref.audit.dynamics.base import Dynamics
 from nnlv_ref.audit.dynamics.solvers import ROUGH, Inputs, Solver, solve
 from nnlv_ref.audit.models import Model
-from nnlv_ref.audit.quantities.equilibria import Equilibrium, all_equilibria, eigenvalues, printed_dynamics
+from nnlv_ref.audit.quantities.equilibria import Equilibrium, all_equilibria, printed_dynamics
 from nnlv_ref.support.arrays import Array
 
 UNSETTLED = -1
@@ -17,22 +17,19 @@ ARRIVED = 0.01  # of the largest attractor's size
 MOST_ITERATIONS = 20_000  # of a map
 
 
-def _spectrum(dynamics: Dynamics, point: Equilibrium) -> Array:
-    return eigenvalues(dynamics.jacobian(point.printed[None], point.v))
-
-
 def attractors(model: Model, n: int) -> list[Equilibrium]:
     """The stable equilibria that have no negative entry, those with most species first."""
     dynamics = printed_dynamics(model)
-    feasible = [point for point in all_equilibria(model, n) if (point.printed[list(point.face)] > 0).all()]
-    return [point for point in feasible if dynamics.all_decay(_spectrum(dynamics, point))[0]]
+    positive = [point for point in all_equilibria(model, n) if (point.printed >= 0).all()]
+    return [point for point in positive if point.standing(dynamics)[1][0]]
 
 
 def horizon(points: list[Equilibrium], decay_times: float) -> float:
     """So many times the slowest decay at these attractors."""
     model = points[0].model
     dynamics = printed_dynamics(model)
-    slowest = min(np.abs(dynamics.growth(_spectrum(dynamics, point))).min() for point in points)
+    modes = [point.modes(dynamics.jacobian(point.printed[None], point.v)) for point in points]
+    slowest = np.abs(dynamics.growth(np.vstack(modes))).min()
     time = decay_times / slowest
     return min(np.ceil(time), MOST_ITERATIONS) * (model.step or 1) if model.discrete else time
 

@@ -1,11 +1,11 @@
 """An equilibrium of a model: which one is meant, where it is, and its eigenvalues."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import compress, product
 
 import numpy as np
 
+from nnlv_ref import stability
 from nnlv_ref.audit.dynamics.base import Dynamics, Face
 from nnlv_ref.audit.dynamics.linear_bounds import Discs, eigenvalue_discs, root_bounds
 from nnlv_ref.audit.dynamics.lotka_volterra import LotkaVolterra
@@ -20,13 +20,15 @@ from nnlv_ref.support.arrays import Array
 MOST_SPECIES = 14  # whose 2^n faces are all visited
 MOST_EQUATIONS = 6  # the same, where each face must be searched
 SMALL = 0.1  # of the largest entry of a point
+ROUGHLY = 2  # the factor by which a rough point may be off
 
 
 @dataclass(frozen=True, eq=False)
 class Equilibrium:
     """The equilibrium on `face` that lies at `printed` (n) when no input is moved, under the inputs `v`.
 
-    `reached` says, for each setting, whether a scenario that should end here still does.
+    `reached` says, for each setting, whether a scenario that should end here still does. One that is not
+    `isolated` lies on a line of equilibria.
     """
 
     model: Model
@@ -34,6 +36,7 @@ class Equilibrium:
     printed: Array
     v: Array
     reached: Quantity | None = None
+    isolated: bool = True
 
     @property
     def dependencies(self) -> Dependencies:
@@ -54,6 +57,8 @@ class Equilibrium:
 
     def _root(self, problem: Problem) -> Array:
         dynamics = problem.dynamics(self.model.name)
+        if not self.isolated:
+            return dynamics.nearest_rest(self.face, self.printed, self.v)
         root = dynamics.equilibrium(self.face, self.printed, self.v)
         if not problem.within_rounding:
             return root
@@ -75,10 +80,24 @@ class Equilibrium:
     def jacobian(self, problem: Problem) -> Array:
         return problem.dynamics(self.model.name).jacobian(self.point(problem), self.v)
 
-    def eigenvalues(self, problem: Problem, among_present: bool = False) -> Array:
-        """By real and then imaginary part: (m, n), or only those of the species present."""
-        jacobian = self.jacobian(problem)
-        return eigenvalues(block(jacobian, self.face) if among_present else jacobian)
+    def eigenvalues(self, problem: Problem) -> Array:
+        """By real and then imaginary part: (m, n)."""
+        return eigenvalues(self.jacobian(problem))
+
+    def modes(self, jacobian: Array, among_present: bool = False) -> Array:
+        """The eigenvalues that decide its stability: those of moves within the domain, or the face."""
+        jacobian = block(jacobian, self.face) if among_present and self.face else jacobian
+        return eigenvalues(self.model.domain.within(jacobian) if self.model.domain else jacobian)
+
+    def standing(self, dynamics: Dynamics, among_present: bool = False) -> tuple[Array, Array]:
+        """For each system, whether the species present are positive here, and whether it is stable too."""
+        root = dynamics.equilibrium(self.face, self.printed, self.v)
+        feasible = np.all(root[:, list(self.face)] > 0, axis=1) & np.all(np.isfinite(root), axis=1)
+        stable = feasible.copy()
+        if feasible.any():
+            jacobian = dynamics.jacobian(np.nan_to_num(root), self.v)[feasible]
+            stable[feasible] = dynamics.all_decay(self.modes(jacobian, among_present))
+        return feasible, stable
 
     def invasion_rates(self, problem: Problem) -> Array:
         """Each species' growth per head when it is rare (m, n). It has that meaning for absent ones only."""
@@ -86,7 +105,8 @@ class Equilibrium:
 
     def _on_intervals(self, problem: Problem) -> tuple[Interval, Interval]:
         dynamics = problem.dynamics(self.model.name)
-        if self.reached or not isinstance(dynamics, LotkaVolterra):
+        keeps_a_total = self.model.domain and self.model.domain.whole
+        if self.reached or keeps_a_total or not isinstance(dynamics, LotkaVolterra):
             raise NoBoundError
         return lift(dynamics.rates(self.v))[0], lift(dynamics.A)[0]
 
@@ -124,23 +144,54 @@ def no_inputs(model: Model) -> Array:
     return np.zeros(len(model.inputs))
 
 
-def on_faces(model: Model, faces: list[Face], near: Array | None = None) -> Equilibrium:
-    """The equilibrium on those faces that is nearest to `near`; without that, the only one there."""
+def _found(model: Model, faces: Iterable[Face], near: Array | None = None) -> list[Equilibrium]:
     dynamics = printed_dynamics(model)
     v = no_inputs(model)
-    found = [
+    return [
         Equilibrium(model, face, root, v) for face in faces for root in dynamics.equilibria(face, v, near)
     ]
+
+
+def on_faces(model: Model, faces: list[Face], near: Array | None = None) -> Equilibrium:
+    """The equilibrium on those faces that is nearest to `near`; without that, the only one there."""
+    found = _found(model, faces, near)
+    if near is not None:
+        found += _on_a_line(model, near, found)
     if not found and model.is_lotka_volterra:
         raise NotCheckableError("The interaction matrix is singular, so there is no isolated equilibrium.")
     if not found:
         raise NotCheckableError("We found no isolated equilibrium at which just these species are present.")
     if near is not None:
         return min(found, key=lambda point: _distance(point.printed, near))
-    if len(found) > 1:
-        points = listed([f"({show(point.printed, 4)})" for point in found], "; ")
-        raise NotCheckableError(f"There are several equilibria: {points}. Say which with `near`.")
-    return found[0]
+    allowed = [point for point in found if not model.domain or model.domain.holds(point.printed)]
+    if len(allowed) != 1:
+        points = listed([f"({show(point.printed, 4)})" for point in allowed or found], "; ")
+        which = "There are several equilibria" if allowed else "We found equilibria only outside the domain"
+        raise NotCheckableError(f"{which}: {points}. Say which with `near`.")
+    return allowed[0]
+
+
+def _on_a_line(model: Model, near: Array, isolated: list[Equilibrium]) -> list[Equilibrium]:
+    """The rest point nearest to `near`, if it is one of a line of them."""
+    face = tuple(np.flatnonzero(near).tolist())
+    if not face or any(point.face == face for point in isolated):
+        return []
+    dynamics = printed_dynamics(model)
+    v = no_inputs(model)
+    root = dynamics.nearest_rest(face, near, v)
+    if not (root[0, list(face)] / near[list(face)] > SMALL).all() or np.isnan(root).any():
+        return []
+    slopes = block(dynamics.jacobian(root, v) - dynamics.discrete * np.eye(len(near)), face)[0]
+    is_singular = np.linalg.matrix_rank(slopes, rtol=stability.NEGLIGIBLE) < len(face)
+    return [Equilibrium(model, face, root[0], v, isolated=False)] if is_singular else []
+
+
+def neighbourhood(near: Array) -> tuple[Array, Array]:
+    """The lowest and highest states that a rough point may mean. A small entry may mean any small value."""
+    small = SMALL * np.abs(near).max()
+    low, high = np.sort([near / ROUGHLY, near * ROUGHLY], axis=0)
+    is_small = np.abs(near) <= small
+    return np.where(is_small, np.minimum(low, -small), low), np.where(is_small, np.maximum(high, small), high)
 
 
 def _distance(point: Array, near: Array) -> float:
@@ -155,22 +206,11 @@ def faces_near(near: Array) -> list[Face]:
     return [tuple(sorted(order[:count])) for count in range(len(near), -1, -1)]
 
 
-def all_faces(model: Model, n: int) -> Iterator[Face]:
-    """Every set of species, the whole first."""
+def all_equilibria(model: Model, n: int) -> list[Equilibrium]:
+    """Those of the printed model, negative ones included, and those with most species first."""
     most = MOST_SPECIES if model.is_lotka_volterra else MOST_EQUATIONS
     if n > most:
         raise NotCheckableError(
             f"This check visits every set of species, and covers at most {most} in such a model."
         )
-    return (tuple(compress(range(n), present)) for present in product([True, False], repeat=n))
-
-
-def all_equilibria(model: Model, n: int) -> list[Equilibrium]:
-    """Those of the printed model, negative ones included."""
-    dynamics = printed_dynamics(model)
-    v = no_inputs(model)
-    return [
-        Equilibrium(model, face, root, v)
-        for face in all_faces(model, n)
-        for root in dynamics.equilibria(face, v)
-    ]
+    return _found(model, stability.faces(n))

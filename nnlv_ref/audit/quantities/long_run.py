@@ -1,13 +1,14 @@
 """What a scenario does in the long run: the period of its cycle, and its largest Lyapunov exponent."""
 
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from nnlv_ref.audit.dynamics.solvers import ROUGH, Inputs, Solver, solve
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.intervals import SMALLEST
+from nnlv_ref.audit.models import State
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.equilibria import eigenvalues
 from nnlv_ref.audit.quantities.scenarios import Scenario
@@ -26,6 +27,7 @@ CYCLES = 4  # that are timed
 STEADY = 2e-5  # the relative change in a period that has converged
 ALIKE = 1e-2  # the relative difference between the cycles of one orbit
 FLAT = 1e-5  # the relative swing of a run that has come to rest
+PUSH = 0.05  # of a cycle's swing
 
 STEP = 0.6  # times the fastest time scale on the attractor
 STEPS_BETWEEN_RESCALINGS = 10
@@ -59,20 +61,53 @@ def _are_alike(periods: Array) -> bool:
     return len(periods) > 1 and bool(np.ptp(periods) < ALIKE * periods.mean())
 
 
-def _timed(scenario: Scenario, problem: Problem, since: float, span: float) -> Array:
-    """The period (m, 1) over a span of time, or NaN if its cycles are too few or unlike."""
-    times = np.linspace(since, since + span, LOOKS)
-    found = []
-    for path in scenario.run(problem, np.append(0, times))[:, 1:]:
-        periods = _periods(times, path)
-        found.append(periods.mean() if _are_alike(periods) else np.nan)
-    return np.array(found)[:, None]
+@dataclass(frozen=True, eq=False)
+class Cycle:
+    """The regular cycle, of about this `length`, that a scenario has reached so long `since` its start."""
+
+    scenario: Scenario
+    since: float
+    length: float
+
+    @property
+    def times(self) -> Array:
+        """The start, and then a few turns of the cycle."""
+        return np.append(0, np.linspace(self.since, self.since + (CYCLES + 1) * self.length, LOOKS))
+
+    def _periods(self, problem: Problem) -> Array:
+        """The period (m, 1), or NaN if the cycles are too few or unlike."""
+        each = [_periods(self.times[1:], path) for path in self.scenario.run(problem, self.times)[:, 1:]]
+        return np.array([[periods.mean() if _are_alike(periods) else np.nan] for periods in each])
+
+    def _departures(self, problem: Problem) -> Array:
+        """How much (m, 1) is left of a push outwards from the cycle's peak. A neutral cycle keeps it all."""
+        scenario = self.scenario
+        paths = scenario.run(problem, self.times)[:, 1:]
+        swings = np.ptp(paths, axis=1)
+        i = np.nan_to_num(swings[0] / np.abs(paths[0]).max(axis=0)).argmax()
+        pushed = paths[range(len(paths)), paths[..., i].argmax(axis=1)]
+        pushed[:, i] += PUSH * swings[:, i]
+        again = replace(scenario, start=State(lambda _: pushed, {})).run(problem, self.times)[:, 1:]
+        left = np.abs(again[..., i].max(axis=1) - paths[..., i].max(axis=1))
+        return (left / (PUSH * swings[:, i]))[:, None]
+
+    @cached_property
+    def period(self) -> Quantity:
+        return Quantity(self._periods, self.scenario.dependencies)
+
+    @property
+    def departure(self) -> Quantity:
+        return Quantity(self._departures, self.scenario.dependencies)
 
 
-def period(scenario: Scenario) -> Quantity | None:
-    """The period of the simple cycle that the scenario reaches, if it reaches one."""
+def find_cycle(scenario: Scenario) -> Cycle | None:
+    """The simple cycle that the scenario reaches, if it reaches one."""
     if scenario.model.discrete:
         raise NotCheckableError("We time the cycles of differential equations only.")
+    return scenario.as_printed().once(find_cycle, lambda: _wait_for_a_cycle(scenario))
+
+
+def _wait_for_a_cycle(scenario: Scenario) -> Cycle | None:
     problem = scenario.as_printed()
     since = scenario.last_change + FIRST_HORIZON * scenario.time_scale()
     for _ in range(EXTENSIONS):
@@ -81,12 +116,16 @@ def period(scenario: Scenario) -> Quantity | None:
         if len(periods) > TOO_MANY_CYCLES and not _are_alike(periods):
             break
         if _are_alike(periods):
-            span = (CYCLES + 1) * periods.mean()
-            early, late = (_timed(scenario, problem, wait, span)[0, 0] for wait in (since, 2 * since))
-            if abs(late / early - 1) < STEADY:
-                return Quantity(partial(_timed, scenario, since=2 * since, span=span), scenario.dependencies)
+            early, late = (Cycle(scenario, wait, periods.mean()) for wait in (since, 2 * since))
+            if abs(late.period.at(problem)[0] / early.period.at(problem)[0] - 1) < STEADY:
+                return late
         since *= LONGER
     return None
+
+
+def period(scenario: Scenario) -> Quantity | None:
+    cycle = find_cycle(scenario)
+    return cycle.period if cycle else None
 
 
 def mean_periods(scenario: Scenario) -> dict[int, float]:
@@ -148,7 +187,7 @@ def _on_attractor(scenario: Scenario, horizon: float) -> tuple[Array, float, flo
     return path, times[-1], STEP / np.abs(eigenvalues(jacobians)).max()
 
 
-def lyapunov_exponents(scenario: Scenario, problem: Problem, runs: int, seed: int) -> tuple[Array, float]:
+def lyapunov_exponents(scenario: Scenario, problem: Problem, runs: int) -> tuple[Array, float]:
     """The largest exponent in so many runs from all over the attractor, and what they can resolve.
 
     This is Benettin's method. `problem` has one setting, or twice `runs`: those of the runs, and the same
@@ -162,7 +201,7 @@ def lyapunov_exponents(scenario: Scenario, problem: Problem, runs: int, seed: in
     dynamics = problem.dynamics(model.name)
     inputs = Inputs.constant(scenario.inputs.values[-1])
 
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     units = np.abs(path).max(axis=0) + SMALLEST
     u = rng.choice(path, runs) * (1 + SCATTER * rng.normal(size=(runs, len(units))))
     apart = rng.normal(size=u.shape) * (u != 0)

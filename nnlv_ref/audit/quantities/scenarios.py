@@ -54,6 +54,10 @@ class Scenario:
         return Dependencies.of(self.model) | own
 
     def as_printed(self) -> Problem:
+        return self._as_printed
+
+    @cached_property
+    def _as_printed(self) -> Problem:
         return Problem(
             self.dependencies.models, self.dependencies.numbers, printed_values(self.dependencies.numbers)
         )
@@ -77,22 +81,29 @@ class Scenario:
 
     def state_at(self, time: float) -> Quantity:
         """The state (m, n) at that time."""
-        if time < self.since:
+        return self.states_at([time]).then(lambda states: states[:, 0])
+
+    def states_at(self, times: list[float]) -> Quantity:
+        """The states (m, T, n) at those times, from one run."""
+        if min(times) < self.since:
             raise InputError(f"the scenario starts at time {self.since:g}")
-        time -= self.since
-        rows = int(np.clip(np.ceil(time), FEWEST_ROWS, MOST_ROWS))
+        elapsed = np.array(times) - self.since
+        asked = np.union1d(0, elapsed)
+        rows = int(np.clip(np.ceil(asked[-1]), FEWEST_ROWS, MOST_ROWS))
+        even = np.linspace(0, asked[-1], rows + 1)
+        between = even[~np.isclose(even[:, None], asked, atol=0).any(axis=1)]
 
-        def state(problem: Problem) -> Array:
+        def states(problem: Problem) -> Array:
             has_a_step = self.model.discrete or problem.solver_of(self.model.name).step
-            times = np.unique(np.linspace(0, time, 2 if has_a_step else rows + 1))
-            return self.run(problem, times)[:, -1]
+            grid = asked if has_a_step else np.union1d(asked, between)
+            return self.run(problem, grid)[:, np.searchsorted(grid, elapsed)]
 
-        if self.model.discrete or not time:
-            return Quantity(state, self.dependencies)
-        longest = min(STABLE_STEP * self.time_scale(), time / 2)
-        shortest = time / rows / FINE_DIVISIONS
-        steps = frozenset(step for step in round_steps(np.array([time]), shortest) if step <= longest)
-        return Quantity(state, self.dependencies | Dependencies(solver=True, round_steps=steps))
+        if self.model.discrete or self.model.closed_form or not asked[-1]:
+            return Quantity(states, self.dependencies)
+        longest = min(STABLE_STEP * self.time_scale(), asked[-1] / 2)
+        steps = round_steps(np.diff(asked), shortest=asked[-1] / rows / FINE_DIVISIONS)
+        steps = frozenset(step for step in steps if step <= longest)
+        return Quantity(states, self.dependencies | Dependencies(solver=True, round_steps=steps))
 
     def time_scale(self) -> float:
         """The fastest at the start, under the last inputs."""
@@ -119,6 +130,8 @@ class Scenario:
     @cached_property
     def _rest(self) -> Equilibrium | float:
         """The equilibrium that it settles at, or a time by which it rests on a line of them."""
+        if self.model.closed_form:
+            raise NotCheckableError("We do not follow a curve to its end: give a late `time`.")
         problem = self.as_printed()
         horizon = FIRST_HORIZON * self.time_scale()
         swing = np.inf
@@ -196,6 +209,8 @@ def scenario(study: Study, name: str | None) -> Scenario:
 
 
 def _start(study: Study, name: str, table: sections.Scenario, model: Model) -> State:
+    if model.closed_form and (table.start or table.data or table.subject or table.row):
+        raise InputError(f"{model.name} is a curve, which gives every value itself: remove the start")
     if table.start:
         return NumberBook(study.tables, model.name).state(name, table.start)
     if table.data is None and table.subject is None and table.row is None:

@@ -21,7 +21,7 @@ def note_conflicts(tables: Tables, mistakes: Mistakes) -> None:
     for name, data in tables.data.items():
         mistakes.add(f"data.{name}", *_data(data, species))
     for name, model in tables.models.items():
-        mistakes.add(f"models.{name}", *_model(model))
+        mistakes.add(f"models.{name}", *_model(model, species))
     for name, scenario in tables.scenarios.items():
         mistakes.add(f"scenarios.{name}", *_scenario(scenario, tables))
     for name, baseline in tables.baselines.items():
@@ -41,7 +41,7 @@ def _data(data: Data, species: list[str]) -> Iterator[str]:
         yield '`error` is that of rebuilt data: set status = "rebuilt"'
 
 
-def _model(model: Model) -> Iterator[str]:
+def _model(model: Model, species: list[str]) -> Iterator[str]:
     if len(model.forms) > 1:
         yield f"give one of {' or '.join(model.forms)}, not both"
     yield from _twice(model.inputs or [], "inputs")
@@ -50,6 +50,11 @@ def _model(model: Model) -> Iterator[str]:
     if model.curves:
         idle = sorted(model.model_fields_set & {"start", "start_time", "solver", "step", "domain"})
         yield from (f"a curve gives every value itself, so it takes no `{key}`" for key in idle)
+    for name, (low, high) in model.domain.items() if isinstance(model.domain, dict) else ():
+        if name not in species:
+            yield unknown(species, name, "species")
+        if not low < high:
+            yield f"domain.{name}: expected [lowest, highest], not [{low:g}, {high:g}]"
     if model.map and model.solver:
         yield "a map takes no `solver`"
     if model.solver == "adaptive" and model.step:

@@ -150,8 +150,8 @@ def formula(
             case ast.Call(func=ast.Name(id=name), keywords=[]) if name in calls:
                 return _call(name, calls[name], [build(argument) for argument in node.args])
         allowed = ", ".join(sorted(calls))
-        advice = "; a product such as a(1 - x) needs its *" if isinstance(node, ast.Call) else ""
-        raise InputError(f"only numbers, names, + - * / ^ and these calls are allowed: {allowed}{advice}")
+        advice = "a product such as a(1 - x) needs its *; " if isinstance(node, ast.Call) else ""
+        raise InputError(f"{advice}only numbers, names, + - * / ^ and these calls are allowed: {allowed}")
 
     try:
         return _numeric(build(tree))
