@@ -1,7 +1,7 @@
 """Whether a spec's printed numbers stand in the paper's text, and which of the paper's it leaves out."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from decimal import Decimal, DecimalTuple
 
@@ -54,6 +54,7 @@ class Transcription:
         self.tables = tables = spec.tables
         self.source = text_source(spec)
         self.pages = paper_text.read_pages(self.source.path) if self.source else []
+        self.has_pages = len(self.pages) > 1 or str(tables.paper.text).lower().endswith(".pdf")
         every = (number for k, text in enumerate(self.pages, 1) for number in numbers_in(text, k))
         self.printed = [n for n in every if not paper_text.is_a_pointer(n, self.pages[n.page - 1])]
         if self.source and not self.printed:
@@ -67,7 +68,7 @@ class Transcription:
 
         self.checks = {claim.id: checks for claim, checks in spec.claims}
         self.names_used = mentions([self.checks, tables.models, tables.scenarios])
-        parts = {
+        parts: dict[str, Mapping[str, object]] = {
             "numbers": tables.numbers,
             "models": tables.models,
             "scenarios": tables.scenarios,
@@ -122,7 +123,7 @@ class Transcription:
         return [number for digits in _digits(copy.number) for number in self.by_digits.get(digits, [])]
 
     def _located(self, number: Number) -> Entry:
-        page = number.page if len(self.pages) > 1 else None
+        page = number.page if self.has_pages else None
         return {"page": page, "sentence": sentence_around(number, self.pages[number.page - 1])}
 
     def _not_found(self, copy: Copy) -> Entry:
@@ -143,7 +144,7 @@ class Transcription:
 
     def _pages_of_numbers(self) -> dict[str, list[int]]:
         """The pages on which each number that was found stands, if the text has pages."""
-        found = self.found if len(self.pages) > 1 else {}
+        found = self.found if self.has_pages else {}
         return {copy.number.text: sorted({n.page for n in found[copy]}) for copy in found if found[copy]}
 
     def _uncovered(self, data: Collection[float]) -> list[Entry]:

@@ -58,7 +58,7 @@ ABOUT_CONTROLS = (
     " not the paper's, and they enter no count. Intervals are 95% intervals over the runs."
 )
 _OUTCOMES = {  # of one claim, and of several
-    "reproduced": ("follows from its printed inputs", "follow from its printed inputs"),
+    "reproduced": ("follows from the printed inputs", "follow from the printed inputs"),
     "consistent": ("lies in the range that we obtain", "lie in the range that we obtain"),
     "explained": ("holds only when computed another way", "hold only when computed another way"),
     "contradicted": ("is ruled out by the paper's own numbers", "are ruled out by the paper's own numbers"),
@@ -114,28 +114,27 @@ def tally(claims: list[Result]) -> str:
 def computed_answer(claims: list[Result], weakened: list[Result]) -> str:
     """What holds of a paper's claims, what does not, and whether that is known to matter."""
 
-    def outcomes(verdicts: tuple[str, ...]) -> str:
+    def outcomes(*verdicts: str) -> str:
         found = counts([claim for claim in claims if claim["verdict"] in verdicts])
         return joined([f"{count} {_OUTCOMES[verdict][count > 1]}" for verdict, count in found.items()])
 
     if not claims:
         return "None of the paper's own claims was checked in this run."
+    opening = f"We examined {counted(len(claims), 'claim')} in the paper"
     faulted = [claim for claim in claims if claim["verdict"] in FAULTS]
-    others = outcomes(("reproduced", "consistent", "not_checkable"))
-    opening = f"We tested {counted(len(claims), 'claim')} of the paper's"
     if not faulted:
-        return f"{opening}: {others}. We found no fault."
+        return f"{opening}: {outcomes(*VERDICTS)}. Nothing that we could check counts against it."
     places = list(dict.fromkeys(claim["where"] for claim in faulted))
     where = f" ({'; '.join(places)})" if all(places) and len(places) <= MOST_PLACES else ""
+    doubts = ", and ".join(filter(None, [outcomes(*FAULTS) + where, outcomes("not_checkable")]))
     if weakened:
         matters = f"A conclusion is weakened: {weakened[0]['title']}"
     elif all(claim["conclusion"] == "unchanged" for claim in faulted):
         matters = "In the auditor's judgement, no conclusion changes."
     else:
         matters = "Whether that changes a conclusion is not settled here."
-    if not others:
-        return f"{opening}: {outcomes(FAULTS)}{where}. {matters}"
-    return f"{opening}: {others}. But {outcomes(FAULTS)}{where}. {matters}"
+    holding = outcomes("reproduced", "consistent")
+    return f"{opening}: {holding}. But {doubts}. {matters}" if holding else f"{opening}: {doubts}. {matters}"
 
 
 def like(printed: str, value: float | list[float] | None) -> str:
@@ -261,7 +260,7 @@ def notices(result: Result) -> list[str]:
         if lost := paper["not_found"]:
             first = f"{lost[0]['number']} (the nearest is {lost[0]['nearest']})"
             lines.append(
-                f"The paper's text lacks {counted(len(lost), 'number')} of spec {paper['id']}:"
+                f"Spec {paper['id']} has {counted(len(lost), 'number')} that the paper's text lacks:"
                 f" {first}{', and others' * (len(lost) > 1)}. No claim that rests on one is judged."
             )
     if skipped := result["skipped"]:

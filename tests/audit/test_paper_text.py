@@ -163,6 +163,8 @@ def test_a_threshold_that_the_paper_lacks_may_pass_but_not_accuse(checked, bound
         ("12345.6", "12,345.6", "a.txt", True),
         ("12345.6", "12\u2009345,6", "a.txt", True),
         ("12345.6", "12.345,6", "a.txt", True),
+        ("12,345.6", "12345.6", "a.txt", True),
+        ("4.8\u00d710^-3", "0.0048", "a.txt", True),
         ("91", "(145,91)", "a.txt", True),
         ("-4.8e-3", r"& $-$4.8$\,\times\,10^{-3}$ \\", "a.tex", True),
         ("12345", r"\textbf{12{,}345}", "a.tex", True),

@@ -38,7 +38,8 @@ class Copy:
 def _texts(part: Any, place: Place = ()) -> Iterator[tuple[Place, str, bool]]:
     """Every text in a part of a spec, with its place and whether it is a printed entry."""
     if isinstance(part, Entry):
-        yield place, part.value, True
+        literal = part.literal()
+        yield place, literal.text if literal else part.value, True
     elif isinstance(part, str):
         yield place, part, False
     elif isinstance(part, list):
@@ -54,7 +55,7 @@ def copies_in(part: Any, place: Place) -> Iterator[Copy]:
     for keys, text, is_entry in _texts(part, place):
         if not (is_entry or _FORMULA_KEYS & set(keys[2:])):
             continue
-        arithmetic = re.sub(r"'[^']*'|\"[^\"]*\"|,(?!\d{3})", ";", text.replace("**", "^"))
+        arithmetic = re.sub(r"'[^']*'|\"[^\"]*\"|,", ";", text.replace("**", "^"))
         is_subtracted = keys[-1] == "A" and getattr(part, "sign", "") == "r - Au"
         for number in numbers_in(plain_text(arithmetic)):
             digits = number.text.lstrip("-")
