@@ -163,8 +163,8 @@ def turn(rows: list[Row], at: int, options: ReadOptions, samples: list[int] | No
 def _refuse_untimed_values(body: Cells, labels: list[str], top: Row) -> None:
     """A column of values whose time is missing or misspelt would pass for a column of codes."""
     heading = written(top[len(labels) - 1])
-    is_named = not all(map(body.holds_numbers, labels[:-1]))
-    if is_named and body.holds_numbers(labels[-1]) and (is_missing(heading) or YEAR.search(heading)):
+    is_named = not body.numeric.issuperset(labels[:-1])
+    if is_named and labels[-1] in body.numeric and (is_missing(heading) or YEAR.search(heading)):
         cause = f"{heading!r:.60} is not a time" if heading else "the time is missing"
         raise InputError(f"row {top.number}, column {len(labels)}: {cause}")
 
@@ -222,7 +222,7 @@ def _change_over(
     headings = [heading for heading, _ in heads]
     if subject:
         headings.append(subject)
-    return under_headings([*headings, *series], turned, turned=True)
+    return replace(under_headings([*headings, *series], turned, "row"), row_word="column", column_word="row")
 
 
 def _series_names(body: Cells, labels: list[str], owners: Array, options: ReadOptions) -> Array:
@@ -231,7 +231,7 @@ def _series_names(body: Cells, labels: list[str], owners: Array, options: ReadOp
     filled = [title for title in candidates if (body[title] != "").any()]
     if not filled:
         raise InputError("the rows have no names; put each series' name in the first column")
-    for title in sorted(filled, key=body.holds_numbers):
+    for title in sorted(filled, key=lambda title: title in body.numeric):
         names = np.array(
             [tidy(cell) or f"row {number}" for number, cell in body.frame[title].items()], object
         )

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress, filterfalse, islice
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,6 @@ from nnlv_ref.tables.text import (
     quoted,
     tidy,
     to_number,
-    written,
 )
 
 
@@ -36,48 +36,34 @@ class Cells:
     """A frame of cells, indexed by their row's number in the file or by their sample's name.
 
     Each column has a title of its own, and `headings` gives what the file calls it, which may be nothing or
-    the same as another. `turned` says that the file's rows have become columns. `time` is the column of
-    times where the layout has settled it, and `described` are the columns that come from a sample sheet.
-    `kept` are the columns by which the rows have been filtered.
+    the same as another. Messages call a row of the frame `row_word`, and a column `column_word`. `time` is
+    the column of times, `described` are those of a sample sheet, and `kept` have filtered the rows.
     """
 
     frame: pd.DataFrame
     headings: dict[str, str]
     notes: tuple[str, ...] = ()
-    turned: bool = False
+    row_word: str = "row"
+    column_word: str = "column"
     time: str | None = None
     described: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
-    _numeric: dict[str, bool] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def titles(self) -> list[str]:
-        """The columns, in order."""
         return self.frame.columns.tolist()
 
-    @property
-    def row_word(self) -> str:
-        """What the file's user calls a row of the frame."""
-        if self.described:
-            return "sample"
-        return "column" if self.turned else "row"
-
-    @property
-    def column_word(self) -> str:
-        """What the file's user calls a column of the frame."""
-        return "row" if self.turned else "column"
-
-    @property
-    def before_time(self) -> list[str]:
-        """The columns to the left of the times."""
-        return self.titles[: self.titles.index(self.time)] if self.time else []
-
-    def __getitem__(self, title: str) -> Array:
-        return self._columns[title]
+    @cached_property
+    def numeric(self) -> set[str]:
+        """The columns of whose filled cells most are numbers."""
+        return {title for title in self.titles if mostly(map(is_number, self.sample(title)))}
 
     @cached_property
     def _columns(self) -> dict[str, Array]:
         return dict(zip(self.titles, self.frame.to_numpy(object).T))
+
+    def __getitem__(self, title: str) -> Array:
+        return self._columns[title]
 
     def row(self, position: int | np.integer) -> str:
         """Where a row stands in the file."""
@@ -88,16 +74,13 @@ class Cells:
         return f"{'column' if title in self.described else self.column_word} {title!r}"
 
     def place(self, position: int | np.integer, title: str) -> str:
-        """Where a cell stands in the file."""
         return f"{self.row(position)}, {self.column(title)}"
 
     def rows(self, keep: Array) -> "Cells":
-        """The rows at which `keep` is true."""
         return self if keep.all() else replace(self, frame=self.frame[keep])
 
-    def without(self, titles: Iterable[str]) -> "Cells":
-        """The other columns."""
-        return replace(self, frame=self.frame.drop(columns=list(titles)))
+    def without(self, titles: Sequence[str]) -> "Cells":
+        return replace(self, frame=self.frame.drop(columns=titles)) if titles else self
 
     def with_column(self, title: str, cells: Sequence[Cell] | Array) -> "Cells":
         """The table with this column added or replaced."""
@@ -115,30 +98,19 @@ class Cells:
         present = texts != ""
         given = texts[present]
         never_repeated = (given[1:] != given[:-1]).all()
-        if present[:1].all() and never_repeated:
-            return given[np.cumsum(present) - 1]
-        return texts
+        return given[np.cumsum(present) - 1] if present[:1].all() and never_repeated else texts
 
-    def opening(self, title: str) -> list[Cell]:
+    def sample(self, title: str) -> list[Cell]:
         """A column's first few hundred cells that are not missing."""
-        column = self[title]
-        return [cell for cell in column[column != ""][:MARGIN] if not is_missing(cell)]
+        return list(islice(filterfalse(is_missing, self[title]), MARGIN))
 
     def fuller(self, titles: list[str]) -> list[str]:
         """Those of the columns that have at least half as many cells as the fullest."""
-        counts = [np.count_nonzero(self[title] != "") for title in titles]
-        most = max(counts, default=0)
-        return [title for title, count in zip(titles, counts) if 2 * count >= most]
+        counts = (self.frame[titles].to_numpy() != "").sum(axis=0)
+        return list(compress(titles, 2 * counts >= counts.max(initial=0)))
 
     def varies(self, title: str) -> bool:
-        """Whether a column holds different cells."""
         return len(set(self[title]) - {""}) > 1
-
-    def holds_numbers(self, title: str) -> bool:
-        """Whether most of a column's filled cells are numbers."""
-        if title not in self._numeric:
-            self._numeric[title] = mostly(map(is_number, sample(self[title])))
-        return self._numeric[title]
 
 
 def each(function: Callable[[Any], Any], cells: Array, kind: type = object) -> Array:
@@ -173,21 +145,14 @@ def _respelt(names: Array) -> Array:
     return each(mended.__getitem__, names)
 
 
-def sample(cells: Array) -> list[Cell]:
-    """Up to a few hundred of the cells that are not missing, from all along a column."""
-    present = cells[cells != ""]
-    return [cell for cell in present[:: len(present) // MARGIN + 1] if not is_missing(cell)]
-
-
-def under_headings(names: Sequence[Cell], rows: Sequence[Row], turned: bool = False) -> Cells:
+def under_headings(names: Sequence[Cell], rows: Sequence[Row], line: str = "column") -> Cells:
     """Rows as a frame, with a column for each name and for any cells beyond them."""
     width = max([len(names), *(len(row.cells) for row in rows)])
-    headings = titled([*names, *[""] * (width - len(names))], "row" if turned else "column")
+    headings = titled([*names, *[""] * (width - len(names))], line)
     block = np.full((len(rows), width), "", object)
     for cells, row in zip(block, rows):
         cells[: len(row.cells)] = row.cells
-    frame = pd.DataFrame(block, [row.number for row in rows], list(headings), object)
-    return Cells(frame, headings, turned=turned)
+    return Cells(pd.DataFrame(block, [row.number for row in rows], list(headings), object), headings)
 
 
 def titled(names: Sequence[Cell], line: str = "column") -> dict[str, str]:
@@ -204,32 +169,20 @@ def titled(names: Sequence[Cell], line: str = "column") -> dict[str, str]:
 
 def filtered(cells: Cells, keep: Mapping[str, object]) -> Cells:
     """The rows in which each column of `keep` holds its value, or one of its values."""
-    matching = np.ones(len(cells.frame), bool)
-    conditions = []
     for column, values in keep.items():
         title = find_name(cells.titles, column)
         labels = cells.labels(title)
-        keys = each(_comparable, labels)
-        wanted = [str(value) for value in (values if isinstance(values, list | tuple) else [values])]
-        for value in wanted:
-            if _comparable(value) not in keys:
-                held = quoted(filter(None, pd.unique(labels)), 20)
-                raise InputError(f"{cells.column(title)} never holds {value!r}; it holds {held}")
-        matching &= np.isin(keys, [_comparable(value) for value in wanted])
-        conditions.append(f"{title!r} is {' or '.join(map(repr, wanted))}")
-    if not conditions:
-        return cells
-    where = " and ".join(conditions)
-    if not matching.any():
-        raise InputError(f"there is no {cells.row_word} in which {where}")
-    note = f"Kept the {matching.sum():,} of {len(matching):,} {cells.row_word}s in which {where}."
-    return replace(cells.rows(matching), kept=(*cells.kept, *keep)).noting(note)
-
-
-def _comparable(text: str) -> str:
-    """Text without its letter case, and 1.0 as 1."""
-    number = to_number(text, "point") if "." in text and is_number(text) else None
-    return loose(text) if number is None else written(number)
+        keys = each(loose, labels)
+        wanted = [as_name(str(value)) for value in (values if isinstance(values, list | tuple) else [values])]
+        if unknown := [value for value in wanted if loose(value) not in keys]:
+            held = quoted(filter(None, pd.unique(labels)), 20)
+            raise InputError(f"{cells.column(title)} never holds {unknown[0]!r}; it holds {held}")
+        cells = cells.with_column(title, labels)
+        matching = np.isin(keys, list(map(loose, wanted)))
+        count = f"{matching.sum():,} of {len(matching):,} {cells.row_word}s"
+        cells = replace(cells.rows(matching), kept=(*cells.kept, column))
+        cells = cells.noting(f"Kept the {count} in which {title!r} is {' or '.join(map(repr, wanted))}.")
+    return cells
 
 
 def openings(rows: Iterable[Row], line: str = "row") -> str:

@@ -1,6 +1,7 @@
 """Which rows belong together: subjects, the series of a long table, or repeats of one measurement."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import NoReturn
@@ -28,18 +29,17 @@ SEASONS = 4  # the fewest names in a cycle of the calendar
 _EXPERIMENT = re.compile(r"(subject|id|mouse|replicate|patient|tank|treatment)[ _.-]?(id)?", re.I)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Groups:
     """The columns that name each row's subject, and in a long table its series and its value."""
 
-    subject: tuple[str, ...] = ()
-    names: str | None = None
-    values: str | None = None
+    subject: list[str]
+    names: str | None
+    values: str | None
 
     @property
-    def labels(self) -> tuple[str, ...]:
-        """The columns that label rows."""
-        return (*self.subject, *([self.names] if self.names else []))
+    def labels(self) -> list[str]:
+        return [*self.subject, self.names] if self.names else self.subject
 
 
 @dataclass(frozen=True)
@@ -61,10 +61,8 @@ class Trajectories:
 
     @property
     def repeat(self) -> bool:
-        """Whether any time comes twice."""
         return self.distinct < len(self.t)
 
-    @property
     def roughness(self) -> Array:
         """Each series' mean step from one row to the next."""
         order = np.lexsort([self.t, self.known])
@@ -83,26 +81,25 @@ class Trajectories:
 
     def zigzag(self, labels: Array, least: float = 0) -> bool:
         """Whether a series jumps between groups far more than within them, and by `least` of its size."""
-        apart = self.within(labels).roughness
+        apart = self.within(labels).roughness()
         size = np.nan_to_num(abs(self.u)).mean(axis=0)
-        return bool((self.roughness > np.maximum(ZIGZAG * apart, least * size))[apart > 0].any())
+        return bool((self.roughness() > np.maximum(ZIGZAG * apart, least * size))[apart > 0].any())
 
 
 @dataclass(frozen=True, eq=False)
 class Label:
-    """A column whose values recur: its distinct `names`, and each row's position among them."""
+    """A column whose values recur: its distinct `names`, and each row's position among them.
+
+    Serial names only count off: 1, 2, 3, or M1, M2, or tank A, tank B. If they also stand before times that
+    are no dates, the label `leads`, as one of experiments does.
+    """
 
     title: str
     codes: Array
     names: list[str]
     numeric: bool
-
-    @property
-    def is_serial(self) -> bool:
-        """Whether the names only count off, as 1, 2, 3 do, or M1, M2, or tank A, tank B."""
-        if self.numeric:
-            return set(self.names) == {str(k + 1) for k in range(len(self.names))}
-        return len({re.sub(r"(\d+|\w)$", "", name) for name in self.names}) == 1
+    serial: bool
+    leads: bool
 
 
 def find_groups(
@@ -110,68 +107,72 @@ def find_groups(
 ) -> Groups:
     """The groups that the options name or the layout shows. Rows that read two ways are refused.
 
-    `titles` are the columns that are neither time, inputs nor excluded. Rows of different `blocks` are known
-    to hold different series.
+    `titles` are the columns that have no role yet. Rows of different `blocks` hold different series.
     """
     groups = _named(cells, options)
     free = [title for title in titles if title not in (*groups.labels, groups.values)]
-    numeric = [title for title in free if title not in cells.described and cells.holds_numbers(title)]
+    numeric = [title for title in free if title in cells.numeric and title not in cells.described]
     values = [groups.values] if groups.values else numeric
     asked = match_names(free, options.columns)[0]
     judged = cells.fuller([title for title in values if title in asked] or values)[:JUDGED_SERIES]
     u = np.array([as_numbers(cells[title], mark) for title in judged]).reshape(-1, len(blocks)).T
     rows = Trajectories(times.t, np.where(np.isinf(u), np.nan, u), blocks)
-    for title in groups.labels:
-        rows = rows.within(cells.labels(title))
+    rows = reduce(Trajectories.within, map(cells.labels, groups.labels), rows)
 
-    unlikely = {*asked, *numeric[JUDGED_SERIES:], *(values if len(values) == 1 else [])}
-    labels = _find_labels(cells, [title for title in free if title not in unlikely], numeric)
+    measured = {*asked, *numeric[JUDGED_SERIES:], *(values if len(values) == 1 else [])}
+    labels = list(_find_labels(cells, [title for title in free if title not in measured], times.clock))
     while dividing := _dividing(rows, labels, times.clock):
         values = [title for title in values if title not in (label.title for label in dividing)]
         label = _finest(rows, dividing)
-        varying = [title for title in values if _varies_within(label.codes, cells[title])]
-        may_be_long = len(varying) == 1 and not groups.names and (groups.values or varying[0] not in asked)
-        crossing = [other for other in dividing if rows.within(label.codes).parallel(other.codes)]
-        if subject := _subject(cells, rows, dividing, bool(may_be_long), times.clock, groups, options):
+        varying = _varying(cells, values, label.codes)
+        may_be_long = len(varying) == 1 and not groups.names and varying[0] not in asked
+        crossing = _crossing(rows, label, dividing)
+        if not (options.subject or groups.subject) and (subject := _subject(rows, dividing, may_be_long)):
             label = subject
-            groups = replace(groups, subject=(label.title,))
+            groups.subject = [label.title]
         elif may_be_long and crossing:
             ways = [("names", other.title, "") for other in (label, *crossing)]
             raise InputError(f"several {cells.column_word}s may name the series{options.advice(*ways)}")
-        elif may_be_long and _names_series(cells, rows, label, times.clock, groups, options):
-            groups = replace(groups, names=label.title, values=varying[0])
-        elif is_none(options.subject) or (
-            options.periodic and not (crossing or rows.zigzag(label.codes, ALIKE))
-        ):
-            return _with_values(cells, groups, values, options)  # the groups are averaged
+        elif may_be_long and _names_series(rows, label, groups, options):
+            groups.names = label.title
+        elif is_none(options.subject) or (options.periodic and not rows.zigzag(label.codes, ALIKE)):
+            break  # the groups are averaged
         else:
             _ask(cells, label, groups, varying, options)
         labels.remove(label)
         rows = rows.within(label.codes)
-    if not options.subject:
+    if not (options.subject or dividing):
         _refuse_unnamed_groups(cells, rows, free, options)
-    return _with_values(cells, groups, values, options)
+    if groups.names and not groups.values:
+        varying = _varying(cells, values, pd.factorize(cells.labels(groups.names))[0]) or values
+        if len(varying) != 1:
+            advice = options.advice(*(("values", title, "") for title in varying[:5]))
+            raise InputError(f"a long table has one column of values, and this has {len(varying)}{advice}")
+        groups.values = varying[0]
+    return groups
 
 
 def _named(cells: Cells, options: ReadOptions) -> Groups:
     subject = [] if not options.subject or is_none(options.subject) else options.subject.split(",")
-    is_long = options.names and not cells.turned  # otherwise it has named the rows before they turned
-    return Groups(
-        tuple(find_names(cells.titles, subject)),
-        find_name(cells.titles, options.names or "") if is_long else None,
-        find_name(cells.titles, options.values) if options.values else None,
-    )
+    names = options.names if cells.column_word == "column" else None  # or else it has named the file's rows
+    values = options.values and find_name(cells.titles, options.values)
+    return Groups(find_names(cells.titles, subject), names and find_name(cells.titles, names), values)
 
 
-def _find_labels(cells: Cells, titles: list[str], numeric: list[str]) -> list[Label]:
+def _find_labels(cells: Cells, titles: list[str], clock: Clock) -> Iterator[Label]:
     """The columns whose values recur. One of measurements has too many distinct values."""
-    labels = []
+    leading = cells.described or cells.titles[: cells.titles.index(cells.time or cells.titles[0])]
     for title in titles:
-        most = len(cells.frame) / (3 if title in numeric else 1)
-        if 1 < len(pd.unique(cells[title])) <= most and not names_time(title):
-            codes, names = pd.factorize(cells.labels(title))
-            labels.append(Label(title, codes, [name for name in names if name], title in numeric))
-    return labels
+        numeric = title in cells.numeric and title not in cells.described
+        if 1 < len(pd.unique(cells[title])) <= len(cells.frame) / (3 if numeric else 1) and not names_time(
+            title
+        ):
+            codes, distinct = pd.factorize(cells.labels(title))
+            names = [name for name in distinct if name]
+            stems = {re.sub(r"(\d+|\w)$", "", name) for name in names}
+            serial = set(names) == {str(k + 1) for k in range(len(names))} if numeric else len(stems) == 1
+            leads = serial and clock.style == "number" and (title in leading or cells.row_word == "column")
+            yield Label(title, codes, names, numeric, serial, leads)
 
 
 def _dividing(rows: Trajectories, labels: list[Label], clock: Clock) -> list[Label]:
@@ -186,7 +187,7 @@ def _dividing(rows: Trajectories, labels: list[Label], clock: Clock) -> list[Lab
             return is_key and rows.overlap(label.codes)
         # With one row for each period, a label describes the year or month, or names a weekday or season.
         is_calendar = is_regular and (clock.style in MONTHS or len(label.names) >= SEASONS)
-        if is_calendar or (label.numeric and not label.is_serial) or not rows.overlap(label.codes):
+        if is_calendar or (label.numeric and not label.serial) or not rows.overlap(label.codes):
             return False
         changes = np.diff(label.codes) != 0
         is_stacked = changes.sum() < len(label.names)
@@ -202,50 +203,33 @@ def _finest(rows: Trajectories, labels: list[Label]) -> Label:
     return max(labels, key=lambda label: rows.within(label.codes).distinct)
 
 
-def _leads(cells: Cells, label: Label, clock: Clock) -> bool:
-    """Whether groups are laid out as experiments are: counted off, before times that are no dates."""
-    is_first = cells.turned or label.title in (cells.described or cells.before_time)
-    return bool(is_first) and label.is_serial and clock.style == "number"
+def _crossing(rows: Trajectories, label: Label, others: list[Label]) -> list[Label]:
+    """The labels that divide this one's groups further."""
+    return [
+        other for other in others if other is not label and rows.within(label.codes).parallel(other.codes)
+    ]
 
 
-def _subject(
-    cells: Cells,
-    rows: Trajectories,
-    dividing: list[Label],
-    may_be_long: bool,
-    clock: Clock,
-    groups: Groups,
-    options: ReadOptions,
-) -> Label | None:
+def _subject(rows: Trajectories, dividing: list[Label], may_be_long: bool) -> Label | None:
     """The label that can only name subjects, if there is one."""
-    if options.subject or groups.subject:
-        return None
     if named := [label for label in dividing if label.title.casefold() == "subject"]:
         return named[0]
-    leading = [label for label in dividing if _leads(cells, label, clock)]
-    if not leading:
+    if not (leading := [label for label in dividing if label.leads]):
         return None
     label = _finest(rows, leading)
-    crossing = [other for other in dividing if rows.within(label.codes).parallel(other.codes)]
     # Beside one column of values, these groups or those that cross them may as well be the series.
-    rivals = (
-        [other for other in crossing if other in leading]
-        if crossing
-        else rows.parallel(label.codes) or not rows.repeat
-    )
-    return None if may_be_long and rivals else label
+    if crossing := _crossing(rows, label, dividing):
+        return None if may_be_long and any(other.leads for other in crossing) else label
+    return None if may_be_long and (rows.parallel(label.codes) or not rows.repeat) else label
 
 
-def _names_series(
-    cells: Cells, rows: Trajectories, label: Label, clock: Clock, groups: Groups, options: ReadOptions
-) -> bool:
+def _names_series(rows: Trajectories, label: Label, groups: Groups, options: ReadOptions) -> bool:
     """Whether the groups beside one column of values can only be a long table's series."""
-    if groups.values or match_names(label.names, options.columns)[0]:
-        return True
-    may_be_subjects = _EXPERIMENT.fullmatch(label.title) or (
-        not groups.subject and _leads(cells, label, clock)
+    is_asked_for = groups.values or match_names(label.names, options.columns)[0]
+    may_be_subjects = (
+        label.numeric or _EXPERIMENT.fullmatch(label.title) or (label.leads and not groups.subject)
     )
-    return rows.parallel(label.codes) and not (label.numeric or may_be_subjects)
+    return bool(is_asked_for) or (rows.parallel(label.codes) and not may_be_subjects)
 
 
 def _ask(cells: Cells, label: Label, groups: Groups, varying: list[str], options: ReadOptions) -> NoReturn:
@@ -270,41 +254,25 @@ def _refuse_unnamed_groups(cells: Cells, rows: Trajectories, titles: list[str], 
     steps = pd.Series(rows.t).groupby(rows.known).diff()
     restarts = steps * np.sign(np.sign(steps).sum()) < 0
     runs = restarts.groupby(rows.known).cumsum().to_numpy()
-    turns = pd.Series(rows.t).groupby([rows.known, rows.t]).cumcount().to_numpy()
+    turns = steps.groupby([rows.known, rows.t]).cumcount().to_numpy()
     finer = [title for title in filter(names_time, titles) if rows.parallel(cells.labels(title))]
     is_stacked = restarts.any() and SHORTEST_RUN * (restarts.sum() + 1) <= len(rows.t)
     if finer and not (options.time or options.periodic):
         cause = f"{cells.column(finer[0])} tells apart {cells.row_word}s at one time; write each time whole"
     elif is_stacked and (rows.parallel(runs) or (rows.overlap(runs) and rows.zigzag(runs))):
-        cause = (
-            f"{cells.row(restarts.argmax())}: the times start again; add a {cells.column_word} of subjects"
-        )
+        cause = f"{cells.row(restarts.argmax())}: the times start again; say whose rows they are"
     elif rows.distinct >= SHORTEST_RUN and rows.parallel(turns) and rows.zigzag(turns, ALIKE):
         cause = f"{cells.row(turns.argmax())}: each time is repeated, with unlike values; say whose they are"
     else:
         return
-    ways = [("time", title, "if it alone is the time") for title in finer[:1]]
+    ways = [("time", finer[0], "if it alone is the time") if finer else ("subject", "COLUMN", "if one does")]
     ways += [("subject", "none", "to average them")] if options.average else []
     raise InputError(cause + options.advice(*ways, opening=", or"))
 
 
-def _with_values(cells: Cells, groups: Groups, values: list[str], options: ReadOptions) -> Groups:
-    """The groups, with the column of values that a long table needs."""
-    if groups.values or not groups.names:
-        return groups
-    codes = pd.factorize(cells.labels(groups.names))[0]
-    varying = [title for title in values if _varies_within(codes, cells[title])]
-    if not varying:
-        raise InputError(f"there is no column of values beside {cells.column(groups.names)}")
-    if len(varying) > 1:
-        advice = options.advice(("values", varying[0], "or another of them"))
-        raise InputError(f"the values may be in any of {quoted(varying)}{advice}")
-    return replace(groups, values=varying[0])
-
-
-def _varies_within(codes: Array, column: Array) -> bool:
-    """Whether a column changes among the rows of one group, unlike the group's code or its unit."""
-    return bool(_pairs(codes, column).max() > codes.max())
+def _varying(cells: Cells, titles: list[str], codes: Array) -> list[str]:
+    """The columns that change among the rows of one group, unlike the group's code or its unit."""
+    return [title for title in titles if _pairs(codes, cells[title]).max() > codes.max()]
 
 
 def _pairs(first: Array, second: Array) -> Array:

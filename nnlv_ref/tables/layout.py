@@ -1,6 +1,7 @@
 """Where the table lies in a sheet: its header, which way time runs, and which rows hold data."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -13,10 +14,10 @@ from nnlv_ref.tables.files import MARGIN, Row, with_corner
 from nnlv_ref.tables.options import ReadOptions
 from nnlv_ref.tables.samples import join_samples
 from nnlv_ref.tables.shares import ROUNDED_SUM
-from nnlv_ref.tables.split_times import PART_OF_YEAR, with_years_above_parts
-from nnlv_ref.tables.text import Cell, is_missing, is_number, loose, mostly, rough_number, written
-from nnlv_ref.tables.time_forms import is_time, names_time
+from nnlv_ref.tables.text import Cell, as_name, is_missing, is_number, loose, mostly, rough_number, written
+from nnlv_ref.tables.time_forms import PART_OF_YEAR, YEAR, is_time, names_time, read_moment
 
+FEWEST_PARTS = 4  # headings such as H1 and H2 may as well be two products
 _UNIT = re.compile(r"[(\[].*[)\]]|%|percent|units?|count|text|number|y+-m+(-d+)?", re.I)
 
 
@@ -26,9 +27,11 @@ def find_table(rows: list[Row], options: ReadOptions) -> Cells:
         raise InputError("the file is empty")
     if len(rows) > 1 and all(map(is_time, rows[0].cells)) and not is_time(rows[1][0]):
         rows = with_corner(rows, 0)
-    rows = with_years_above_parts(rows)
-    columns = _value_columns(rows[:MARGIN])
-    start = next((k for k, row in enumerate(rows[:MARGIN]) if _is_data(row, columns)), None)
+    rows = _with_years_above_parts(rows)
+    top = rows[:MARGIN]
+    width = max(len(row.cells) for row in top)
+    columns = [k for k in range(width) if mostly(_is_value(row[k]) for row in top if not is_missing(row[k]))]
+    start = next((k for k, row in enumerate(top) if _is_data(row, columns)), None)
     if start is None:
         raise InputError("there are no rows of numbers")
     if options.metadata:
@@ -40,14 +43,32 @@ def find_table(rows: list[Row], options: ReadOptions) -> Cells:
     return filtered(cells, {key: kept for key, kept in options.keep.items() if key not in cells.kept})
 
 
-def _value_columns(rows: list[Row]) -> list[int]:
-    """The columns that hold mostly numbers or times. A quarter without its year is only a name."""
+def _with_years_above_parts(rows: list[Row]) -> list[Row]:
+    """Two rows along the top, one of years and one of their months or quarters, as one row of times."""
+    for at, (above, below) in enumerate(pairwise(rows[:MARGIN])):
+        parts = [k for k, cell in enumerate(below.cells) if PART_OF_YEAR.fullmatch(written(cell))]
+        if len(parts) < FEWEST_PARTS or not YEAR.fullmatch(as_name(above[parts[0]])):
+            continue
+        years = pd.Series([as_name(above[k]) or None for k in parts]).ffill().tolist()
+        months_of([written(below[k]) for k, year in zip(parts, years) if year == years[0]])
+        times = list(below.cells)
+        for k, year in zip(parts, years):
+            times[k] = f"{year}-{below[k]}"
+        return [*rows[:at], Row(below.number, times), *rows[at + 2 :]]
+    return rows
 
-    def is_value(cell: Cell) -> bool:
-        return is_time(cell) and not PART_OF_YEAR.fullmatch(written(cell))
 
-    width = max(len(row.cells) for row in rows)
-    return [k for k in range(width) if mostly(is_value(row[k]) for row in rows if not is_missing(row[k]))]
+def months_of(parts: list[str]) -> list[int]:
+    """The month in which each part of a year begins. Nothing says which years April to March lie in."""
+    months = [read_moment(f"2000-{part.lower()}", None)[0].month for part in parts]
+    if (12, 1) in pairwise(months):
+        raise InputError(f"{parts[0]} to {parts[-1]} is no calendar year; write months as YYYY-MM")
+    return months
+
+
+def _is_value(cell: Cell) -> bool:
+    """Whether a cell is a number or a time. A quarter without its year is only a name."""
+    return is_time(cell) and not PART_OF_YEAR.fullmatch(written(cell))
 
 
 def _is_data(row: Row, columns: list[int]) -> bool:
@@ -56,29 +77,23 @@ def _is_data(row: Row, columns: list[int]) -> bool:
 
 
 def _under_header(rows: list[Row], start: int, columns: list[int]) -> Cells:
-    """The header is the row above the first numbers that names the most columns."""
-
-    def words(row: Row) -> set[str]:
-        return {written(row[k]) for k in columns if not (is_missing(row[k]) or is_time(row[k]))}
-
-    def naming(at: int) -> tuple[int, bool, int]:
-        names = words(rows[at])
-        return len(names), not mostly(bool(_UNIT.fullmatch(name)) for name in names), at
-
-    def is_title(row: Row) -> bool:
-        series = len(columns) - 1
-        return 2 * len(words(row)) < series and sum(row[k] != "" for k in columns) < series
-
-    at = max(range(start), key=naming, default=None)
-    if at is None or is_title(rows[at]):
+    """The header is the row above the first numbers that names the most columns, and not their units."""
+    words = [
+        {written(row[k]) for k in columns if not (is_missing(row[k]) or is_time(row[k]))}
+        for row in rows[:start]
+    ]
+    ranks = [(len(names), not mostly(map(_UNIT.fullmatch, names)), k) for k, names in enumerate(words)]
+    count, _, at = max(ranks, default=(0, False, 0))
+    series = len(columns) - 1
+    is_title = 2 * count < series and sum(rows[at][k] != "" for k in columns) < series
+    if not start or is_title:
+        at = start
         cells = under_headings([], rows[start:]).noting("There is no header.")
-        above = rows[:start]
     else:
         first, *names = rows[at].cells
         _check_widths(rows[at + 1 :], 1 + len(names))
         cells = under_headings([written(first).lstrip("# "), *names], rows[at + 1 :])
-        above = rows[:at]
-    return cells.noting(f"Left out above the table: {openings(above)}." if above else "")
+    return cells.noting(f"Left out above the table: {openings(rows[:at])}." if at else "")
 
 
 def _check_widths(rows: list[Row], width: int) -> None:
@@ -93,37 +108,33 @@ def _check_widths(rows: list[Row], width: int) -> None:
 def data_rows(cells: Cells, series: list[str]) -> Cells:
     """The rows that hold data, without units, footnotes, comments and totals."""
     block = cells.frame.to_numpy()
-    # Side notes may run on below the table, so only the fuller columns count.
-    values = cells.frame[cells.fuller(series)]
+    series = cells.fuller(series)  # side notes may run on below the table
+    values = cells.frame[series].to_numpy()
     when = cells[cells.time] if cells.time else np.full(len(block), "", object)
-    comments = each(_is_comment, block[:, 0], bool)
-    has_time = each(is_time, when, bool) if cells.time else values.map(is_number).any(axis=1).to_numpy()
-    keep = has_time & ~comments
+    has_time = (
+        each(is_time, when, bool) if cells.time else np.vectorize(is_number, [bool])(values).any(axis=1)
+    )
+    keep = has_time & ~each(_is_comment, block[:, 0], bool)
     if not keep.any():
-        raise InputError(
-            f"{when[0]!r:.60} is not a time" if when[:1].any() else "there are no rows of numbers"
-        )
+        raise InputError(f"{when[0]!r:.60} is not a time" if any(when) else "there are no rows of numbers")
     first, last = np.flatnonzero(keep)[[0, -1]]
-    if not cells.time and _sums_up(values.to_numpy(), keep, last):
-        keep[last] = False
-    asides = []
-    for k in np.flatnonzero(~keep):
-        row = Row(cells.frame.index[k], block[k])
-        if first < k < last and names_time(written(when[k])) and not _repeats_header(cells, values.iloc[k]):
+    keep[last] = bool(cells.time) or not _sums_up(values, keep, last)
+    header = [loose(cells.headings[title]) for title in series]
+    asides = [Row(cells.frame.index[k], block[k]) for k in np.flatnonzero(~keep)]
+    for k, row in zip(np.flatnonzero(~keep), asides):
+        if first < k < last and names_time(written(when[k])) and list(map(loose, values[k])) != header:
             raise InputError(f"{cells.row(k)} heads another table; keep each in a file or a sheet of its own")
-        has_numbers = any(map(is_number, values.iloc[k])) and not _is_comment(row.opening)
+        has_numbers = any(map(is_number, values[k])) and not _is_comment(row.opening)
         is_footer = (
             k > last
-            and not re.search(r"\d", written(when[k]))
-            and (row.opening.isalpha() or when[k] or k == len(block) - 1)
+            and not re.search(r"\d", when[k])
+            and (when[k] or not is_number(row.opening) or k == len(block) - 1)
         )
-        if has_numbers and not (is_footer or _sums_up(values.to_numpy(), keep, k)):
+        if has_numbers and not (is_footer or _sums_up(values, keep, k)):
             cause = f"{when[k]!r:.60} is not a time" if when[k] else "the time is missing"
             raise InputError(f"{cells.row(k)}: {cause}")
-        if row.opening:
-            asides.append(row)
-    note = f"Left out, as they hold no data: {openings(asides, cells.row_word)}." if asides else ""
-    return cells.rows(keep).noting(note)
+    left_out = openings((row for row in asides if row.opening), cells.row_word)
+    return cells.rows(keep).noting(left_out and f"Left out, as they hold no data: {left_out}.")
 
 
 def _sums_up(values: Array, is_data: Array, at: int | np.integer) -> bool:
@@ -138,10 +149,6 @@ def _sums_up(values: Array, is_data: Array, at: int | np.integer) -> bool:
         if len(rows) > 1 and mostly(is_summary[~np.isnan(row)]):
             return True
     return False
-
-
-def _repeats_header(cells: Cells, row: pd.Series) -> bool:
-    return all(loose(written(cell)) == loose(cells.headings[str(title)]) for title, cell in row.items())
 
 
 def _is_comment(cell: Cell) -> bool:

@@ -1,7 +1,9 @@
-"""A file as a table of series, with a row for each subject and time. Nothing is normalised or filled."""
+"""A file or a DataFrame as a table, with a row for each subject and time. Nothing is normalised or filled."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -11,20 +13,22 @@ import pandas as pd
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.support.text import counted
-from nnlv_ref.tables.cells import Cells
+from nnlv_ref.tables.cells import Cells, filtered, titled
 from nnlv_ref.tables.clock import Clock
-from nnlv_ref.tables.files import check_size, read_sheet
-from nnlv_ref.tables.groups import Groups, find_groups
+from nnlv_ref.tables.files import as_cell, check_size, read_sheet
+from nnlv_ref.tables.groups import find_groups
 from nnlv_ref.tables.layout import data_rows, find_table
-from nnlv_ref.tables.options import ReadOptions
+from nnlv_ref.tables.options import ReadOptions, spell_argument
 from nnlv_ref.tables.series import decimal_mark, numbers_rows, read_inputs, read_series, why_no_series
 from nnlv_ref.tables.shares import find_whole
 from nnlv_ref.tables.table import Table
-from nnlv_ref.tables.text import find_names, listed, match_names, quoted
+from nnlv_ref.tables.text import find_names, is_number, listed, match_names, quoted
 from nnlv_ref.tables.time_columns import own_times, stacked, with_time
+from nnlv_ref.tables.time_forms import TIME_NAME, is_time
 from nnlv_ref.tables.times import Times, read_times
 
 MOST_CELLS = 100_000_000
+ABSENT = -np.inf  # marks a value that has no row, until its meaning is settled
 SMALL_COUNT = 10  # a count up to this may well be followed by none
 FADED = 0.1  # of its peak: a series that is below this may well be on its way to zero
 
@@ -41,10 +45,77 @@ def read_table(path: Path | str, **options: Any) -> Table:
         sheet = read_sheet(Path(path), settled)
         cells = find_table(sheet.rows, settled)
         cells = replace(cells, notes=(sheet.note, *cells.notes))
-        return tabulate(with_time(cells, settled), sheet.separator, settled)
+        return _tabulate(with_time(cells, settled), sheet.separator, settled)
 
 
-def tabulate(cells: Cells, separator: str, options: ReadOptions) -> Table:
+def read_frame(frame: pd.DataFrame | pd.Series, **options: Any) -> Table:
+    """The series in a frame whose index is time: dates, periods, durations or numbers.
+
+    An index of two levels is subject and time. Under pandas' default index, times are looked for in the
+    columns. The keywords are those of `ReadOptions`.
+
+    >>> months = pd.period_range("2024-01", periods=3, freq="M")
+    >>> table = read_frame(pd.DataFrame({"a": [60, 55, pd.NA], "b": [40, 45, 48]}, months))
+    >>> table.unit, table.u[:, 0].tolist(), str(table.clock.index(table.t + 1)[-1])
+    ('month', [60.0, 55.0, nan], '2024-04')
+    """
+    settled = ReadOptions(spell=options.pop("spell", spell_argument), **options)
+    if not isinstance(frame, pd.DataFrame | pd.Series):
+        raise InputError(f"expected a DataFrame whose index is time, not {type(frame).__name__}")
+    frame = pd.DataFrame(frame)
+    if frame.empty:
+        raise InputError("the frame is empty")
+    columns = [
+        (" ".join(map(str, name)) if isinstance(name, tuple) else str(name), column)
+        for name, column in frame.items()
+    ]
+    is_default = frame.index.name is None and frame.index.dtype.kind in "iu"
+    has_times = (
+        settled.time
+        or settled.names
+        or any(TIME_NAME.fullmatch(name) or _is_dated(column) for name, column in columns)
+    )
+    depth = 0 if is_default and has_times else frame.index.nlevels
+    for k in reversed(range(depth)):
+        level = pd.Series(frame.index.get_level_values(k))
+        columns.insert(0, (str(level.name or ("time" if k == depth - 1 else "subject")), level))
+    headings = titled([name for name, _ in columns])
+    by_title = dict(zip(headings, (column for _, column in columns)))
+
+    block = np.column_stack([_cells(column) for column in by_title.values()])
+    cells = Cells(pd.DataFrame(block, range(1, len(frame) + 1), list(headings), object), headings)
+    if not settled.time and (levels := cells.titles[:depth]):
+        time = max(
+            levels[::-1], key=lambda title: (_is_dated(by_title[title]), bool(TIME_NAME.search(title)))
+        )
+        others = [title for title in levels if title not in (time, settled.names)]
+        settled = replace(settled, subject=settled.subject or ",".join(others) or None)
+        cells = replace(cells, time=time)
+    cells = with_time(filtered(cells, settled.keep), settled)
+    if cells.time and "" in cells[cells.time]:
+        raise InputError(f"{cells.row(np.argmax(cells[cells.time] == ''))}: the time is missing")
+    table = _tabulate(cells, ",", settled)
+    dtype = by_title[cells.time].dtype if cells.time in by_title else None
+    return replace(table, clock=replace(table.clock, dtype=dtype))
+
+
+def _is_dated(column: pd.Series) -> bool:
+    return all(is_time(cell) and not is_number(cell) for cell in _cells(column.iloc[:3]))
+
+
+def _cells(column: pd.Series) -> Array:
+    """A column as a file's cells would hold it."""
+    if column.dtype.kind in "iuf":
+        values = column.to_numpy(float, na_value=np.nan)
+        return np.where(np.isnan(values), "", values.astype(object))
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.start_time
+    return np.array(
+        ["" if missing else as_cell(value) for value, missing in zip(column, column.isna())], object
+    )
+
+
+def _tabulate(cells: Cells, separator: str, options: ReadOptions) -> Table:
     """The table that cells hold, once their column of times is settled."""
     inputs, unknown_inputs = match_names(cells.titles, options.inputs)
     excluded, unknown_excluded = match_names(cells.titles, options.exclude)
@@ -58,24 +129,32 @@ def tabulate(cells: Cells, separator: str, options: ReadOptions) -> Table:
     mark = decimal_mark(cells, likely, separator, options)
     times = read_times(cells, mark, options) if cells.time else _row_numbers([blocks])
 
-    telling = [title for title in free if not numbers_rows(cells, title)]
-    groups = find_groups(cells, times, blocks, telling, mark, options)
-    if not groups.names:  # in a long table, these may be among the names
-        find_names(cells.titles, [*unknown_inputs, *unknown_excluded])
+    groups = find_groups(
+        cells, times, blocks, [title for title in free if not numbers_rows(cells, title)], mark, options
+    )
     subject = _labels(cells, groups.subject)
     names = _labels(cells, [groups.names]) if groups.names else None
-    if not cells.time:
+    if cells.time:
+        cells = cells.noting(f"Time is {cells.column(cells.time)}, read as {times.kind}.")
+    else:
+        cells = cells.noting("There is no column of times, so rows count as evenly spaced and oldest first.")
         times = _row_numbers([subject] if names is None else [subject, names])
-    cells = _noting_layout(cells, times, groups, subject)
+    if groups.subject:
+        cells = cells.noting(f"Subjects are named by {quoted(groups.subject)}: {quoted(pd.unique(subject))}.")
+    if groups.names:
+        cells = cells.noting(f"The table is long: {groups.names!r} names the series in {groups.values!r}.")
+    else:  # in a long table, these may be among the names
+        find_names(cells.titles, [*unknown_inputs, *unknown_excluded])
 
-    filters = [title for column in options.keep for title in match_names(free, [column])[0]]
-    free = [title for title in free if title not in (*groups.labels, *filters)]
-    u, notes = read_series(cells, free, groups.values, times.t, mark, options)
+    labels = [*groups.labels, *match_names(free, cells.kept)[0]]
+    u, notes = read_series(
+        cells, [title for title in free if title not in labels], groups.values, times.t, mark, options
+    )
     v, input_notes = read_inputs(cells, inputs, separator, options)
     cells = replace(cells, notes=(*cells.notes, *notes, *input_notes))
-    table, absent = _reshape(cells, times, subject, names, u, v, options)
+    table = _reshape(cells, times, subject, names, (u, v), options)
     if groups.names:
-        table = _among_names(table, absent, unknown_inputs, unknown_excluded, options)
+        table = _among_names(table, unknown_inputs, unknown_excluded, options)
     elif options.absent == "zero":
         table = table.noting("The table is not long, so no row is absent; empty cells stay missing.")
     table = table.noting(f"Excluded: {quoted([*excluded, *unknown_excluded])}." if options.exclude else "")
@@ -86,7 +165,7 @@ def _data(cells: Cells, no_series: list[str]) -> tuple[Cells, Array]:
     """The rows of data, and for each the column of times that it comes from."""
     if own := own_times(cells.without(no_series)):
         return stacked(cells, own)
-    numeric = [title for title in cells.titles if title != cells.time and cells.holds_numbers(title)]
+    numeric = [title for title in cells.titles if title != cells.time and title in cells.numeric]
     if not numeric:
         raise InputError("there is no column of numbers beside the times")
     cells = data_rows(cells, numeric)
@@ -94,29 +173,13 @@ def _data(cells: Cells, no_series: list[str]) -> tuple[Cells, Array]:
     return cells, np.zeros(len(cells.frame), int)
 
 
-def _noting_layout(cells: Cells, times: Times, groups: Groups, subject: Array) -> Cells:
-    if cells.time:
-        cells = cells.noting(f"Time is {cells.column(cells.time)}, read as {times.kind}.")
-    else:
-        cells = cells.noting("There is no column of times, so rows count as evenly spaced and oldest first.")
-    if groups.names:
-        cells = cells.noting(
-            f"The table is long: {groups.names!r} names the series, and {groups.values!r} holds their values."
-        )
-    if groups.subject:
-        cells = cells.noting(f"Subjects are named by {quoted(groups.subject)}: {quoted(pd.unique(subject))}.")
-    return cells
-
-
 def _labels(cells: Cells, titles: Sequence[str]) -> Array:
     """Each row's label in these columns, or nothing if there are none."""
     columns = [cells.labels(title) for title in titles]
     for title, column in zip(titles, columns):
-        if (column == "").any():
-            raise InputError(f"{cells.place(int((column == '').argmax()), title)}: the name is missing")
-    if not columns:
-        return np.full(len(cells.frame), "", object)
-    return np.array([" ".join(parts) for parts in zip(*columns)], object)
+        if "" in column:
+            raise InputError(f"{cells.place(np.argmax(column == ''), title)}: the name is missing")
+    return reduce(lambda left, right: left + " " + right, columns or [np.full(len(cells.frame), "", object)])
 
 
 def _row_numbers(keys: list[Array]) -> Times:
@@ -130,11 +193,11 @@ def _reshape(
     times: Times,
     subject: Array,
     names: Array | None,
-    u: pd.DataFrame,
-    v: pd.DataFrame,
+    values: tuple[Any, Any],
     options: ReadOptions,
-) -> tuple[Table, Array]:
-    """The table sorted by subject and time, with repeats averaged, and which of its values have no row."""
+) -> Table:
+    """The series and inputs by subject and time, with repeats averaged. A value with no row is ABSENT."""
+    u, v = values
     subject, subjects = pd.factorize(subject)
     series, titles = (np.zeros(len(u), int), u.columns) if names is None else pd.factorize(names)
     moment = [subject, times.t]
@@ -143,18 +206,22 @@ def _reshape(
     if repeated.any() and not options.average:
         rows = np.flatnonzero(grouped.ngroup() == grouped.ngroup()[repeated.argmax()])
         first, second = cells.frame.index[rows[:2]]
-        raise InputError(
-            f"{cells.row_word}s {first} and {second}: the time {times.labels[rows[0]]} is repeated; "
-            "remove one of them"
-            + options.advice(("subject", "COLUMN", "for a column that names each replicate"), opening=", or")
-        )
+        advice = options.advice(("subject", "COLUMN", "for one that names replicates"), opening=", or")
+        cause = f"the time {times.labels[rows[0]]} is repeated; remove one{advice}"
+        raise InputError(f"{cells.row_word}s {first} and {second}: {cause}")
+    if repeated.any():
+        averaged = listed(dict.fromkeys(compress(times.labels, repeated)))
+        cells = cells.noting(f"{repeated.sum():,} rows share their times, and are averaged: {averaged}.")
+    if (pd.Series(times.t).groupby([subject, series]).diff() < 0).any() and cells.frame.index.is_unique:
+        cells = cells.noting("Rows are put in order of time.")
     labels = pd.Series(times.labels).groupby(moment).first()
     if len(labels) * len(titles) > MOST_CELLS:
         raise InputError(f"the table has more values than the limit of {MOST_CELLS:,}")
-    table = Table(
+    means = grouped.mean() if names is None else grouped.mean().unstack(fill_value=ABSENT)
+    return Table(
         names=tuple(titles),
         t=labels.index.get_level_values(1).to_numpy(float, copy=True),
-        u=np.array(grouped.mean() if names is None else grouped.mean().unstack(), float, order="C"),
+        u=np.array(means, float, order="C"),
         labels=tuple(labels),
         clock=times.clock,
         notes=cells.notes,
@@ -163,23 +230,9 @@ def _reshape(
         subjects=tuple(subjects) if any(subjects) else (),
         subject=labels.index.get_level_values(0).to_numpy(int, copy=True),
     )
-    if repeated.any():
-        averaged = listed(dict.fromkeys(np.array(times.labels)[repeated]))
-        table = table.noting(
-            f"{repeated.sum():,} rows share a time with another, and are averaged: {averaged}."
-        )
-    is_unsorted = (pd.Series(times.t).groupby([subject, series]).diff() < 0).any()
-    table = table.noting(
-        "Rows are put in order of time." if is_unsorted and cells.frame.index.is_unique else ""
-    )
-    return table, np.zeros(
-        table.u.shape, bool
-    ) if names is None else grouped.size().unstack().isna().to_numpy()
 
 
-def _among_names(
-    table: Table, absent: Array, inputs: list[str], excluded: list[str], options: ReadOptions
-) -> Table:
+def _among_names(table: Table, inputs: list[str], excluded: list[str], options: ReadOptions) -> Table:
     """A long table's series, less those that are inputs or excluded."""
     inputs = find_names(table.names, inputs)
     dropped = [*inputs, *find_names(table.names, excluded)]
@@ -189,12 +242,11 @@ def _among_names(
     if not names:
         raise InputError("no series is left")
     v = table.series(inputs).u
-    for row, k in np.argwhere(np.isnan(v)):
-        raise InputError(
-            f"input {inputs[k]!r} has no value at {table.place(row)}; write 0 where it is absent"
-        )
-    absent = replace(table, u=absent).series(names).u
+    for row, k in np.argwhere(~np.isfinite(v)):
+        raise InputError(f"input {inputs[k]!r} has no value at {table.place(row)}; write 0 if there is none")
     table = replace(table.series(names), inputs=(*table.inputs, *inputs), v=np.hstack([table.v, v]))
+    absent = table.u == ABSENT
+    table = replace(table, u=np.where(absent, np.nan, table.u))
     if not absent.any() or (options.absent or _meaning_of_absence(table, absent, options)) == "missing":
         return table
     table = replace(table, u=np.where(absent, 0, table.u))
@@ -203,25 +255,20 @@ def _among_names(
 
 def _meaning_of_absence(table: Table, absent: Array, options: ReadOptions) -> str:
     """Whether a series without a row is zero or missing, by the values next to its gaps."""
-    u = table.u
-    if (u == 0).any():  # the file writes its zeros
+    if (table.u == 0).any():  # the file writes its zeros
         return "missing"
-    follows = (np.diff(table.subject) == 0)[:, None]
-    leaves = absent[1:] & ~absent[:-1] & follows
-    enters = absent[:-1] & ~absent[1:] & follows
-    are_counts = not (np.nan_to_num(u) % 1).any()
-    edges = np.concatenate([u[:-1][leaves], u[1:][enters]])
-    if are_counts and (edges <= SMALL_COUNT).all():
+    by_subject = pd.DataFrame(table.u).groupby(table.subject)
+    before = np.where(absent, by_subject.shift(1), np.nan)
+    after = np.where(absent, by_subject.shift(-1), np.nan)
+    are_counts = not (table.u % 1 > 0).any()
+    if are_counts and not (np.fmax(before, after) > SMALL_COUNT).any():
         return "zero"
-    is_small = u <= np.maximum(FADED * np.fmax.reduce(u), SMALL_COUNT if are_counts else 0)
-    is_last = np.append(~follows, True)[:, None]
-    doubtful = (absent & is_last & are_counts) | np.vstack(
-        [np.zeros_like(absent[:1]), leaves & is_small[:-1]]
+    has_ended = absent & by_subject.bfill().isna().to_numpy()
+    doubtful = (before <= FADED * np.fmax.reduce(table.u)) | (
+        are_counts & (has_ended | (before <= SMALL_COUNT))
     )
-    if not doubtful.any() or find_whole(u):  # a missing share is what its row lacks
+    if not doubtful.any() or find_whole(table.u):  # a missing share is what its row lacks
         return "missing"
     row, k = np.argwhere(doubtful)[0]
-    advice = options.advice(
-        ("absent", "zero", "if there were none"), ("absent", "missing", "if it is unknown")
-    )
+    advice = options.advice(("absent", "zero", "if there were none"), ("absent", "missing", "if unknown"))
     raise InputError(f"{table.names[k]!r} has no row at {table.place(row)}{advice}")

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 import numpy as np
+import pandas as pd
 
-from nnlv_ref.support.arrays import Array, spacing
+from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError, require_one_of
+from nnlv_ref.tables.clock import MONTHS, MONTHS_IN, SECONDS, Clock, month_number
 from nnlv_ref.tables.options import Period
-from nnlv_ref.tables.periods import average, between
 from nnlv_ref.tables.shares import ROUNDING, find_whole
 from nnlv_ref.tables.table import Table
 from nnlv_ref.tables.text import find_names, listed, quoted
@@ -20,12 +22,14 @@ from nnlv_ref.tables.tidying import (
     without_constants,
     without_empty_rows,
     without_side_notes,
+    without_totals,
 )
-from nnlv_ref.tables.totals import without_totals
+from nnlv_ref.tables.time_forms import period
 
 DEFAULT_TOP = 8  # a table of more than WIDE series is cut to this many
 OVER_WHOLE = 1.01  # times --whole: what a row of rounded shares may add up to
-NEARLY_A_STEP = 0.9
+FIRST_MONDAY = 4 * SECONDS["day"]  # of 1970, from which weeks are counted
+COMPLETE = 0.8  # a period with fewer than this part of the usual rows is called incomplete
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,7 @@ def select(table: Table, choice: Choice) -> Table:
     """The chosen rows and series. Of shares, the series not chosen become one remainder."""
     wanted = find_names(table.names, choice.columns)
     table = without_side_notes(table, wanted)
-    table = between(table, choice.start, choice.end)
+    table = _between(table, choice.start, choice.end)
     table = without_totals(table, wanted)
     if not find_whole(table.u[np.nansum(table.u, axis=1) > 0]):
         if wanted and not choice.shares:
@@ -64,7 +68,7 @@ def select(table: Table, choice: Choice) -> Table:
     refuse_negatives(table)
     table = without_empty_rows(table)
     if choice.every:
-        table = average(table, choice.every)
+        table = _average(table, choice.every)
     table, whole = _as_shares(table, choice)
     table = without_constants(table, wanted, whole)
     if not wanted and (choice.top or len(table.names) > WIDE):
@@ -77,8 +81,73 @@ def select(table: Table, choice: Choice) -> Table:
     elif wanted:
         table = table.without(~np.isin(table.names, wanted), "as smaller").series(wanted)
     refuse_duplicates(table)
-    table = table.noting(_gaps(table, whole)).noting(_early_ends(table))
+    table = _noting_gaps(table, whole)
     return table if len(table.subjects) > 1 else replace(table, subjects=())
+
+
+def _between(table: Table, start: str | None, end: str | None) -> Table:
+    """The rows from `start` to `end`, both included whole: an end of 2020 keeps December 2020."""
+    keep = np.ones(len(table.t), bool)
+    if start:
+        keep &= _side(table, start, "--from") >= 0
+    if end:
+        keep &= _side(table, end, "--to") <= 0
+    if not keep.any():
+        span = f"{table.labels[table.t.argmin()]} to {table.labels[table.t.argmax()]}"
+        raise InputError(f"--from and --to leave no rows; the table runs from {span}")
+    return table if keep.all() else table.rows(keep).noting(f"--from and --to leave out {sum(~keep):,} rows.")
+
+
+def _side(table: Table, bound: str, option: str) -> Array:
+    """For each row, whether it lies before (-1), within (0) or after (1) the period that `bound` names."""
+    if bound in table.labels and table.clock.style != "year":
+        return np.sign(table.t - table.t[table.labels.index(bound)])
+    try:
+        if table.clock.style == "number" or (table.clock.style == "year" and "." in bound):
+            return np.sign(table.t - float(bound))
+        first, style = period(bound)
+    except (ValueError, OverflowError) as error:
+        raise InputError(f"{option} {bound!r} is not a time like {table.labels[0]}") from error
+    if style in MONTHS_IN:
+        return np.sign((_months(table) - month_number(first)) // MONTHS_IN[style])
+    moments = [table.clock.moment(t) for t in table.t]
+    if first.time() == datetime.min.time():
+        return np.sign([(moment - first).days for moment in moments])
+    return np.sign([(moment - first).total_seconds() for moment in moments])
+
+
+def _months(table: Table) -> Array:
+    return np.array([month_number(table.clock.moment(t)) for t in table.t])
+
+
+def _average(table: Table, every: Period) -> Table:
+    """One row a calendar year, quarter, month or week: the mean of the rows that fall in it."""
+    if table.clock.style == "number":
+        raise InputError(f"--every {every} needs dates, and the times are plain numbers")
+    if every != "week":
+        clock = Clock(every, every)
+        periods = _months(table) // MONTHS[every]
+    elif table.unit in SECONDS:
+        clock = Clock("week", "date", offset=FIRST_MONDAY)
+        periods = (table.t * SECONDS[table.unit] + table.clock.offset - FIRST_MONDAY) // SECONDS["week"]
+    else:
+        raise InputError(f"--every week needs days or weeks, and the times are {table.unit}s")
+    groups = [table.subject, periods]
+    series = pd.DataFrame(table.u).groupby(groups)
+    counts = series.size()
+    t = counts.index.get_level_values(1).to_numpy(float)
+    means = replace(
+        table,
+        t=t,
+        u=np.array(series.mean(), order="C"),
+        v=np.array(pd.DataFrame(table.v).groupby(groups).mean(), float),
+        subject=counts.index.get_level_values(0).to_numpy(int),
+        labels=tuple(clock.label(time) for time in t),
+        clock=clock,
+    )
+    short = [means.place(k) for k in np.flatnonzero(counts < COMPLETE * counts.median())]
+    incomplete = f" Incomplete: {listed(short)}." if short else ""
+    return means.noting(f"Rows are averaged by {every}.{incomplete}")
 
 
 def _as_shares(table: Table, choice: Choice) -> tuple[Table, float | None]:
@@ -153,21 +222,16 @@ def _with_remainder(table: Table, wanted: Sequence[str], whole: float) -> Table:
     return merged.noting(f"{name!r} is the sum of {quoted(rest)}.")
 
 
-def _gaps(table: Table, whole: float | None) -> str:
-    counts = np.isnan(table.u).sum(axis=0)
-    places = listed(f"{count} in {name!r}" for name, count in zip(table.names, counts) if count)
+def _noting_gaps(table: Table, whole: float | None) -> Table:
+    """The table with notes on its missing cells, and on the series that stop before its last two rows."""
+    missing = np.isnan(table.u)
+    places = listed(f"{count} in {name!r}" for name, count in zip(table.names, missing.sum(axis=0)) if count)
     how = "take what their row lacks of the whole" if whole else "are interpolated"
-    return f"Missing cells ({places}) {how} where a method needs them." if places else ""
-
-
-def _early_ends(table: Table) -> str:
-    """The series whose last value comes at least one of their own steps before the last row."""
-    ends = []
-    for one in table.experiments:
-        for name, seen in zip(one.names, ~np.isnan(one.u.T)):
-            t = one.t[seen]
-            if not seen[-1] and (len(t) < 2 or one.t[-1] - t[-1] > NEARLY_A_STEP * spacing(t)):
-                whose = f" of {one.name!r}" if len(table.subjects) > 1 else ""
-                end = f"ends at {one.labels[np.flatnonzero(seen)[-1]]}" if len(t) else "has no values"
-                ends.append(f"{name!r}{whose} {end}")
-    return f"Before the last row: {listed(ends)}. Give --to to stop where all have a value." if ends else ""
+    table = table.noting(places and f"Missing cells ({places}) {how} where a method needs them.")
+    ends = listed(
+        f"{name!r} ends at {one.place(np.flatnonzero(~gaps)[-1])}" if not gaps.all() else f"{name!r} is empty"
+        for one in table.experiments
+        for name, gaps in zip(one.names, np.isnan(one.u.T))
+        if gaps[-2:].all()
+    )
+    return table.noting(ends and f"Before the last row: {ends}. Give --to to stop where all have a value.")

@@ -7,7 +7,7 @@ import pandas as pd
 
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
-from nnlv_ref.tables.cells import Cells, as_numbers, each, sample
+from nnlv_ref.tables.cells import Cells, as_numbers, each
 from nnlv_ref.tables.options import Decimal, ReadOptions
 from nnlv_ref.tables.text import (
     find_names,
@@ -32,8 +32,8 @@ def numbers_rows(cells: Cells, title: str) -> bool:
     is_corner = title == cells.titles[0] and cells.headings[title] in ("", "Unnamed: 0")
     if not (_INDEX.fullmatch(title) or (is_corner and any(cells.headings.values()))):
         return False
-    values = distinct_numbers(cells.opening(title))
-    is_whole = len(values) == len(cells.opening(title)) and not (values % 1).any()
+    values = distinct_numbers(cells.sample(title))
+    is_whole = len(values) == len(cells.sample(title)) and not (values % 1).any()
     return is_whole and (is_corner or evenness(values)[1])
 
 
@@ -41,9 +41,9 @@ def why_no_series(cells: Cells, title: str) -> str | None:
     """The reason why a column is no series, if it is none."""
     if title in cells.described:
         return "in the sample sheet"
-    if not sample(cells[title]):
+    if not cells.sample(title):
         return "empty"
-    if not cells.holds_numbers(title):
+    if title not in cells.numeric:
         return "text"
     return "counts the rows" if numbers_rows(cells, title) else None
 

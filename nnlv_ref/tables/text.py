@@ -39,7 +39,7 @@ def quoted(names: Iterable[str], most: int = 6) -> str:
     return listed(map(repr, names), most)
 
 
-def mostly(flags: Iterable[bool]) -> bool:
+def mostly(flags: Iterable[object]) -> bool:
     """Whether more than half are true."""
     return sum(1 if flag else -1 for flag in flags) > 0
 
@@ -49,7 +49,7 @@ def tidy(cell: Cell) -> str:
     return unicodedata.normalize("NFC", " ".join(written(cell).split()))
 
 
-def loose(name: str) -> str:
+def loose(name: Cell) -> str:
     """A name without the differences that a hasty typist makes."""
     return re.sub(" ?, ?", ",", unicodedata.normalize("NFKC", tidy(name))).casefold().removesuffix(".")
 

@@ -1,20 +1,21 @@
-"""Which column holds the times, or which columns, if each series has its own."""
+"""Which columns hold the times: one, or a year beside its month, or one for each series."""
 
 import re
 from collections import Counter
 from dataclasses import replace
+from datetime import date, timedelta
 
 import numpy as np
 import pandas as pd
 
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
-from nnlv_ref.tables.cells import Cells
-from nnlv_ref.tables.layout import data_rows
+from nnlv_ref.tables.cells import Cells, each
+from nnlv_ref.tables.layout import FEWEST_PARTS, data_rows, months_of
 from nnlv_ref.tables.options import ReadOptions, is_none
-from nnlv_ref.tables.split_times import PART_OF_YEAR, unfolded, with_time_of_day, year_and_part
 from nnlv_ref.tables.text import (
     Cell,
+    as_name,
     find_name,
     is_number,
     match_names,
@@ -23,7 +24,25 @@ from nnlv_ref.tables.text import (
     rough_number,
     written,
 )
-from nnlv_ref.tables.time_forms import TIME_NAME, YEAR, are_years, is_time, names_time
+from nnlv_ref.tables.time_forms import (
+    DURATION,
+    PART_OF_YEAR,
+    TIME_NAME,
+    UNITS,
+    YEAR,
+    are_years,
+    is_time,
+    names_time,
+)
+
+# The columns that may stand beside a year, in order of precedence: their headings, and their cells.
+_PARTS = {
+    "month": (UNITS["month"], r"\d\d?|[^\W\d_]+\.?"),
+    "quarter": (UNITS["quarter"], r"q?[1-4]"),
+    "half": (r"half([ _-]?year)?|semester", r"[hs]?[12]"),
+    "week": (UNITS["week"], r"w?([0-4]?\d|5[0-3])"),
+    "day of year": (r"doy|yday|day[ _.]?of[ _.]?year|julian[ _.]?day", r"\d{1,3}"),
+}
 
 
 def with_time(cells: Cells, options: ReadOptions) -> Cells:
@@ -32,13 +51,9 @@ def with_time(cells: Cells, options: ReadOptions) -> Cells:
         return replace(cells.without([cells.time] if cells.time else []), time=None)
     if options.time:
         return replace(cells, time=find_name(cells.titles, options.time))
-    if grid := unfolded(cells):
-        return grid
     if cells.time:
-        return cells
-    if joined := year_and_part(cells):
-        return joined
-    return with_time_of_day(replace(cells, time=_likeliest(cells, options)))
+        return _unfolded(cells) or cells
+    return _unfolded(cells) or _year_and_part(cells) or _with_time_of_day(cells, _likeliest(cells, options))
 
 
 def distinct_numbers(cells: list[Cell]) -> Array:
@@ -77,7 +92,7 @@ def _likeliest(cells: Cells, options: ReadOptions) -> str | None:
     roles = [options.subject or "subject", options.names or "", options.values or "", *options.inputs]
     taken = match_names(cells.titles, [role for role in roles if role])[0]
     titles = [title for title in cells.described or cells.titles if title not in taken]
-    columns = {title: found for title in titles if (found := cells.opening(title))}
+    columns = {title: found for title in titles if (found := cells.sample(title))}
     first = None if cells.described else next(iter(columns), None)
     ranks = {title: _likeness(cells.headings[title], columns[title], title == first) for title in columns}
     if likely := {title: rank for title, rank in ranks.items() if rank}:
@@ -89,7 +104,7 @@ def _likeliest(cells: Cells, options: ReadOptions) -> str | None:
     if first is None:
         return None
     evenly = ("time", "none", "if the rows are evenly spaced times")
-    if not cells.holds_numbers(first):
+    if first not in cells.numeric:
         if mostly(bool(YEAR.search(title) or PART_OF_YEAR.fullmatch(title)) for title in cells.titles):
             raise InputError(
                 "time seems to run along the top; head each column with its time alone, as YYYY-MM"
@@ -99,12 +114,94 @@ def _likeliest(cells: Cells, options: ReadOptions) -> str | None:
             f"{columns[first][0]!r:.60} is not a time, and no column holds times such as YYYY-MM-DD{advice}"
         )
     directions = np.sign(np.diff(distinct_numbers(columns[first])))
-    has_labels = not all(map(cells.holds_numbers, columns))
+    has_labels = not cells.numeric.issuperset(columns)
     if has_labels or abs(directions.sum()) == len(columns[first]) - 1:
         raise InputError(
             f"{cells.column(first)} may be time or a series{options.advice(('time', first, ''), evenly)}"
         )
     return None
+
+
+def _headed(cells: Cells, heading: str, form: str = ".*") -> str | None:
+    """The column with this heading whose cells mostly have this form."""
+    titles = (title for title in cells.titles if re.fullmatch(heading, title, re.I))
+    return next((title for title in titles if _holds(cells, title, form)), None)
+
+
+def _holds(cells: Cells, title: str, form: str) -> bool:
+    return mostly(re.fullmatch(form, as_name(cell), re.I) for cell in cells.sample(title))
+
+
+def _days(cells: Cells) -> list[str]:
+    """The columns that hold days, without their hours."""
+    texts = {title: map(written, cells.sample(title)) for title in cells.titles if title not in cells.numeric}
+    return [
+        title for title in texts if mostly(":" not in day and is_time(f"{day} 0:00") for day in texts[title])
+    ]
+
+
+def _joined(cells: Cells, parts: list[str], times: list[str]) -> Cells:
+    title = " + ".join(parts)
+    return replace(cells.without(parts).with_column(title, times), time=title)
+
+
+def _with_time_of_day(cells: Cells, time: str | None) -> Cells:
+    """A date and a time of day in separate columns, as one."""
+    days = _days(cells) if time and time not in cells.numeric else []
+    clocks = [title for title in cells.titles if days and _holds(cells, title, DURATION.pattern)]
+    if not clocks:
+        return replace(cells, time=time)
+    times = [f"{day} {clock}".strip() for day, clock in zip(cells.labels(days[0]), cells[clocks[0]])]
+    return _joined(cells, [days[0], clocks[0]], times)
+
+
+def _year_and_part(cells: Cells) -> Cells | None:
+    """A year and its month, quarter, half, week or day in separate columns, as one."""
+    year = _headed(cells, UNITS["year"])
+    parts = {unit: title for unit, forms in _PARTS.items() if (title := _headed(cells, *forms))}
+    if not (year and parts) or any(map(cells.varies, _days(cells))):
+        return None
+    unit, part = next(iter(parts.items()))
+    day = _headed(cells, UNITS["day"], r"\d\d?") if unit == "month" else None
+    columns = [year, part, day] if day else [year, part]
+    times = []
+    for first, *rest in zip(*(each(as_name, cells[title]) for title in columns)):
+        year = first or year  # a merged cell, or a year written beside its first month only
+        times.append(_spelt(year, unit, rest) if all(rest) else first)
+    return _joined(cells, columns, times)
+
+
+def _spelt(year: str, unit: str, rest: list[str]) -> str:
+    """A part of a year in a form that `read_moment` reads."""
+    number = rest[0].lstrip("QqHhSsWw")
+    if unit == "month" or not (number.isdigit() and year.isdigit()):
+        return "-".join([year, *rest])
+    if unit == "day of year":
+        is_valid = YEAR.fullmatch(year) and 1 <= int(number) <= 366
+        return str(date(int(year), 1, 1) + timedelta(int(number) - 1)) if is_valid else f"{year} day {number}"
+    return f"{year}-W{number:0>2}" if unit == "week" else f"{year}-{unit[0].upper()}{number}"
+
+
+def _unfolded(cells: Cells) -> Cells | None:
+    """A row for each year and a column for each month or quarter, as one column of values."""
+    year = cells.time or _headed(cells, UNITS["year"])
+    parts = [title for title in cells.titles if PART_OF_YEAR.fullmatch(title)]
+    is_grid = len(parts) >= FEWEST_PARTS and cells.numeric.intersection(parts) and not _headed(cells, "q5")
+    if not (year and is_grid and _holds(cells, year, YEAR.pattern)):
+        return None
+    months = months_of(parts)
+    yearly = [title for title in cells.titles if title in cells.numeric - {year, *parts}]
+    among = cells.titles[cells.titles.index(parts[0]) : cells.titles.index(parts[-1])]
+    if len(set(np.diff(sorted(months)))) > 1 and (strangers := [title for title in yearly if title in among]):
+        raise InputError(f"{cells.column(strangers[0])} stands among months or quarters, and is not one")
+    cells = data_rows(replace(cells.with_column(year, cells.labels(year)), time=year), parts)
+    blocks = []
+    for _, part in sorted(zip(months, parts)):
+        block = _joined(cells.without([*parts, *yearly]), [year], [f"{y}-{part}" for y in cells[year]])
+        blocks.append(block.with_column("value", cells[part]))
+    frame = pd.concat([block.frame for block in blocks]).sort_index(kind="stable")
+    cells = replace(blocks[0], frame=frame).noting(f"{parts[0]!r} to {parts[-1]!r} are parts of each year.")
+    return cells.noting(f"Left out, as they are by the year: {quoted(yearly)}." if yearly else "")
 
 
 def own_times(cells: Cells) -> dict[str, list[str]]:
@@ -116,43 +213,34 @@ def own_times(cells: Cells) -> dict[str, list[str]]:
     def stem(title: str) -> set[str]:
         return set(re.findall(r"[^\W\d_]+|\d+", cells.headings[title].lower())) - kind(title)
 
-    def is_like_time(title: str) -> bool:
-        found = cells.opening(title)
-        if not cells.holds_numbers(title):
-            return mostly(map(is_time, found))
-        ours = distinct_numbers(found)
-        theirs = distinct_numbers(cells.opening(cells.time or ""))
-        overlap = len(ours) and len(theirs) and ours.min() <= theirs.max() and theirs.min() <= ours.max()
-        return bool(overlap) and evenness(ours)[0]
-
-    if cells.time is None or cells.turned or cells.described or not kind(cells.time):
+    if cells.time is None or cells.row_word != "row" or not kind(cells.time):
         return {}
-    clocks = [title for title in cells.titles if kind(title) == kind(cells.time) and is_like_time(title)]
-    if len(clocks) < 2:
-        return {}
-    series: dict[str, list[str]] = {clock: [] for clock in clocks}
+    alike = {title: cells.sample(title) for title in cells.titles if kind(title) == kind(cells.time)}
+    series: dict[str, list[str]] = {
+        title: []
+        for title in alike
+        if _likeness("", alike[title], True) or evenness(distinct_numbers(alike[title]))[0]
+    }
     latest = None
     for title in cells.titles:
+        namesakes = [clock for clock in series if stem(clock) and stem(clock) <= stem(title)]
         if title in series:
             latest = title
-        elif cells.holds_numbers(title):
-            namesakes = [clock for clock in clocks if stem(clock) and stem(clock) <= stem(title)]
-            if owner := namesakes[0] if len(namesakes) == 1 else latest:
-                series[owner].append(title)
-    return series if all(series.values()) else {}
+        elif title in cells.numeric and (owner := namesakes[0] if len(namesakes) == 1 else latest):
+            series[owner].append(title)
+    return series if len(series) > 1 and all(series.values()) else {}
 
 
 def stacked(cells: Cells, own: dict[str, list[str]]) -> tuple[Cells, Array]:
     """Series with times of their own, one below another against one column of times, and each row's block."""
-    blocks = []
+    frames = []
     for clock, series in own.items():
         foreign = [title for other in own if other != clock for title in (other, *own[other])]
-        block = data_rows(replace(cells.without(foreign), time=clock, notes=()), series)
-        blocks.append(block)
-    frames = [block.frame.rename(columns={block.time: cells.time}) for block in blocks]
+        block = data_rows(replace(cells.without(foreign), time=clock), series)
+        frames.append(block.frame.rename(columns={clock: cells.time}))
+        cells = replace(cells, notes=block.notes).noting(
+            f"Read {quoted(cells.fuller(series), 3)} at {clock!r}."
+        )
     titles = [title for title in cells.titles if title not in own or title == cells.time]
     frame = pd.concat([part.reindex(columns=titles, fill_value="").astype(object) for part in frames])
-    pairs = "; ".join(f"{quoted(cells.fuller(series), 3)} at {clock!r}" for clock, series in own.items())
-    notes = (*cells.notes, *dict.fromkeys(note for block in blocks for note in block.notes))
-    joined = replace(cells, frame=frame, notes=notes).noting(f"Series have times of their own: {pairs}.")
-    return joined, np.repeat(np.arange(len(frames)), [len(part) for part in frames])
+    return replace(cells, frame=frame), np.repeat(np.arange(len(frames)), list(map(len, frames)))

@@ -38,6 +38,10 @@ TIME_NAME = re.compile(rf"(?<![^\W_])({_WORDS})s?(?![^\W_])", re.I)
 _QUALIFIER = rf"[(\[/].*|(in|of|post|since|after)[ _].*|point|id|no\.?|[dhsy]|{TIME_NAME.pattern}"
 _TIME_HEADING = re.compile(rf"(sampl\w+ |elapsed )?{TIME_NAME.pattern}([ _]?({_QUALIFIER}))?", re.I)
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_MONTH_NAME = (
+    "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?"
+    "|nov(ember)?|dec(ember)?"
+)
 _YEAR = r"(?P<y>\d{4}|\d\d)"
 _CLOCK = r"([ t,]+\d\d?:\d\d.*)?"
 _PERIODS: dict[Style, list[str]] = {
@@ -62,6 +66,7 @@ _SPELT = re.compile(rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|{_NAMED}){_CLOCK}")
 EITHER_ORDER = re.compile(rf"(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)[-/.]{_YEAR}(?P<clock>{_CLOCK})")
 WEEK = re.compile(r"(\d{4})-?w(\d\d)")
 YEAR = re.compile(r"(1[5-9]|2[01])\d\d")
+PART_OF_YEAR = re.compile(rf"({_MONTH_NAME})\.?|q[1-4]|h[12]", re.I)
 LETTER = re.compile(r"(\d{4})([a-l])")
 SEASON = re.compile(r"(?:fy ?)?(\d{4})[-/\u2013](\d\d|\d{4})")
 COUNTED = re.compile(rf"({_WORDS}|[dwmqp])[ _]?(\d+)")
