@@ -2,14 +2,13 @@
 
 import re
 from dataclasses import replace
-from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
-from nnlv_ref.tables.cells import Cells, filtered, openings, under_headings
+from nnlv_ref.tables.cells import Cells, distinct_numbers, filtered, openings, under_headings
 from nnlv_ref.tables.files import MARGIN, Row
 from nnlv_ref.tables.options import ReadOptions
 from nnlv_ref.tables.text import (
@@ -22,9 +21,7 @@ from nnlv_ref.tables.text import (
     match_names,
     mostly,
     quoted,
-    rough_number,
     tidy,
-    to_number,
     written,
 )
 from nnlv_ref.tables.time_forms import YEAR, are_years, is_time, names_time
@@ -43,15 +40,14 @@ def find_time_row(rows: list[Row], start: int, columns: list[int], options: Read
     if options.times == "down":
         return None
     headed = any(mostly(row[k] != "" and not is_time(row[k]) for k in columns) for row in rows[:start])
-    if start and not headed and _has_numbers_for_names(rows[start - 1 : MARGIN], columns, options):
-        is_clear = options.times or _is_dated(rows[start - 1], columns[1:])
-        return start - 1 if is_clear else _ask(rows[start - 1], columns[1:], options)
-    has_names = any(row[k] != "" for row in rows[start : start + MARGIN] for k in range(columns[0]))
-    if not has_names and options.times is None:
-        if not headed and _is_dated(rows[start], columns):
-            raise InputError(
-                f"time runs along row {rows[start].number}; put each series' name in the first column"
-            )
+    body = rows[start : start + MARGIN]
+    if start and not headed and _heads_codes(rows[start - 1], body, columns, options):
+        if not (options.times or _is_dated(rows[start - 1], columns[1:])):
+            raise _question(rows[start - 1], columns[1:], options)
+        return start - 1
+    if options.times is None and not any(row[k] != "" for row in body for k in range(columns[0])):
+        if not headed and _is_dated(body[0], columns):
+            raise InputError(f"time runs along row {body[0].number}; put the names in the first column")
         return None
     timed = {
         at: row.opening.lstrip("# ")
@@ -65,58 +61,50 @@ def find_time_row(rows: list[Row], start: int, columns: list[int], options: Read
         return found[0]
     if options.times == "across":
         return start - 1 if headed else start
-    has_times_down = any(mostly(is_time(row[k]) for row in rows[start:]) for k in range(columns[0]))
-    return start if not (headed or has_times_down) and _holds_times(rows[start], columns, options) else None
+    numbers = distinct_numbers([body[0][k] for k in columns])
+    steps = np.diff(numbers)
+    runs_one_way = len(numbers) >= FEWEST_TIMES and abs(np.sign(steps).sum()) == len(steps)
+    if headed or not runs_one_way or any(mostly(is_time(row[k]) for row in body) for k in range(columns[0])):
+        return None
+    # Samples are numbered 1, 2, 3, and a series may rise too, though not evenly or from zero.
+    are_times = not np.ptp(steps) or numbers.min() <= 0 or body[0][columns[0] - 1] == ""
+    if not are_times or np.array_equal(numbers, np.arange(len(numbers)) + 1):
+        raise _question(body[0], columns, options)
+    return start
 
 
-def _numbers(row: Row, columns: list[int]) -> Array:
-    return np.array([rough_number(row[k]) for k in columns if is_number(row[k])])
+def _names_time(heading: str, options: ReadOptions) -> bool:
+    return names_time(heading) or loose(heading) == loose(options.time or "?")
 
 
-def _has_numbers_for_names(rows: list[Row], columns: list[int], options: ReadOptions) -> bool:
-    """Whether a word heads numbers both ways, and nothing shows that those below it are times."""
-    top, *body = rows
+def _heads_codes(top: Row, body: list[Row], columns: list[int], options: ReadOptions) -> bool:
+    """Whether one word heads numbers both ways, and nothing shows that those below it are times."""
     corner = written(top[columns[0]])
     below = [row[columns[0]] for row in body]
-    is_time_down = names_time(corner) or loose(corner) == loose(options.time or "?") or _are_dates(below)
     is_numbered = len(columns) > FEWEST_TIMES and all(is_time(top[k]) for k in columns[1:])
-    return is_numbered and not (is_time(corner) or is_time_down) and mostly(map(is_number, below))
+    return is_numbered and not (is_time(corner) or _names_time(corner, options) or _are_dates(below))
+
+
+def _question(row: Row, columns: list[int], options: ReadOptions) -> InputError:
+    advice = options.advice(
+        ("times", "across", "if they are times"),
+        ("metadata", "FILE", "for a sheet of each sample's time and subject"),
+        ("times", "down", "if each row is a time"),
+    )
+    return InputError(f"row {row.number} may hold times, samples or series: {listed(row.cells)}{advice}")
 
 
 def _are_dates(cells: list[Cell]) -> bool:
-    numbers = np.array([to_number(cell, "point") for cell in cells if is_number(cell)], float)
-    if mostly(map(is_number, cells)):
-        return are_years(numbers) and bool((abs(np.diff(numbers)) <= LONGEST_YEAR_GAP).all())
-    return mostly(is_time(cell) and not is_number(cell) for cell in cells)
+    if not mostly(map(is_number, cells)):
+        return mostly(map(is_time, cells))
+    numbers = distinct_numbers(cells)
+    return are_years(numbers) and bool((abs(np.diff(numbers)) <= LONGEST_YEAR_GAP).all())
 
 
 def _is_dated(row: Row, columns: list[int]) -> bool:
     """Whether a row is a run of dates or years, and not a header such as Site, Year, M1, M2, M3."""
     cells = [row[k] for k in columns if row[k] != ""]
     return len(cells) >= FEWEST_TIMES and _are_dates(cells) and not names_time(written(cells[0]))
-
-
-def _holds_times(row: Row, columns: list[int], options: ReadOptions) -> bool:
-    """Whether numbers that run one way are times. They may also number samples, or be a series."""
-    numbers = _numbers(row, columns)
-    steps = np.diff(numbers)
-    if len(numbers) < FEWEST_TIMES or not ((steps >= 0).all() or (steps <= 0).all()):
-        return False
-    is_even = (steps == steps[0]).all()
-    is_clear = is_even or numbers.min() <= 0 or row[columns[0] - 1] == ""
-    if not is_clear or (is_even and numbers[0] == steps[0] == 1):
-        _ask(row, columns, options)
-    return True
-
-
-def _ask(row: Row, columns: list[int], options: ReadOptions) -> NoReturn:
-    advice = options.advice(
-        ("times", "across", "if they are times"),
-        ("metadata", "FILE", "for a sheet of each sample's time and subject"),
-        ("times", "down", "if each row is a time"),
-    )
-    numbers = listed(written(row[k]) for k in columns)
-    raise InputError(f"the numbers in row {row.number} ({numbers}) may be times, samples or series{advice}")
 
 
 def turn(rows: list[Row], at: int, options: ReadOptions, samples: list[int] | None = None) -> Cells:
@@ -126,59 +114,39 @@ def turn(rows: list[Row], at: int, options: ReadOptions, samples: list[int] | No
     """
     top = rows[at]
     first = samples[0] if samples else next((k for k, cell in enumerate(top.cells) if k and is_time(cell)), 1)
-    above = at
-    while above and _describes_samples(rows[above - 1], first):
+    above = at  # the first of the rows that describe the samples
+    while above and rows[above - 1][first] != "" and any(rows[above - 1].cells[first + 1 :]):
         above -= 1
-    columns = samples or _filled_columns(rows[above:], first)
+    filled = (k for row in rows[above:] for k, cell in enumerate(row.cells) if k >= first and cell != "")
+    columns = samples or sorted(set(filled))
     summaries = [] if samples or above < at else _summary_columns(rows[: at + 1], columns)
     columns = columns[: len(columns) - len(summaries)]
-
     series = [row for row in rows[at + 1 :] if any(is_number(row[k]) for k in columns)]
     if not series:
         raise InputError("there are no rows of numbers")
     others = [row for row in rows[at + 1 :] if not any(is_number(row[k]) for k in columns)]
     descriptions = [row for row in others if mostly(not is_missing(row[k]) for k in columns)]
-    skipped = rows[:above] + [row for row in others if row not in descriptions]
+
     body = under_headings([top[k] for k in range(columns[-1] + 1)], series)
     labels = body.titles[:first]
-    if not samples:
-        _refuse_untimed_values(body, labels, top)
+    codes = written(top[first - 1])  # values under a time that is missing or misspelt would pass for codes
+    if not samples and first > 1 and labels[-1] in body.numeric and (is_missing(codes) or YEAR.search(codes)):
+        raise InputError(f"row {top.number}, column {first}: {codes!r:.60} is not a time")
     body = filtered(body, {key: kept for key, kept in options.keep.items() if match_names(labels, [key])[0]})
-
-    corner = _label(top, first)  # it may name the times, or the series
-    if not (names_time(corner) or loose(corner) == loose(options.time or "?")):
-        corner = "time"
+    corner = _label(top, first) if _names_time(_label(top, first), options) else "time"
     heads = [("sample" if samples else corner, top)]
     heads += [(_label(row, first), row) for row in rows[above:at] + descriptions]
     cells = _change_over(body, heads, labels, columns, options)
     cells = replace(cells, notes=body.notes, kept=body.kept, time=None if samples else cells.titles[0])
-    cells = cells.noting(
-        f"Each row is a series; row {top.number} holds the {'samples' if samples else 'times'}."
-    )
-    cells = cells.noting(f"Left out, as they hold no data: {openings(skipped)}." if skipped else "")
+    cells = cells.noting(f"The {'samples' if samples else 'times'} run along row {top.number}.")
+    skipped = openings(rows[:above] + [row for row in others if row not in descriptions])
+    cells = cells.noting(skipped and f"Left out, as they hold no data: {skipped}.")
     headings = listed(f"column {k + 1} ({written(top[k])!r})" for k in summaries)
-    return cells.noting(f"Left out, as summaries after the last time: {headings}." if summaries else "")
-
-
-def _refuse_untimed_values(body: Cells, labels: list[str], top: Row) -> None:
-    """A column of values whose time is missing or misspelt would pass for a column of codes."""
-    heading = written(top[len(labels) - 1])
-    is_named = not body.numeric.issuperset(labels[:-1])
-    if is_named and labels[-1] in body.numeric and (is_missing(heading) or YEAR.search(heading)):
-        cause = f"{heading!r:.60} is not a time" if heading else "the time is missing"
-        raise InputError(f"row {top.number}, column {len(labels)}: {cause}")
-
-
-def _filled_columns(rows: list[Row], first: int) -> list[int]:
-    return sorted({k for row in rows for k, cell in enumerate(row.cells) if k >= first and cell != ""})
+    return cells.noting(headings and f"Left out, as summaries after the last time: {headings}.")
 
 
 def _label(row: Row, first: int) -> str:
     return next((written(cell).lstrip("# ") for cell in row.cells[:first] if cell != ""), "")
-
-
-def _describes_samples(row: Row, first: int) -> bool:
-    return row[first] != "" and sum(cell != "" for cell in row.cells[first:]) > 1
 
 
 def _summary_columns(top_rows: list[Row], columns: list[int]) -> list[int]:
@@ -195,9 +163,7 @@ def _summary_columns(top_rows: list[Row], columns: list[int]) -> list[int]:
     if is_summary or any(row[rest[0]] != "" for row in captions):
         return rest
     if top[rest[0]] in times:
-        raise InputError(
-            f"row {top.number}: {heading!r} heads an earlier column too; head a summary with a word"
-        )
+        raise InputError(f"{heading!r} heads an earlier column too; head a summary with a word")
     return []
 
 
@@ -205,24 +171,20 @@ def _change_over(
     body: Cells, heads: list[tuple[str, Row]], labels: list[str], columns: list[int], options: ReadOptions
 ) -> Cells:
     """A column for each of `heads` and for each series. A column of subjects stacks their tables."""
-    subject = next(iter(match_names(labels, [options.subject or "?"])[0]), None)
-    owners = body.labels(subject) if subject else np.full(len(body.frame), "", object)
-    names = _series_names(body, [title for title in labels if title != subject], owners, options)
+    subject = match_names(labels, [options.subject or "?"])[0]
+    owners = body.labels(subject[0]) if subject else np.full(len(body.frame), "", object)
+    names = _series_names(body, [title for title in labels if title not in subject], owners, options)
     series = list(pd.unique(names))
     if len(series) > MOST_SERIES:
         raise InputError(f"the table has {len(series):,} series, and the limit is {MOST_SERIES:,}")
     values = pd.DataFrame(body.frame.to_numpy()[:, columns], names, dtype=object)
-    turned = []
-    for owner in pd.unique(owners):
-        owner_cell = [owner] if subject else []
-        block = values[owners == owner].reindex(series, fill_value="").to_numpy().T
-        for k, cells in zip(columns, block):
-            head_cells = [row[k] for _, row in heads]
-            turned.append(Row(k + 1, [*head_cells, *owner_cell, *cells]))
-    headings = [heading for heading, _ in heads]
-    if subject:
-        headings.append(subject)
-    return replace(under_headings([*headings, *series], turned, "row"), row_word="column", column_word="row")
+    rows = [
+        Row(k + 1, [*(row[k] for _, row in heads), *([owner] if subject else []), *cells])
+        for owner in pd.unique(owners)
+        for k, cells in zip(columns, values[owners == owner].reindex(series, fill_value="").to_numpy().T)
+    ]
+    headings = [*(heading for heading, _ in heads), *subject, *series]
+    return replace(under_headings(headings, rows, "row"), row_word="column", column_word="row")
 
 
 def _series_names(body: Cells, labels: list[str], owners: Array, options: ReadOptions) -> Array:
@@ -232,9 +194,7 @@ def _series_names(body: Cells, labels: list[str], owners: Array, options: ReadOp
     if not filled:
         raise InputError("the rows have no names; put each series' name in the first column")
     for title in sorted(filled, key=lambda title: title in body.numeric):
-        names = np.array(
-            [tidy(cell) or f"row {number}" for number, cell in body.frame[title].items()], object
-        )
+        names = np.array([tidy(cell) or f"row {k}" for k, cell in body.frame[title].items()], object)
         repeated = pd.MultiIndex.from_arrays([owners, names]).duplicated()
         if not repeated.any():
             return names
@@ -243,7 +203,5 @@ def _series_names(body: Cells, labels: list[str], owners: Array, options: ReadOp
         raise InputError(f"duplicate row name {names[repeated][0]!r}; give each series its own")
     title = min(varied, key=lambda title: (title == options.names, len(set(body.labels(title)))))
     held = pd.unique(body.labels(title))
-    advice = options.advice(
-        ("keep", f"{title}={held[0]}", "for one of them"), ("subject", title, "for one model of all")
-    )
+    advice = options.advice(("keep", f"{title}={held[0]}", "for one"), ("subject", title, "for all"))
     raise InputError(f"no one column names the rows: {body.column(title)} holds {quoted(held)}{advice}")

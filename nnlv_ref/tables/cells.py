@@ -106,7 +106,7 @@ class Cells:
 
     def fuller(self, titles: list[str]) -> list[str]:
         """Those of the columns that have at least half as many cells as the fullest."""
-        counts = (self.frame[titles].to_numpy() != "").sum(axis=0)
+        counts = np.array([np.count_nonzero(self[title] != "") for title in titles])
         return list(compress(titles, 2 * counts >= counts.max(initial=0)))
 
     def varies(self, title: str) -> bool:
@@ -126,23 +126,30 @@ def as_numbers(column: Array, mark: Decimal) -> Array:
             values = np.where(column == "", np.nan, column).astype(float)
             if not (abs(values) >= HUGE).any():
                 return values
+    return each(lambda cell: to_number(cell, mark), column, float)
 
-    def value_of(cell: Cell) -> float:
-        value = to_number(cell, mark)
-        return np.inf if value is None else value
 
-    return each(value_of, column, float)
+def distinct_numbers(cells: list[Cell]) -> Array:
+    """The distinct numbers among the cells, in order of first appearance."""
+    distinct = np.array(list(dict.fromkeys(filter(is_number, cells))), object)
+    values = as_numbers(distinct, "point")
+    values = values if np.isfinite(values).all() else as_numbers(distinct, "comma")
+    return values[np.isfinite(values)]
+
+
+def evenness(values: Array) -> tuple[bool, bool]:
+    """Whether values mostly run one way, and whether they do so mostly in equal steps."""
+    steps = np.diff(values).round(9)
+    ordered = mostly(steps > 0) or mostly(steps < 0)
+    return ordered, ordered and 3 * max(Counter(steps).values()) > 2 * len(steps)
 
 
 def _respelt(names: Array) -> Array:
     """Names with their rare spellings mended. Two that are both common, as Aa and AA may be, stay apart."""
     counts = Counter(names)
-    usual: dict[str, str] = {}
-    mended = {}
-    for name, count in counts.most_common():
-        common = usual.setdefault(loose(name), name)
-        mended[name] = common if 2 * count < counts[common] else name
-    return each(mended.__getitem__, names)
+    usual = {loose(name): name for name in sorted(counts, key=counts.__getitem__)}
+    rare = {name for name in counts if 2 * counts[name] < counts[usual[loose(name)]]}
+    return each(lambda name: usual[loose(name)] if name in rare else name, names)
 
 
 def under_headings(names: Sequence[Cell], rows: Sequence[Row], line: str = "column") -> Cells:
@@ -180,7 +187,7 @@ def filtered(cells: Cells, keep: Mapping[str, object]) -> Cells:
         cells = cells.with_column(title, labels)
         matching = np.isin(keys, list(map(loose, wanted)))
         count = f"{matching.sum():,} of {len(matching):,} {cells.row_word}s"
-        cells = replace(cells.rows(matching), kept=(*cells.kept, column))
+        cells = replace(cells.rows(matching), kept=(*cells.kept, column, title))
         cells = cells.noting(f"Kept the {count} in which {title!r} is {' or '.join(map(repr, wanted))}.")
     return cells
 

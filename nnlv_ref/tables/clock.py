@@ -94,7 +94,11 @@ def count_time(moments: Sequence[datetime], style: Style) -> tuple[Array, Clock]
     monthly = one_a_month and np.ptp(days) <= WANDERING
     if monthly or style not in ("date", "instant"):
         return _count_months(months, days, style)
-    return _count_seconds(seconds, usual, style)
+    unit = next((unit for unit, length in SECONDS.items() if usual >= length), "second")
+    if unit == "week" and usual % SECONDS[unit]:
+        unit = "day"
+    offset = int(seconds.min() % SECONDS[unit])
+    return (seconds - offset) / SECONDS[unit], Clock(unit, style, offset=offset)
 
 
 def _count_months(months: Array, days: list[int], style: Style) -> tuple[Array, Clock]:
@@ -106,11 +110,3 @@ def _count_months(months: Array, days: list[int], style: Style) -> tuple[Array, 
         offset = int(months[0] % MONTHS[unit])
     day = max(days) if max(days) > SHORTEST_MONTH else int(np.median(days))
     return (months - offset) / MONTHS[unit], Clock(unit, style, day, offset)
-
-
-def _count_seconds(seconds: Array, usual_step: float, style: Style) -> tuple[Array, Clock]:
-    unit = next((unit for unit, length in SECONDS.items() if usual_step >= length), "second")
-    if unit == "week" and usual_step % SECONDS[unit]:
-        unit = "day"
-    offset = int(seconds.min() % SECONDS[unit])
-    return (seconds - offset) / SECONDS[unit], Clock(unit, style, offset=offset)

@@ -29,8 +29,8 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # strictest first; a few names cannot
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _ACCENTED_WORD = re.compile(r"\w{0,20}[^\x00-\x7f]\w{0,20}")
 _GARBLED = re.compile(r"[^\x00-\x7f\s]{3,}")  # no Western word has three accents in a row
-_CORNER = r"\$?([A-Z]{1,3})\$?([1-9]\d{0,6})"
-_RANGE = re.compile(rf"{_CORNER}(?::{_CORNER})?")
+
+_RANGE = re.compile(r"([A-Z]{1,3})([1-9]\d{0,6})(?::([A-Z]{1,3})([1-9]\d{0,6}))?")
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def read_cells(
     [['1998a', '0.52'], ['1998b', '0.47']]
     """
     with blame(path):
-        match = _RANGE.fullmatch(cells.strip().upper())
+        match = _RANGE.fullmatch(cells.strip().upper().replace("$", ""))
         if not match:
             raise InputError(f"{cells!r:.60} is not a range of cells such as 'B2:L12'")
         left, right = sorted(_column(letters) for letters in (match[1], match[3] or match[1]))
@@ -122,27 +122,23 @@ def _decode(content: bytes, options: ReadOptions) -> tuple[str, str]:
 
     valid = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
     found = min(valid, key=lambda match: ENCODINGS.index(match.encoding), default=None)
-    advice = options.advice(
-        ("encoding", "NAME", "(cp1250 is Central European, cp1251 Cyrillic, cp1253 Greek)")
-    )
-    if (
-        found is None
-        or "\0" in (text := str(found))
-        or (found.encoding == "cp1252" and _GARBLED.search(text))
-    ):
+    advice = options.advice(("encoding", "NAME", "(Central European cp1250, Cyrillic cp1251, Greek cp1253)"))
+    text = str(found)
+    if found is None or "\0" in text or (found.encoding == "cp1252" and _GARBLED.search(text)):
         raise InputError(f"this is not text in UTF-8, nor a workbook named {listed(WORKBOOKS)}{advice}")
-    word = found.encoding == "cp1252" and _ACCENTED_WORD.search(text)
-    return text, f"cp1252, which may misspell {word[0]!r}{advice}" if word else found.encoding.replace(
-        "_", "-"
-    )
+    if found.encoding == "cp1252" and (word := _ACCENTED_WORD.search(text)):
+        return text, f"cp1252, which may misspell {word[0]!r}{advice}"
+    return text, found.encoding.replace("_", "-").upper()
 
 
 def _text(content: bytes, options: ReadOptions) -> Sheet:
     text, encoding = _decode(content, options)
-    sample = [line for line in islice(io.StringIO(text, None), MARGIN) if line.strip() and line[0] != "#"]
+    lines = islice(io.StringIO(text, None), MARGIN)
+    sample = [line.strip(" ") for line in lines if line.strip() and line[0] != "#"]
     rows: list[Row] = []
     try:
-        separator = next((mark for mark in SEPARATORS if _separates(mark, sample)), ",")
+        splits = {mark: [next(csv.reader([line], delimiter=mark)) for line in sample] for mark in SEPARATORS}
+        separator = next((mark for mark in splits if mostly(len(cells) > 1 for cells in splits[mark])), ",")
         reader = csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True)
         for cells in reader:
             if "".join(cells).count("\n") > MOST_LINE_BREAKS:  # the rows that it has swallowed would be lost
@@ -156,10 +152,6 @@ def _text(content: bytes, options: ReadOptions) -> Sheet:
     return Sheet(rows, separator, f"Read as text separated by {SEPARATORS[separator]}, in {encoding}.")
 
 
-def _separates(mark: str, lines: list[str]) -> bool:
-    return mostly([len(next(csv.reader([line.strip(" ")], delimiter=mark))) > 1 for line in lines])
-
-
 def _workbook(content: bytes, options: ReadOptions) -> Sheet:
     """The sheet that is asked for, or else the first visible one that is more than a cover page."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -171,27 +163,23 @@ def _workbook(content: bytes, options: ReadOptions) -> Sheet:
         visible = [found.name for found in sheets if found.visible == SheetVisibleEnum.Visible]
         wanted = visible if options.sheet is None else match_names(names, [options.sheet])[0]
         if not wanted:
-            raise InputError(
-                f"there is no sheet {options.sheet or 'in view'!r}; the sheets are {listed(names, 20)}"
-            )
+            raise InputError(f"there is no sheet {options.sheet or ''!r}; the sheets are {listed(names, 20)}")
         tables = {}
         for name in wanted:
             found = book.get_sheet_by_name(name, load_merged_cells=False)
             check_size(found.height - MARGIN, found.width)
             cells = ([as_cell(value) for value in row] for row in found.to_python(skip_empty_area=False))
             tables[name] = [Row(k, row) for k, row in enumerate(cells, 1) if any(c != "" for c in row)]
-            if _holds_series(tables[name]):
+            numbers = sum(isinstance(cell, float) for row in tables[name][:MARGIN] for cell in row.cells)
+            if numbers >= FEWEST_NUMBERS:
                 break
+        else:
+            name = max(tables, key=lambda name: len(tables[name]))
     except CalamineError as error:
         raise InputError(f"cannot be opened as a workbook: {error}") from error
-    name = max(tables, key=lambda name: (_holds_series(tables[name]), len(tables[name])))
     others = [other for other in names if other != name]
     rest = f" Not read: {listed(others)}{options.advice(('sheet', 'NAME', 'for another'))}." if others else ""
     return Sheet(tables[name], "", f"Read sheet {name!r}.{rest}")
-
-
-def _holds_series(rows: list[Row]) -> bool:
-    return sum(isinstance(cell, float) for row in rows[:MARGIN] for cell in row.cells) >= FEWEST_NUMBERS
 
 
 def as_cell(value: object) -> Cell:

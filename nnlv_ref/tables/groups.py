@@ -11,11 +11,10 @@ import pandas as pd
 
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
-from nnlv_ref.tables.cells import Cells, as_numbers
+from nnlv_ref.tables.cells import Cells, as_numbers, evenness
 from nnlv_ref.tables.clock import MONTHS, Clock
 from nnlv_ref.tables.options import Decimal, ReadOptions, is_none
 from nnlv_ref.tables.text import find_name, find_names, match_names, quoted
-from nnlv_ref.tables.time_columns import evenness
 from nnlv_ref.tables.time_forms import names_time
 from nnlv_ref.tables.times import Times
 
@@ -121,7 +120,7 @@ def find_groups(
 
     measured = {*asked, *numeric[JUDGED_SERIES:], *(values if len(values) == 1 else [])}
     labels = list(_find_labels(cells, [title for title in free if title not in measured], times.clock))
-    while dividing := _dividing(rows, labels, times.clock):
+    while dividing := labels and _dividing(rows, labels, times.clock):
         values = [title for title in values if title not in (label.title for label in dividing)]
         label = _finest(rows, dividing)
         varying = _varying(cells, values, label.codes)
@@ -164,9 +163,8 @@ def _find_labels(cells: Cells, titles: list[str], clock: Clock) -> Iterator[Labe
     leading = cells.described or cells.titles[: cells.titles.index(cells.time or cells.titles[0])]
     for title in titles:
         numeric = title in cells.numeric and title not in cells.described
-        if 1 < len(pd.unique(cells[title])) <= len(cells.frame) / (3 if numeric else 1) and not names_time(
-            title
-        ):
+        most = len(cells.frame) / (3 if numeric else 1)
+        if 1 < len(pd.unique(cells[title])) <= most and not names_time(title):
             codes, distinct = pd.factorize(cells.labels(title))
             names = [name for name in distinct if name]
             stems = {re.sub(r"(\d+|\w)$", "", name) for name in names}
@@ -205,9 +203,7 @@ def _finest(rows: Trajectories, labels: list[Label]) -> Label:
 
 def _crossing(rows: Trajectories, label: Label, others: list[Label]) -> list[Label]:
     """The labels that divide this one's groups further."""
-    return [
-        other for other in others if other is not label and rows.within(label.codes).parallel(other.codes)
-    ]
+    return [other for other in others if rows.within(label.codes).parallel(other.codes)]
 
 
 def _subject(rows: Trajectories, dividing: list[Label], may_be_long: bool) -> Label | None:
@@ -226,10 +222,8 @@ def _subject(rows: Trajectories, dividing: list[Label], may_be_long: bool) -> La
 def _names_series(rows: Trajectories, label: Label, groups: Groups, options: ReadOptions) -> bool:
     """Whether the groups beside one column of values can only be a long table's series."""
     is_asked_for = groups.values or match_names(label.names, options.columns)[0]
-    may_be_subjects = (
-        label.numeric or _EXPERIMENT.fullmatch(label.title) or (label.leads and not groups.subject)
-    )
-    return bool(is_asked_for) or (rows.parallel(label.codes) and not may_be_subjects)
+    may_be_subjects = _EXPERIMENT.fullmatch(label.title) or (label.leads and not groups.subject)
+    return bool(is_asked_for) or (rows.parallel(label.codes) and not (label.numeric or may_be_subjects))
 
 
 def _ask(cells: Cells, label: Label, groups: Groups, varying: list[str], options: ReadOptions) -> NoReturn:
@@ -251,6 +245,8 @@ def _ask(cells: Cells, label: Label, groups: Groups, varying: list[str], options
 
 def _refuse_unnamed_groups(cells: Cells, rows: Trajectories, titles: list[str], options: ReadOptions) -> None:
     """Refuse to merge rows that belong to several trajectories, where no label says which."""
+    if not rows.repeat and (np.diff(rows.t) >= 0).all():
+        return
     steps = pd.Series(rows.t).groupby(rows.known).diff()
     restarts = steps * np.sign(np.sign(steps).sum()) < 0
     runs = restarts.groupby(rows.known).cumsum().to_numpy()

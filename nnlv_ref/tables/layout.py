@@ -1,23 +1,39 @@
-"""Where the table lies in a sheet: its header, which way time runs, and which rows hold data."""
+"""Where the data lie: the header, which way time runs, any sample sheet, and the rows that hold data."""
 
 import re
+from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
+from statistics import mode
 
 import numpy as np
 import pandas as pd
 
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError
-from nnlv_ref.tables.across import find_time_row, turn
-from nnlv_ref.tables.cells import Cells, each, filtered, openings, under_headings
-from nnlv_ref.tables.files import MARGIN, Row, with_corner
+from nnlv_ref.support.errors import InputError, blame
+from nnlv_ref.tables.across import MOST_SAMPLE_ROWS, find_time_row, turn
+from nnlv_ref.tables.cells import Cells, each, filtered, openings, titled, under_headings
+from nnlv_ref.tables.files import MARGIN, Row, read_sheet, with_corner
 from nnlv_ref.tables.options import ReadOptions
-from nnlv_ref.tables.samples import join_samples
 from nnlv_ref.tables.shares import ROUNDED_SUM
-from nnlv_ref.tables.text import Cell, as_name, is_missing, is_number, loose, mostly, rough_number, written
+from nnlv_ref.tables.text import (
+    Cell,
+    as_name,
+    is_missing,
+    is_number,
+    listed,
+    loose,
+    mostly,
+    quoted,
+    rough_number,
+    tidy,
+    written,
+)
 from nnlv_ref.tables.time_forms import PART_OF_YEAR, YEAR, is_time, names_time, read_moment
 
 FEWEST_PARTS = 4  # headings such as H1 and H2 may as well be two products
+MOST_LABELS = 4  # columns, among which the samples' names are looked for
+_SAMPLE = re.compile(r"sample[ _.-]?(id|name)?", re.I)
 _UNIT = re.compile(r"[(\[].*[)\]]|%|percent|units?|count|text|number|y+-m+(-d+)?", re.I)
 
 
@@ -35,7 +51,7 @@ def find_table(rows: list[Row], options: ReadOptions) -> Cells:
     if start is None:
         raise InputError("there are no rows of numbers")
     if options.metadata:
-        cells = join_samples(rows, options)
+        cells = _join_samples(rows, options)
     elif (time_row := find_time_row(rows, start, columns, options)) is not None:
         cells = turn(rows, time_row, options)
     else:
@@ -91,18 +107,71 @@ def _under_header(rows: list[Row], start: int, columns: list[int]) -> Cells:
         cells = under_headings([], rows[start:]).noting("There is no header.")
     else:
         first, *names = rows[at].cells
-        _check_widths(rows[at + 1 :], 1 + len(names))
+        width = len(rows[at].cells)
+        for row in rows[at + 1 :]:
+            if len(row.cells) > width and is_number(row[width]) and any(map(is_number, row.cells[:width])):
+                cause = "does a number hold the separator, or does a column lack its name?"
+                raise InputError(f"row {row.number} has {len(row.cells)} cells, the header {width}; {cause}")
         cells = under_headings([written(first).lstrip("# "), *names], rows[at + 1 :])
     return cells.noting(f"Left out above the table: {openings(rows[:at])}." if at else "")
 
 
-def _check_widths(rows: list[Row], width: int) -> None:
-    for row in rows:
-        if len(row.cells) > width and is_number(row[width]) and any(map(is_number, row.cells[:width])):
-            raise InputError(
-                f"row {row.number} has {len(row.cells)} cells and the header has {width}; does a number hold "
-                "the separator, or does a column lack its name?"
-            )
+def _join_samples(rows: list[Row], options: ReadOptions) -> Cells:
+    """The counts with a row for each sample, after the columns of the sample sheet."""
+    path = Path(options.metadata or "")
+    with blame(path):
+        sheet = _under_first_full_row(read_sheet(path, replace(options, sheet=None)).rows)
+    key = next(filter(_SAMPLE.fullmatch, sheet.titles), sheet.titles[0])
+    described = sheet.frame.set_axis(each(loose, sheet[key])).drop(columns=key).drop("", errors="ignore")
+    if len(twice := described.index[described.index.duplicated()]):
+        raise InputError(f"{path.name} lists sample {twice[0]!r} twice")
+
+    counts, names = _by_sample(rows, set(described.index), options)
+    samples = each(tidy, counts[names])
+    keys = pd.Index(each(loose, samples))
+    known = keys.isin(described.index)
+    counts = counts.without([names]).rows(known)
+    headings = titled([*described.columns, *(counts.headings[title] or title for title in counts.titles)])
+    block = np.hstack([described.loc[keys[known]], counts.frame])
+    frame = pd.DataFrame(block, list(map(repr, samples[known])), list(headings), object)
+    from_sheet = tuple(headings)[: described.shape[1]]
+    cells = replace(counts, frame=frame, headings=headings, described=from_sheet, row_word="sample")
+    cells = cells.noting(f"{known.sum():,} samples are matched to column {key!r} of {path.name}.")
+    if not known.all():
+        cells = cells.noting(f"Left out, as the sample sheet does not list them: {quoted(samples[~known])}.")
+    absent = quoted(described.index.difference(keys, sort=False))
+    return cells.noting(absent and f"In the sample sheet, but without counts: {absent}.")
+
+
+def _under_first_full_row(rows: list[Row]) -> Cells:
+    """The rows below any titles and the header, without comments such as QIIME's #q2:types."""
+    if len(rows) < 2:
+        raise InputError("there must be a header, and a row for each sample")
+    widths = [sum(cell != "" for cell in row.cells) for row in rows[:MARGIN]]
+    at = next(k for k, width in enumerate(widths) if width + (rows[k][0] == "") >= mode(widths))
+    first, *names = rows[at].cells
+    body = [row for row in rows[at + 1 :] if not row.opening.startswith("#")]
+    return under_headings([written(first).lstrip("# "), *names], body)
+
+
+def _by_sample(rows: list[Row], samples: set[str], options: ReadOptions) -> tuple[Cells, str]:
+    """The counts with a row for each sample, whichever way they run, and the column of samples' names."""
+    along = [len(samples.intersection(map(loose, row.cells[1:]))) for row in rows[:MOST_SAMPLE_ROWS]]
+    down = [len(samples.intersection(loose(row[k]) for row in rows)) for k in range(MOST_LABELS)]
+    if max(*down, *along) < 2:
+        raise InputError(f"no rows or columns are named as the samples are: {listed(sorted(samples))}")
+    if options.times == "down" or (options.times is None and max(down) > max(along)):
+        counts = _under_first_full_row(with_corner(rows, 0))
+        return counts, counts.titles[down.index(max(down))]
+    at = along.index(max(along))
+    if loose(rows[at][0]) in samples:
+        rows = with_corner(rows, at)
+    if loose(rows[at][0]) in samples:
+        raise InputError(f"the first column is sample {rows[at].opening!r}; put the series' names before it")
+    named = [k for k, cell in enumerate(rows[at].cells) if k and cell != ""]
+    columns = [k for k in named if any(is_number(row[k]) for row in rows[at + 1 : at + MARGIN])]
+    counts = turn(rows, at, options, columns or named)
+    return counts, counts.titles[0]
 
 
 def data_rows(cells: Cells, series: list[str]) -> Cells:
@@ -111,25 +180,20 @@ def data_rows(cells: Cells, series: list[str]) -> Cells:
     series = cells.fuller(series)  # side notes may run on below the table
     values = cells.frame[series].to_numpy()
     when = cells[cells.time] if cells.time else np.full(len(block), "", object)
-    has_time = (
-        each(is_time, when, bool) if cells.time else np.vectorize(is_number, [bool])(values).any(axis=1)
-    )
+    has_time = each(is_time, when, bool) if cells.time else np.frompyfunc(is_number, 1, 1)(values).any(axis=1)
     keep = has_time & ~each(_is_comment, block[:, 0], bool)
     if not keep.any():
         raise InputError(f"{when[0]!r:.60} is not a time" if any(when) else "there are no rows of numbers")
     first, last = np.flatnonzero(keep)[[0, -1]]
-    keep[last] = bool(cells.time) or not _sums_up(values, keep, last)
+    if not (cells.time or is_number(block[last, 0])):  # with no times, only its numbers give a total away
+        keep[last] = not _sums_up(values, keep, last)
     header = [loose(cells.headings[title]) for title in series]
     asides = [Row(cells.frame.index[k], block[k]) for k in np.flatnonzero(~keep)]
     for k, row in zip(np.flatnonzero(~keep), asides):
         if first < k < last and names_time(written(when[k])) and list(map(loose, values[k])) != header:
             raise InputError(f"{cells.row(k)} heads another table; keep each in a file or a sheet of its own")
         has_numbers = any(map(is_number, values[k])) and not _is_comment(row.opening)
-        is_footer = (
-            k > last
-            and not re.search(r"\d", when[k])
-            and (when[k] or not is_number(row.opening) or k == len(block) - 1)
-        )
+        is_footer = k > last and (not re.search(r"\d", when[k]) if when[k] else k == len(block) - 1)
         if has_numbers and not (is_footer or _sums_up(values, keep, k)):
             cause = f"{when[k]!r:.60} is not a time" if when[k] else "the time is missing"
             raise InputError(f"{cells.row(k)}: {cause}")
@@ -145,8 +209,8 @@ def _sums_up(values: Array, is_data: Array, at: int | np.integer) -> bool:
     row = each(rough_number, values[at], float)
     for rows in (*runs[max(above - 1, 0) : above + 1], others):
         numbers = pd.DataFrame(values[rows]).map(rough_number)
-        is_summary = np.isclose(row, [numbers.sum(), numbers.mean()], rtol=ROUNDED_SUM).any(axis=0)
-        if len(rows) > 1 and mostly(is_summary[~np.isnan(row)]):
+        matches = np.isclose(row, [numbers.sum(), numbers.mean()], rtol=ROUNDED_SUM)
+        if len(rows) > 1 and mostly(matches[:, ~np.isnan(row)].any(axis=0)):
             return True
     return False
 

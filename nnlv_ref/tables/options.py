@@ -19,20 +19,12 @@ _LISTS = ("inputs", "exclude", "columns")
 
 
 def spell_option(option: str, value: str) -> str:
-    """An option as a command takes it.
-
-    >>> spell_option("keep", "Country=New Zealand")
-    '--keep "Country=New Zealand"'
-    """
+    """An option as a command takes it."""
     return f"--{option} {value}" if re.fullmatch(r"[\w=,.+-]+", value) else f'--{option} "{value}"'
 
 
 def spell_key(option: str, value: str) -> str:
-    """An option as a key of a TOML table.
-
-    >>> spell_key("keep", "Entity=Arland")
-    'keep = { "Entity" = "Arland" }'
-    """
+    """An option as a key of a TOML table."""
     if option == "keep":
         column, kept = (json.dumps(part, ensure_ascii=False) for part in value.split("=", 1))
         return f"keep = {{ {column} = {kept} }}"
@@ -44,9 +36,8 @@ def spell_argument(option: str, value: str) -> str | None:
     if option == "keep":
         column, kept = value.split("=", 1)
         return f"keep={ {column: kept}!r}"
-    if option in ("metadata", "times"):
-        return None
-    return f"{option}={[value] if option in _LISTS else value!r}"
+    is_offered = option not in ("metadata", "times")
+    return f"{option}={[value] if option in _LISTS else value!r}" if is_offered else None
 
 
 @dataclass(frozen=True)
@@ -90,11 +81,8 @@ class ReadOptions:
 
     def advice(self, *ways: Way, opening: str = ";") -> str:
         """The end of a message, from each way out that the caller offers."""
-        offered = [
-            f"{spelt} {purpose}".strip()
-            for option, value, purpose in ways
-            if (spelt := self.spell(option, value))
-        ]
+        spelt = [(self.spell(option, value), purpose) for option, value, purpose in ways]
+        offered = [f"{option} {purpose}".strip() for option, purpose in spelt if option]
         return f"{opening} give {', or '.join(offered)}" if offered else ""
 
 

@@ -70,12 +70,8 @@ def read_frame(frame: pd.DataFrame | pd.Series, **options: Any) -> Table:
         for name, column in frame.items()
     ]
     is_default = frame.index.name is None and frame.index.dtype.kind in "iu"
-    has_times = (
-        settled.time
-        or settled.names
-        or any(TIME_NAME.fullmatch(name) or _is_dated(column) for name, column in columns)
-    )
-    depth = 0 if is_default and has_times else frame.index.nlevels
+    has_times = any(TIME_NAME.fullmatch(name) or _is_dated(column) for name, column in columns)
+    depth = 0 if is_default and (has_times or settled.time or settled.names) else frame.index.nlevels
     for k in reversed(range(depth)):
         level = pd.Series(frame.index.get_level_values(k))
         columns.insert(0, (str(level.name or ("time" if k == depth - 1 else "subject")), level))
@@ -85,9 +81,8 @@ def read_frame(frame: pd.DataFrame | pd.Series, **options: Any) -> Table:
     block = np.column_stack([_cells(column) for column in by_title.values()])
     cells = Cells(pd.DataFrame(block, range(1, len(frame) + 1), list(headings), object), headings)
     if not settled.time and (levels := cells.titles[:depth]):
-        time = max(
-            levels[::-1], key=lambda title: (_is_dated(by_title[title]), bool(TIME_NAME.search(title)))
-        )
+        ranks = {title: (_is_dated(by_title[title]), bool(TIME_NAME.search(title))) for title in levels}
+        time = max(reversed(levels), key=ranks.__getitem__)
         others = [title for title in levels if title not in (time, settled.names)]
         settled = replace(settled, subject=settled.subject or ",".join(others) or None)
         cells = replace(cells, time=time)
@@ -110,9 +105,7 @@ def _cells(column: pd.Series) -> Array:
         return np.where(np.isnan(values), "", values.astype(object))
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.start_time
-    return np.array(
-        ["" if missing else as_cell(value) for value, missing in zip(column, column.isna())], object
-    )
+    return np.array(["" if gap else as_cell(value) for value, gap in zip(column, column.isna())], object)
 
 
 def _tabulate(cells: Cells, separator: str, options: ReadOptions) -> Table:
@@ -129,16 +122,15 @@ def _tabulate(cells: Cells, separator: str, options: ReadOptions) -> Table:
     mark = decimal_mark(cells, likely, separator, options)
     times = read_times(cells, mark, options) if cells.time else _row_numbers([blocks])
 
-    groups = find_groups(
-        cells, times, blocks, [title for title in free if not numbers_rows(cells, title)], mark, options
-    )
+    telling = [title for title in free if not numbers_rows(cells, title)]
+    groups = find_groups(cells, times, blocks, telling, mark, options)
     subject = _labels(cells, groups.subject)
-    names = _labels(cells, [groups.names]) if groups.names else None
+    keys = [subject, _labels(cells, [groups.names])] if groups.names else [subject]
     if cells.time:
         cells = cells.noting(f"Time is {cells.column(cells.time)}, read as {times.kind}.")
     else:
         cells = cells.noting("There is no column of times, so rows count as evenly spaced and oldest first.")
-        times = _row_numbers([subject] if names is None else [subject, names])
+        times = _row_numbers(keys)
     if groups.subject:
         cells = cells.noting(f"Subjects are named by {quoted(groups.subject)}: {quoted(pd.unique(subject))}.")
     if groups.names:
@@ -146,13 +138,11 @@ def _tabulate(cells: Cells, separator: str, options: ReadOptions) -> Table:
     else:  # in a long table, these may be among the names
         find_names(cells.titles, [*unknown_inputs, *unknown_excluded])
 
-    labels = [*groups.labels, *match_names(free, cells.kept)[0]]
-    u, notes = read_series(
-        cells, [title for title in free if title not in labels], groups.values, times.t, mark, options
-    )
+    free = [title for title in free if title not in (*groups.labels, *cells.kept)]
+    u, notes = read_series(cells, free, groups.values, times.t, mark, options)
     v, input_notes = read_inputs(cells, inputs, separator, options)
     cells = replace(cells, notes=(*cells.notes, *notes, *input_notes))
-    table = _reshape(cells, times, subject, names, (u, v), options)
+    table = _reshape(cells, times, keys, u, v, options)
     if groups.names:
         table = _among_names(table, unknown_inputs, unknown_excluded, options)
     elif options.absent == "zero":
@@ -188,18 +178,11 @@ def _row_numbers(keys: list[Array]) -> Times:
     return Times(t.astype(float), list(map(str, t)), Clock("row"), "")
 
 
-def _reshape(
-    cells: Cells,
-    times: Times,
-    subject: Array,
-    names: Array | None,
-    values: tuple[Any, Any],
-    options: ReadOptions,
-) -> Table:
-    """The series and inputs by subject and time, with repeats averaged. A value with no row is ABSENT."""
-    u, v = values
-    subject, subjects = pd.factorize(subject)
-    series, titles = (np.zeros(len(u), int), u.columns) if names is None else pd.factorize(names)
+def _reshape(cells: Cells, times: Times, keys: list[Array], u: Any, v: Any, options: ReadOptions) -> Table:
+    """Series `u` and inputs `v` by subject and time. `keys` give each row's subject, and any series."""
+    subject, subjects = pd.factorize(keys[0])
+    is_long = len(keys) > 1
+    series, titles = pd.factorize(keys[1]) if is_long else (np.zeros(len(u), int), u.columns)
     moment = [subject, times.t]
     grouped = u.groupby([*moment, series])
     repeated = (grouped.transform("count") > 1).any(axis=1).to_numpy()
@@ -217,7 +200,7 @@ def _reshape(
     labels = pd.Series(times.labels).groupby(moment).first()
     if len(labels) * len(titles) > MOST_CELLS:
         raise InputError(f"the table has more values than the limit of {MOST_CELLS:,}")
-    means = grouped.mean() if names is None else grouped.mean().unstack(fill_value=ABSENT)
+    means = grouped.mean().unstack(fill_value=ABSENT) if is_long else grouped.mean()
     return Table(
         names=tuple(titles),
         t=labels.index.get_level_values(1).to_numpy(float, copy=True),
@@ -264,9 +247,8 @@ def _meaning_of_absence(table: Table, absent: Array, options: ReadOptions) -> st
     if are_counts and not (np.fmax(before, after) > SMALL_COUNT).any():
         return "zero"
     has_ended = absent & by_subject.bfill().isna().to_numpy()
-    doubtful = (before <= FADED * np.fmax.reduce(table.u)) | (
-        are_counts & (has_ended | (before <= SMALL_COUNT))
-    )
+    has_faded = before <= np.fmax(FADED * np.fmax.reduce(table.u), SMALL_COUNT if are_counts else 0)
+    doubtful = has_faded | (has_ended & are_counts)
     if not doubtful.any() or find_whole(table.u):  # a missing share is what its row lacks
         return "missing"
     row, k = np.argwhere(doubtful)[0]

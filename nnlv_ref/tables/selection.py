@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import numpy as np
 import pandas as pd
 
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError, require_one_of
+from nnlv_ref.tables import time_forms as forms
 from nnlv_ref.tables.clock import MONTHS, MONTHS_IN, SECONDS, Clock, month_number
 from nnlv_ref.tables.options import Period
 from nnlv_ref.tables.shares import ROUNDING, find_whole
@@ -24,7 +25,6 @@ from nnlv_ref.tables.tidying import (
     without_side_notes,
     without_totals,
 )
-from nnlv_ref.tables.time_forms import period
 
 DEFAULT_TOP = 8  # a table of more than WIDE series is cut to this many
 OVER_WHOLE = 1.01  # times --whole: what a row of rounded shares may add up to
@@ -73,9 +73,7 @@ def select(table: Table, choice: Choice) -> Table:
     table = without_constants(table, wanted, whole)
     if not wanted and (choice.top or len(table.names) > WIDE):
         wanted = _largest(table, choice.top or DEFAULT_TOP, whole)
-        table = table.noting(
-            f"Of {len(table.names):,} series, the {len(wanted)} largest are fitted (see --top)."
-        )
+        table = table.noting(f"Only the {len(wanted)} largest series are fitted (see --top and --columns).")
     if wanted and whole:
         table = _with_remainder(table, wanted, whole)
     elif wanted:
@@ -105,15 +103,16 @@ def _side(table: Table, bound: str, option: str) -> Array:
     try:
         if table.clock.style == "number" or (table.clock.style == "year" and "." in bound):
             return np.sign(table.t - float(bound))
-        first, style = period(bound)
+        if forms.EITHER_ORDER.fullmatch(text := forms.plain(bound.strip())):
+            raise ValueError(text)
+        is_year = len(text) == 4 and text.isdigit()
+        first, style = (datetime(int(text), 1, 1), "year") if is_year else forms.read_moment(text, None)
     except (ValueError, OverflowError) as error:
         raise InputError(f"{option} {bound!r} is not a time like {table.labels[0]}") from error
     if style in MONTHS_IN:
         return np.sign((_months(table) - month_number(first)) // MONTHS_IN[style])
-    moments = [table.clock.moment(t) for t in table.t]
-    if first.time() == datetime.min.time():
-        return np.sign([(moment - first).days for moment in moments])
-    return np.sign([(moment - first).total_seconds() for moment in moments])
+    length = timedelta(days=1) if first.time() == datetime.min.time() else timedelta(microseconds=1)
+    return np.sign([(table.clock.moment(t) - first.replace(tzinfo=None)) // length for t in table.t])
 
 
 def _months(table: Table) -> Array:
@@ -158,17 +157,14 @@ def _as_shares(table: Table, choice: Choice) -> tuple[Table, float | None]:
     if choice.shares:
         return _divided_by_totals(table, filled), 1.0
     if whole and choice.whole in (None, whole):
-        astray = [
-            f"{table.place(k)} ({totals[k]:.4g})" for k in np.flatnonzero(abs(totals / whole - 1) > ROUNDING)
-        ]
+        odd = np.flatnonzero(abs(totals / whole - 1) > ROUNDING)
+        astray = [f"{table.place(k)} ({totals[k]:.4g})" for k in odd]
         warning = f" These rows do not, so check them: {listed(astray)}." if astray else ""
         return table.noting(f"The series are shares: rows add up to {whole:g}.{warning}"), whole
     if choice.whole:
         return _completed(table, totals, choice.whole), choice.whole
-    advice = " (give --shares to fit their shares, or --whole if they are some of the shares of a total)"
-    return table.noting(
-        f"The series are abundances, with no fixed total{advice if len(table.names) > 1 else ''}."
-    ), None
+    advice = " Give --shares to fit their shares, or --whole if they are some of the shares of a total."
+    return table.noting("The series are abundances." + (advice if len(table.names) > 1 else "")), None
 
 
 def _completed(table: Table, totals: Array, whole: float) -> Table:
@@ -187,10 +183,8 @@ def _divided_by_totals(table: Table, filled: Array) -> Table:
     totals = filled.sum(axis=1, keepdims=True)
     parts = filled.sum(axis=0) / filled.sum()
     sizes = listed((f"{table.names[k]!r} {parts[k]:.1%}" for k in np.argsort(-parts, kind="stable")), WIDE)
-    return replace(table, u=table.u / np.where(totals > 0, totals, np.nan)).noting(
-        f"Each row is divided by its total, which gives shares of 1. The total holds {sizes}. "
-        "Leave a column out of it with --exclude."
-    )
+    table = replace(table, u=table.u / np.where(totals > 0, totals, np.nan))
+    return table.noting(f"Rows are divided by their totals, which hold {sizes}; see --exclude.")
 
 
 def _largest(table: Table, count: int, whole: float | None) -> list[str]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
-from nnlv_ref.tables.cells import Cells, as_numbers, each
+from nnlv_ref.tables.cells import Cells, as_numbers, distinct_numbers, each, evenness
 from nnlv_ref.tables.options import Decimal, ReadOptions
 from nnlv_ref.tables.text import (
     find_names,
@@ -18,7 +18,6 @@ from nnlv_ref.tables.text import (
     match_names,
     written,
 )
-from nnlv_ref.tables.time_columns import distinct_numbers, evenness
 from nnlv_ref.tables.time_forms import names_time
 
 PROPORTIONAL = 0.9999  # the correlation with time of a column that is time in other units
@@ -55,10 +54,8 @@ def read_series(
     reasons = {title: why_no_series(cells, title) for title in titles}
     asked, unknown = ([values], []) if values else match_names(titles, options.columns)
     find_names([title for title in titles if not reasons[title]], unknown)
-    if values or (asked and not options.others):
-        series = asked
-    else:
-        series = [title for title in titles if not reasons[title] or title in asked]
+    others = not values and (options.others or not asked)
+    series = [title for title in titles if not reasons[title] or title in asked] if others else asked
     if not series:
         raise InputError("there is no column of numbers beside the times")
     for title, heading in cells.headings.items():
@@ -70,25 +67,17 @@ def read_series(
     if len(restating) < len(series):
         u = u.drop(columns=restating)
         reasons |= dict.fromkeys(restating, "restates the time")
-    # A column with neither a heading nor cells is not worth a word.
-    unused = [
-        title for title in titles if title not in u and (cells.headings[title] or reasons[title] != "empty")
-    ]
+    unused = [title for title in titles if title not in u and (cells.headings[title] or cells.sample(title))]
     left_out = listed((f"{title!r} ({reasons[title] or 'not asked for'})" for title in unused), 10)
     return u, [f"{cells.column_word.title()}s left out: {left_out}.", *notes] if unused else notes
 
 
 def _restates_time(title: str, values: pd.Series, t: Array) -> bool:
     """Whether a column named for time is time in other units, or ticks evenly as a date's month does."""
-    if (
-        not (names_time(title) or re.search(r"[\W_](time|day|year)s?$|^age\b", title, re.I))
-        or " per " in title
-    ):
-        return False
-    if values.nunique() < 2 or not np.ptp(t):
-        return names_time(title)
-    ticks = names_time(title) and evenness(values.iloc[np.argsort(t)].dropna().unique())[1]
-    return ticks or values.corr(pd.Series(t)) > PROPORTIONAL
+    if names_time(title) and (values.nunique() < 2 or evenness(values[np.argsort(t)].dropna().unique())[1]):
+        return True
+    is_named = names_time(title) or re.search(r"(?<! per)[\W_](time|day|year)s?$|^age\b", title, re.I)
+    return bool(is_named and values.std() > 0 and np.ptp(t) and values.corr(pd.Series(t)) > PROPORTIONAL)
 
 
 def decimal_mark(cells: Cells, titles: list[str], separator: str, options: ReadOptions) -> Decimal:
@@ -106,11 +95,9 @@ def decimal_mark(cells: Cells, titles: list[str], separator: str, options: ReadO
             if marks and separator != "," and ("," in cell or separator == ";"):
                 doubtful = doubtful or cell
     if doubtful:
-        position, k = np.argwhere(block == doubtful)[0]
+        row, k = np.argwhere(block == doubtful)[0]
         advice = options.advice(("decimal", "point", ""), ("decimal", "comma", ""))
-        raise InputError(
-            f"{cells.place(position, titles[k])}: {doubtful!r} may have decimals or thousands{advice}"
-        )
+        raise InputError(f"{cells.place(row, titles[k])}: {doubtful!r} may be read two ways{advice}")
     return "point"
 
 
@@ -129,15 +116,12 @@ def _read_numbers(
         unread.append(f"{place} ({cell!r:.20})")
     positive = cells.frame[titles].to_numpy()[u > 0]
     bounded = each(lambda cell: isinstance(cell, str) and cell[0] == "<", positive, bool).sum()
-    notes = []
-    if mark == "comma":
-        notes.append("Numbers have a decimal comma.")
-    if bounded:
-        notes.append(f"{bounded:,} cells such as '<1' count as half of their bound.")
-    if unread:
-        notes.append(f"Not numbers, and so missing: {listed(unread, 3)}.")
-    u[np.isinf(u)] = np.nan
-    return pd.DataFrame(u, columns=titles), notes
+    notes = [
+        "Numbers have a decimal comma." if mark == "comma" else "",
+        f"{bounded:,} cells such as '<1' count as half of their bound." if bounded else "",
+        f"Not numbers, and so missing: {listed(unread, 3)}." if unread else "",
+    ]
+    return pd.DataFrame(np.where(np.isinf(u), np.nan, u), columns=titles), list(filter(None, notes))
 
 
 def read_inputs(
@@ -157,8 +141,5 @@ def read_inputs(
             notes.append(f"In {title!r}, {distinct[0]!r} counts as 0 and {distinct[1]!r} as 1.")
         v[title] = [levels.get(word, number) for word, number in zip(words, as_numbers(cells[title], mark))]
         for row in np.flatnonzero(~np.isfinite(v[title])):
-            raise InputError(
-                f"{cells.place(row, title)}: an input needs a number at every time, not "
-                f"{cells[title][row]!r:.60}; write 0 where it is absent"
-            )
+            raise InputError(f"{cells.place(row, title)}: an input needs a number; write 0 for none")
     return v, notes

@@ -43,12 +43,9 @@ def fill(t: Array, u: Array, whole: float | None = None) -> Array:
         seen = ~missing[:, k]
         before = 0 if seen.argmax() >= NOT_YET else None
         filled[:, k] = np.interp(t, t[seen], u[seen, k], left=before) if seen.any() else 0
-    return filled if whole is None else _dividing_the_rest(u, filled, whole)
-
-
-def _dividing_the_rest(u: Array, interpolated: Array, whole: float) -> Array:
-    missing = np.isnan(u)
-    guesses = np.where(missing, interpolated + TRACE * whole, 0)
+    if whole is None:
+        return filled
+    guesses = np.where(missing, filled + TRACE * whole, 0)
     guessed = guesses.sum(axis=1, keepdims=True)
     lacking = np.maximum(whole - np.nansum(u, axis=1, keepdims=True), 0)
     # A series that has not entered stays at zero, rather than take up its row's rounding.

@@ -111,7 +111,5 @@ def preview(table: Table) -> str:
         for one in table.experiments[:SHOWN_SUBJECTS]:
             lines.append(f"  {one.name}: {len(one.t):,} rows, {one.labels[0]} to {one.labels[-1]}")
     frame = pd.DataFrame(np.hstack([table.u, table.v]), index, [*table.names, *table.inputs])
-    rows = frame.to_string(
-        max_rows=SHOWN_ROWS, line_width=110, na_rep="-", float_format="{:.6g}".format, sparsify=False
-    )
+    rows = frame.to_string(max_rows=SHOWN_ROWS, line_width=110, na_rep="-", float_format="{:.6g}".format)
     return "\n".join([*lines, "", rows, "", *(f"- {note}" for note in table.notes)])

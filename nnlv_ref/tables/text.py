@@ -41,7 +41,8 @@ def quoted(names: Iterable[str], most: int = 6) -> str:
 
 def mostly(flags: Iterable[object]) -> bool:
     """Whether more than half are true."""
-    return sum(1 if flag else -1 for flag in flags) > 0
+    votes = list(map(bool, flags))
+    return sum(votes) > len(votes) / 2
 
 
 def tidy(cell: Cell) -> str:
@@ -67,8 +68,7 @@ def match_names(names: Sequence[str], wanted: Sequence[str]) -> tuple[list[str],
     unknown = []
     pieces = list(wanted)
     while pieces:
-        spans = (k for k in range(len(pieces), 0, -1) if loose(",".join(pieces[:k])) in known)
-        span = next(spans, 0)
+        span = next((k for k in range(len(pieces), 0, -1) if loose(",".join(pieces[:k])) in known), 0)
         text = ",".join(pieces[: span or 1])
         if span:
             found.append(text if text in names else known[loose(text)])
@@ -100,7 +100,7 @@ def is_missing(cell: Cell) -> bool:
 @lru_cache(maxsize=2**16)
 def is_number(cell: Cell) -> bool:
     """Whether a cell is a number with either decimal mark."""
-    if isinstance(cell, float):
+    if isinstance(cell, float) or cell.replace(".", "", 1).isdecimal():
         return True
     return not _DATE_LIKE.search(cell) and bool(fitting_marks(cell))
 
@@ -114,30 +114,26 @@ def _bare(text: str) -> str:
 
 def fitting_marks(text: str) -> list[Decimal]:
     """The decimal marks with which text is a number."""
-    bare = _bare(text)
-    return [mark for mark, form in _FORMS.items() if form.fullmatch(bare)]
+    return [mark for mark, form in _FORMS.items() if form.fullmatch(_bare(text))]
 
 
-def to_number(cell: Cell, mark: Decimal) -> float | None:
-    """The value of a cell: NaN if it is missing, and None if it is no finite number. "<1" is 0.5."""
-    if isinstance(cell, float):
-        return cell if abs(cell) < HUGE else None
-    if not _FORMS[mark].fullmatch(text := _bare(cell)):
-        return math.nan if is_missing(cell) else None
-    digits = text.replace(",", "") if mark == "point" else text.replace(".", "").replace(",", ".")
-    value = float(digits.lstrip("<")) / (2 if text[0] == "<" else 1)
-    return value if abs(value) < HUGE else None
+def to_number(cell: Cell, mark: Decimal) -> float:
+    """The value of a cell: NaN if it is missing, and infinite if it is no number. "<1" is 0.5."""
+    if isinstance(cell, str):
+        if not _FORMS[mark].fullmatch(text := _bare(cell)):
+            return math.nan if is_missing(cell) else math.inf
+        digits = text.replace(",", "") if mark == "point" else text.replace(".", "").replace(",", ".")
+        cell = float(digits.lstrip("<")) / (2 if text[0] == "<" else 1)
+    return cell if abs(cell) < HUGE else math.inf
 
 
 def rough_number(cell: Cell) -> float:
     """A cell's value with whichever mark fits it, or NaN. Good for judging a layout, not for fitting."""
-    value = to_number(cell, "point")
-    value = to_number(cell, "comma") if value is None else value
-    return math.nan if value is None else value
+    return next(filter(math.isfinite, (to_number(cell, mark) for mark in _MARKS)), math.nan)
 
 
 def as_name(cell: Cell) -> str:
     """A cell as a name. Software writes the code 1 as 1.0 too."""
     text = tidy(cell)
-    number = to_number(text, "point") if re.search(r"\.|[eE][-+0]", text) else None
-    return written(number) if number is not None and number.is_integer() else text
+    number = to_number(text, "point") if re.search(r"\.|[eE][-+0]", text) else math.nan
+    return written(number) if number.is_integer() else text

@@ -26,9 +26,7 @@ WHOLE_PERCENT = 0.006  # how far a share may be off when it is rounded to a whol
 # These headings raise a question. They never decide it.
 _INPUT = re.compile(r"(dose|dosage|temperature|temp|antibiotic|treatment)([\W_].*)?", re.I)
 _DESCRIPTION = re.compile(r"rank|sample[ _]?(size|id)|respondents|margin of error|id|index", re.I)
-_STATISTIC = re.compile(
-    r"(.+?)[\W_]+(sd|se|sem|std|stdev|stderr|ci|low|high|lower|upper|%|pct|percent|share)\W*", re.I
-)
+_STATISTIC = re.compile(r"(.+?)[\W_]+(sd|sem?|std\w*|ci|low(er)?|high|upper|%|pct|percent|share)\W*", re.I)
 
 
 def without_side_notes(table: Table, wanted: Sequence[str]) -> Table:
@@ -56,9 +54,9 @@ def without_totals(table: Table, wanted: Sequence[str]) -> Table:
 
 def _higher_taxa(table: Table) -> Array:
     """Which lineages begin others and hold them, as k__Bacteria does k__Bacteria|p__Firmicutes."""
-    sizes = pd.Series(np.nansum(table.u, axis=0), table.names)
-    held = sizes.groupby(lambda name: name.rpartition("|")[0]).sum().reindex(sizes.index)
-    return (held <= (1 + ROUNDED_SUM) * sizes).to_numpy()
+    sizes = np.nansum(table.u, axis=0)
+    held = pd.Series(sizes).groupby(np.array([name.rpartition("|")[0] for name in table.names])).sum()
+    return held.reindex(table.names).to_numpy() <= (1 + ROUNDED_SUM) * sizes
 
 
 def _totals(table: Table) -> Array:
@@ -160,10 +158,8 @@ def refuse_doubtful(table: Table, wanted: Sequence[str]) -> None:
     for name, doubt in doubts.items():
         alike = ",".join(other for other in doubts if doubts[other] == doubt)
         inputs = f"{spell_option('inputs', alike)} or " if "input" in doubt else ""
-        raise InputError(
-            f"{name!r} {doubt}; give {inputs}{spell_option('exclude', alike)}, "
-            "or name every species in --columns"
-        )
+        ways = f"{inputs}{spell_option('exclude', alike)}, or name every species in --columns"
+        raise InputError(f"{name!r} {doubt}; give {ways}")
 
 
 def without_empty_rows(table: Table) -> Table:
@@ -173,8 +169,7 @@ def without_empty_rows(table: Table) -> Table:
     dropped = empty & ~only_an_input
     counts = np.bincount(table.subject, weights=~empty)
     if counts.max() < 2:
-        whose = " for any subject" if len(counts) > 1 else ""
-        raise InputError(f"too few rows: {counts.max():.0f} with values{whose}")
+        raise InputError(f"too few rows: no series has values at more than {counts.max():.0f}")
     if dropped.any():
         places = listed(table.place(k) for k in np.flatnonzero(dropped))
         table = table.noting(f"Left out, as every series is zero or missing: {places}.")
@@ -200,7 +195,4 @@ def refuse_duplicates(table: Table) -> None:
     seen: dict[bytes, str] = {}
     for name, column in zip(table.names, table.u.T):
         if (first := seen.setdefault(column.tobytes(), name)) != name:
-            raise InputError(
-                f"columns {first!r} and {name!r} are duplicates, so their effects cannot be told apart; "
-                f"give {spell_option('exclude', name)}"
-            )
+            raise InputError(f"{first!r} and {name!r} are duplicates; give {spell_option('exclude', name)}")

@@ -1,7 +1,6 @@
 """Which columns hold the times: one, or a year beside its month, or one for each series."""
 
 import re
-from collections import Counter
 from dataclasses import replace
 from datetime import date, timedelta
 
@@ -10,37 +9,20 @@ import pandas as pd
 
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
-from nnlv_ref.tables.cells import Cells, each
+from nnlv_ref.tables import time_forms as forms
+from nnlv_ref.tables.cells import Cells, distinct_numbers, each, evenness
 from nnlv_ref.tables.layout import FEWEST_PARTS, data_rows, months_of
 from nnlv_ref.tables.options import ReadOptions, is_none
-from nnlv_ref.tables.text import (
-    Cell,
-    as_name,
-    find_name,
-    is_number,
-    match_names,
-    mostly,
-    quoted,
-    rough_number,
-    written,
-)
-from nnlv_ref.tables.time_forms import (
-    DURATION,
-    PART_OF_YEAR,
-    TIME_NAME,
-    UNITS,
-    YEAR,
-    are_years,
-    is_time,
-    names_time,
-)
+from nnlv_ref.tables.text import Cell, as_name, find_name, is_number, match_names, mostly, quoted, written
+from nnlv_ref.tables.time_forms import are_years, is_time, names_time
 
+TELLING_CELLS = 20
 # The columns that may stand beside a year, in order of precedence: their headings, and their cells.
 _PARTS = {
-    "month": (UNITS["month"], r"\d\d?|[^\W\d_]+\.?"),
-    "quarter": (UNITS["quarter"], r"q?[1-4]"),
+    "month": (forms.UNITS["month"], r"\d\d?|[^\W\d_]+\.?"),
+    "quarter": (forms.UNITS["quarter"], r"q?[1-4]"),
     "half": (r"half([ _-]?year)?|semester", r"[hs]?[12]"),
-    "week": (UNITS["week"], r"w?([0-4]?\d|5[0-3])"),
+    "week": (forms.UNITS["week"], r"w?([0-4]?\d|5[0-3])"),
     "day of year": (r"doy|yday|day[ _.]?of[ _.]?year|julian[ _.]?day", r"\d{1,3}"),
 }
 
@@ -56,19 +38,6 @@ def with_time(cells: Cells, options: ReadOptions) -> Cells:
     return _unfolded(cells) or _year_and_part(cells) or _with_time_of_day(cells, _likeliest(cells, options))
 
 
-def distinct_numbers(cells: list[Cell]) -> Array:
-    """The distinct numbers among the cells, in order of first appearance."""
-    values = np.array([rough_number(cell) for cell in dict.fromkeys(cells)], float)
-    return values[~np.isnan(values)]
-
-
-def evenness(values: Array) -> tuple[bool, bool]:
-    """Whether values mostly run one way, and whether they do so mostly in equal steps."""
-    steps = np.diff(values).round(9)
-    ordered = mostly(steps > 0) or mostly(steps < 0)
-    return ordered, ordered and 3 * max(Counter(steps).values()) > 2 * len(steps)
-
-
 def _likeness(heading: str, cells: list[Cell], first: bool) -> tuple[int, ...] | None:
     """How much a column looks like time: dates before numbers, and a name such as Year before none."""
     if not mostly(map(is_time, cells)):
@@ -78,10 +47,10 @@ def _likeness(heading: str, cells: list[Cell], first: bool) -> tuple[int, ...] |
     ordered, even = evenness(values)
     recurring = 3 * len(values) <= 2 * len(cells)
     is_shaped = even or first or (ordered and recurring) or (names_time(heading) and (ordered or recurring))
-    named = bool(TIME_NAME.search(heading)) and is_shaped
-    years = are_years(values) and (even or (recurring or first) and evenness(np.sort(values))[1])
+    named = bool(forms.TIME_NAME.search(heading)) and is_shaped
+    years = are_years(values) and (even or ((recurring or first) and evenness(np.sort(values))[1]))
     # Labels such as M1 and P2 are as often subjects or products.
-    coded = dated and not TIME_NAME.search(heading) and all(len(written(cell)) <= 3 for cell in cells)
+    coded = dated and not forms.TIME_NAME.search(heading) and all(len(written(cell)) <= 3 for cell in cells)
     if dated or named or years or (even and first):
         return dated and not coded, named, years, len(set(cells))
     return None
@@ -105,20 +74,15 @@ def _likeliest(cells: Cells, options: ReadOptions) -> str | None:
         return None
     evenly = ("time", "none", "if the rows are evenly spaced times")
     if first not in cells.numeric:
-        if mostly(bool(YEAR.search(title) or PART_OF_YEAR.fullmatch(title)) for title in cells.titles):
-            raise InputError(
-                "time seems to run along the top; head each column with its time alone, as YYYY-MM"
-            )
+        if mostly(forms.YEAR.search(title) or forms.PART_OF_YEAR.fullmatch(title) for title in cells.titles):
+            raise InputError("time seems to run along the top; write each time alone, as YYYY-MM")
         advice = options.advice(evenly, ("metadata", "FILE", "if a sample sheet holds the times"))
-        raise InputError(
-            f"{columns[first][0]!r:.60} is not a time, and no column holds times such as YYYY-MM-DD{advice}"
-        )
+        raise InputError(f"{columns[first][0]!r:.60} is not a time such as YYYY-MM-DD{advice}")
     directions = np.sign(np.diff(distinct_numbers(columns[first])))
     has_labels = not cells.numeric.issuperset(columns)
     if has_labels or abs(directions.sum()) == len(columns[first]) - 1:
-        raise InputError(
-            f"{cells.column(first)} may be time or a series{options.advice(('time', first, ''), evenly)}"
-        )
+        advice = options.advice(("time", first, ""), evenly)
+        raise InputError(f"{cells.column(first)} may be time or a series{advice}")
     return None
 
 
@@ -129,15 +93,13 @@ def _headed(cells: Cells, heading: str, form: str = ".*") -> str | None:
 
 
 def _holds(cells: Cells, title: str, form: str) -> bool:
-    return mostly(re.fullmatch(form, as_name(cell), re.I) for cell in cells.sample(title))
+    return mostly(re.fullmatch(form, as_name(cell), re.I) for cell in cells.sample(title)[:TELLING_CELLS])
 
 
 def _days(cells: Cells) -> list[str]:
     """The columns that hold days, without their hours."""
-    texts = {title: map(written, cells.sample(title)) for title in cells.titles if title not in cells.numeric}
-    return [
-        title for title in texts if mostly(":" not in day and is_time(f"{day} 0:00") for day in texts[title])
-    ]
+    texts = [title for title in cells.titles if title not in cells.numeric and _holds(cells, title, "[^:]*")]
+    return [title for title in texts if mostly(is_time(f"{day} 0:00") for day in cells.sample(title))]
 
 
 def _joined(cells: Cells, parts: list[str], times: list[str]) -> Cells:
@@ -148,7 +110,7 @@ def _joined(cells: Cells, parts: list[str], times: list[str]) -> Cells:
 def _with_time_of_day(cells: Cells, time: str | None) -> Cells:
     """A date and a time of day in separate columns, as one."""
     days = _days(cells) if time and time not in cells.numeric else []
-    clocks = [title for title in cells.titles if days and _holds(cells, title, DURATION.pattern)]
+    clocks = [title for title in cells.titles if days and _holds(cells, title, forms.DURATION.pattern)]
     if not clocks:
         return replace(cells, time=time)
     times = [f"{day} {clock}".strip() for day, clock in zip(cells.labels(days[0]), cells[clocks[0]])]
@@ -157,12 +119,12 @@ def _with_time_of_day(cells: Cells, time: str | None) -> Cells:
 
 def _year_and_part(cells: Cells) -> Cells | None:
     """A year and its month, quarter, half, week or day in separate columns, as one."""
-    year = _headed(cells, UNITS["year"])
+    year = _headed(cells, forms.UNITS["year"])
     parts = {unit: title for unit, forms in _PARTS.items() if (title := _headed(cells, *forms))}
     if not (year and parts) or any(map(cells.varies, _days(cells))):
         return None
     unit, part = next(iter(parts.items()))
-    day = _headed(cells, UNITS["day"], r"\d\d?") if unit == "month" else None
+    day = _headed(cells, forms.UNITS["day"], r"\d\d?") if unit == "month" else None
     columns = [year, part, day] if day else [year, part]
     times = []
     for first, *rest in zip(*(each(as_name, cells[title]) for title in columns)):
@@ -177,17 +139,17 @@ def _spelt(year: str, unit: str, rest: list[str]) -> str:
     if unit == "month" or not (number.isdigit() and year.isdigit()):
         return "-".join([year, *rest])
     if unit == "day of year":
-        is_valid = YEAR.fullmatch(year) and 1 <= int(number) <= 366
+        is_valid = forms.YEAR.fullmatch(year) and 1 <= int(number) <= 366
         return str(date(int(year), 1, 1) + timedelta(int(number) - 1)) if is_valid else f"{year} day {number}"
     return f"{year}-W{number:0>2}" if unit == "week" else f"{year}-{unit[0].upper()}{number}"
 
 
 def _unfolded(cells: Cells) -> Cells | None:
     """A row for each year and a column for each month or quarter, as one column of values."""
-    year = cells.time or _headed(cells, UNITS["year"])
-    parts = [title for title in cells.titles if PART_OF_YEAR.fullmatch(title)]
+    year = cells.time or _headed(cells, forms.UNITS["year"])
+    parts = [title for title in cells.titles if forms.PART_OF_YEAR.fullmatch(title)]
     is_grid = len(parts) >= FEWEST_PARTS and cells.numeric.intersection(parts) and not _headed(cells, "q5")
-    if not (year and is_grid and _holds(cells, year, YEAR.pattern)):
+    if not (year and is_grid and _holds(cells, year, forms.YEAR.pattern)):
         return None
     months = months_of(parts)
     yearly = [title for title in cells.titles if title in cells.numeric - {year, *parts}]
@@ -208,7 +170,7 @@ def own_times(cells: Cells) -> dict[str, list[str]]:
     """Where each series has a column of times of its own: those columns, and the series of each."""
 
     def kind(title: str) -> set[str]:
-        return {word.lower() for word in TIME_NAME.findall(re.sub(r"\d", " ", cells.headings[title]))}
+        return {word.lower() for word in forms.TIME_NAME.findall(re.sub(r"\d", " ", cells.headings[title]))}
 
     def stem(title: str) -> set[str]:
         return set(re.findall(r"[^\W\d_]+|\d+", cells.headings[title].lower())) - kind(title)
@@ -216,11 +178,8 @@ def own_times(cells: Cells) -> dict[str, list[str]]:
     if cells.time is None or cells.row_word != "row" or not kind(cells.time):
         return {}
     alike = {title: cells.sample(title) for title in cells.titles if kind(title) == kind(cells.time)}
-    series: dict[str, list[str]] = {
-        title: []
-        for title in alike
-        if _likeness("", alike[title], True) or evenness(distinct_numbers(alike[title]))[0]
-    }
+    clocks = [title for title, found in alike.items() if _likeness("time", found, False)]
+    series: dict[str, list[str]] = {clock: [] for clock in clocks}
     latest = None
     for title in cells.titles:
         namesakes = [clock for clock in series if stem(clock) and stem(clock) <= stem(title)]
@@ -238,9 +197,8 @@ def stacked(cells: Cells, own: dict[str, list[str]]) -> tuple[Cells, Array]:
         foreign = [title for other in own if other != clock for title in (other, *own[other])]
         block = data_rows(replace(cells.without(foreign), time=clock), series)
         frames.append(block.frame.rename(columns={clock: cells.time}))
-        cells = replace(cells, notes=block.notes).noting(
-            f"Read {quoted(cells.fuller(series), 3)} at {clock!r}."
-        )
+        note = f"Read {quoted(cells.fuller(series), 3)} at {clock!r}."
+        cells = replace(cells, notes=(*block.notes, note))
     titles = [title for title in cells.titles if title not in own or title == cells.time]
     frame = pd.concat([part.reindex(columns=titles, fill_value="").astype(object) for part in frames])
     return replace(cells, frame=frame), np.repeat(np.arange(len(frames)), list(map(len, frames)))

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from contextlib import suppress
 from datetime import datetime
+from functools import lru_cache
 
 import pandas as pd
 from dateutil import parser
@@ -27,21 +28,13 @@ UNITS = {
     "generation": "generation",
 }
 DATE_NAME = "date|datetime|timestamp|datum|fecha|data|дата|日付|日期"
-_WORDS = "|".join(
-    [
-        *UNITS.values(),
-        DATE_NAME,
-        "time|timepoint|t|period|periode|période|step|zeit|temps|tiempo|measurementid",
-    ]
-)
+_OTHER_NAMES = "time|timepoint|t|period|periode|période|step|zeit|temps|tiempo|measurementid"
+_WORDS = "|".join([*UNITS.values(), DATE_NAME, _OTHER_NAMES])
 TIME_NAME = re.compile(rf"(?<![^\W_])({_WORDS})s?(?![^\W_])", re.I)
 _QUALIFIER = rf"[(\[/].*|(in|of|post|since|after)[ _].*|point|id|no\.?|[dhsy]|{TIME_NAME.pattern}"
 _TIME_HEADING = re.compile(rf"(sampl\w+ |elapsed )?{TIME_NAME.pattern}([ _]?({_QUALIFIER}))?", re.I)
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_MONTH_NAME = (
-    "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?"
-    "|nov(ember)?|dec(ember)?"
-)
+_MONTH_NAMES = "|".join(name for names in parser.parserinfo.MONTHS for name in names)
 _YEAR = r"(?P<y>\d{4}|\d\d)"
 _CLOCK = r"([ t,]+\d\d?:\d\d.*)?"
 _PERIODS: dict[Style, list[str]] = {
@@ -64,40 +57,30 @@ _ISO = re.compile(rf"(\d{{4}}-\d\d-\d\d|\d{{8}}|\d{{4}}-?w\d\d){_CLOCK}")
 _NAMED = rf"([a-z]+,? )?(\d\d?[a-z.]*[- ]?{_MONTH}|{_MONTH} \d\d?[a-z]*)[-, ]*{_YEAR}"
 _SPELT = re.compile(rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|{_NAMED}){_CLOCK}")
 EITHER_ORDER = re.compile(rf"(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)[-/.]{_YEAR}(?P<clock>{_CLOCK})")
-WEEK = re.compile(r"(\d{4})-?w(\d\d)")
+WEEK = re.compile(r"([12]\d{3})-?w(\d\d)")
 YEAR = re.compile(r"(1[5-9]|2[01])\d\d")
-PART_OF_YEAR = re.compile(rf"({_MONTH_NAME})\.?|q[1-4]|h[12]", re.I)
+PART_OF_YEAR = re.compile(rf"({_MONTH_NAMES})\.?|q[1-4]|h[12]", re.I)
+DAY_OR_YEAR = re.compile(r"[0-3]\d[- ][a-z]+|[a-z]+\.? [0-3]\d")
 LETTER = re.compile(r"(\d{4})([a-l])")
 SEASON = re.compile(r"(?:fy ?)?(\d{4})[-/\u2013](\d\d|\d{4})")
 COUNTED = re.compile(rf"({_WORDS}|[dwmqp])[ _]?(\d+)")
 MEASURED = re.compile(r"(\d+(?:\.\d+)?) ?(h|hr|hour|d|day|wk|week|min|month|yr|year)s?")
 HEADED_YEAR = re.compile(r"(?:x|y|yr|fy ?)(\d{4})|(\d{4}) \[yr\d{4}\]")
 DURATION = re.compile(r"-?(\d+ days?,? )?\d+:[0-5]\d(:[0-5]\d(\.\d+)?)?( ?[ap]m)?", re.I)
-_FORMS = [
-    HEADED_YEAR,
-    DURATION,
-    _ISO,
-    *(form for _, form in _PERIOD_FORMS),
-    _SPELT,
-    EITHER_ORDER,
-    LETTER,
-    SEASON,
-    COUNTED,
-    MEASURED,
-]
+_CALENDAR_FORMS = [_ISO, *(form for _, form in _PERIOD_FORMS), _SPELT, EITHER_ORDER]
+_FORMS = [*_CALENDAR_FORMS, HEADED_YEAR, DURATION, LETTER, SEASON, COUNTED, MEASURED]
 
 
+@lru_cache(maxsize=1)
 def plain(text: str) -> str:
     """Text in lower case and ordinary characters, as the forms expect it."""
     return unicodedata.normalize("NFKC", text).lower().replace("\u2019", "'").lstrip("'")
 
 
+@lru_cache(maxsize=2**16)
 def is_time(cell: Cell) -> bool:
     """Whether a cell has the form of a time. Every number has."""
-    if not isinstance(cell, str) or is_number(cell):
-        return True
-    text = plain(cell)
-    return any(form.fullmatch(text) for form in _FORMS)
+    return is_number(cell) or any(form.fullmatch(plain(str(cell))) for form in _FORMS)
 
 
 def names_time(heading: str) -> bool:
@@ -110,28 +93,18 @@ def are_years(values: Array) -> bool:
     return bool(((values >= 1500) & (values < 2200)).all())
 
 
-def period(text: str) -> tuple[datetime, Style]:
-    """The start and the kind of the period that an option names. Raises ValueError if it names none."""
-    text = plain(text.strip())
-    if EITHER_ORDER.fullmatch(text):
-        raise ValueError(text)
-    return (datetime(int(text), 1, 1), "year") if re.fullmatch(r"\d{4}", text) else read_moment(text, None)
-
-
 def _year(digits: str) -> int:
     return int(digits) if len(digits) == 4 else FIRST_SHORT_YEAR + (int(digits) - FIRST_SHORT_YEAR) % 100
 
 
 def read_moment(text: str, order: DateOrder | None) -> tuple[datetime, Style]:
-    """The start of the period that plain text names, in the local time in which it is written."""
+    """The start of the period that plain text names, with any offset from UTC that it gives."""
     if _ISO.fullmatch(text):
         with suppress(ValueError):
-            return datetime.fromisoformat(text.upper()).replace(tzinfo=None), "instant"
+            return datetime.fromisoformat(text.upper()), "instant"
     if match := EITHER_ORDER.fullmatch(text):
         day, month = (match["a"], match["b"]) if order == "day-first" else (match["b"], match["a"])
         midnight = datetime(_year(match["y"]), int(month), int(day))
-        if not match["clock"]:
-            return midnight, "instant"
         return read_moment(f"{midnight.date()}{match['clock']}", order)
     for style, form in _PERIOD_FORMS:
         if match := form.fullmatch(text):
@@ -141,7 +114,7 @@ def read_moment(text: str, order: DateOrder | None) -> tuple[datetime, Style]:
         text = f"{text[: match.start('y')]} {_year(match['y'])}{text[match.end('y') :]}".replace("- ", " ")
     elif not (match or _ISO.fullmatch(text)):
         raise ValueError(text)
-    return parser.parse(text, ignoretz=True), "instant"
+    return parser.parse(text, ignoretz=not re.search(r":\d\d ?[-+]\d\d:?\d\d$", text)), "instant"
 
 
 def read_duration(text: str) -> float:
@@ -149,8 +122,6 @@ def read_duration(text: str) -> float:
     clock = text.removesuffix("am").removesuffix("pm").strip()
     seconds = pd.Timedelta(clock if clock.count(":") == 2 else f"{clock}:00").total_seconds()
     half_day = 12 * SECONDS["hour"]
-    if text.endswith("am"):
-        return seconds % half_day
-    if text.endswith("pm"):
-        return seconds % half_day + half_day
+    if text.endswith(("am", "pm")):
+        return seconds % half_day + (half_day if text.endswith("pm") else 0)
     return seconds
