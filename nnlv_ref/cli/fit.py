@@ -1,5 +1,7 @@
 """`nnlv fit`."""
 
+from functools import partial
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -27,6 +29,17 @@ _METHOD_HELP = (
 )
 Horizon = Annotated[int, typer.Option(metavar="H", help="Steps to forecast, at most 1000.")]
 Compare = Annotated[bool, typer.Option("--compare", help="Backtest a paper's method and ARIMA too.")]
+Future = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A table of the inputs at the times to forecast.")
+]
+
+
+def contents(paths: list[Path]) -> dict[str, bytes]:
+    """Each file's bytes by its name, or by its path if an earlier file has that name."""
+    found: dict[str, bytes] = {}
+    for path in paths:
+        found[str(path) if path.name in found else path.name] = path.read_bytes()
+    return found
 
 
 @reads_table
@@ -35,6 +48,7 @@ def fit(
     method: Annotated[Method, typer.Option(help=_METHOD_HELP)] = "default",
     horizon: Horizon = 12,
     compare: Compare = False,
+    future: Future = None,
     out: Out = DEFAULT_OUT,
     seed: Seed = 0,
 ) -> None:
@@ -43,16 +57,23 @@ def fit(
     Writes fit.json, fit.html and forecast.csv. Takes up to 100,000 rows and 100 series.
     """
     from nnlv_ref.forecast.analysis import analyse
+    from nnlv_ref.forecast.plans import read_plan
     from nnlv_ref.forecast.results import fit_result
     from nnlv_ref.report.fit import fit_files, fit_summary
     from nnlv_ref.support.files import envelope, plain, write_files
+    from nnlv_ref.tables import read_table
 
-    result = envelope("nnlv-fit/1", seed, source.contents())
+    inputs = [*source.paths, future] if future else source.paths
     write_files(out, {})
-    with blame(source.path):
+    plan = None
+    if future:
+        as_the_data = {key: getattr(source.options, key) for key in ("encoding", "decimal", "dates")}
+        plan = read_plan(partial(read_table, future, **as_the_data), source.table, source.options.subject)
+    result = envelope("nnlv-fit/1", seed, contents(inputs))
+    with blame(source.options.file):
         found = analyse(
-            source.table, method, horizon, seed, compare, lambda runs: progress(runs, "Backtests")
+            source.table, method, horizon, seed, compare, plan, partial(progress, description="Backtests")
         )
     result |= plain(fit_result(found, seed))
-    write_files(out, fit_files(result))
+    write_files(out, fit_files(result), keep=inputs)
     say(f"{fit_summary(result)}\n\nWrote fit.html, fit.json and forecast.csv in {out}")

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from nnlv_ref.cli.fit import Horizon
+from nnlv_ref.cli.fit import Horizon, contents
 from nnlv_ref.cli.options import DEFAULT_OUT, Out, Seed
 from nnlv_ref.cli.table_options import Source, reads_table
 from nnlv_ref.report.terminal import progress, say
@@ -47,12 +47,12 @@ def search(
     from nnlv_ref.report.search import search_files, search_summary
     from nnlv_ref.support.files import envelope, plain, write_files
 
-    result = envelope("nnlv-search/1", seed, source.contents())
+    result = envelope("nnlv-search/1", seed, contents(source.paths))
     write_files(out, {})
     reading = Reading(outputs, states, Reading.scale if weights == "small" else None, normalise)
     watch = partial(progress, description="Training", total=len(ARCHITECTURES))
-    with blame(source.path):
+    with blame(source.options.file):
         found = search_result(source.table, reading, rank_on, horizon, seed, watch)
     result |= plain(found)
-    write_files(out, search_files(result))
+    write_files(out, search_files(result), keep=source.paths)
     say(f"{search_summary(result)}\n\nWrote search.html, search.json and forecast.csv in {out}")

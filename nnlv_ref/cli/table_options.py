@@ -96,15 +96,15 @@ class TableOptions:
 
 @dataclass(frozen=True)
 class Source:
-    """A user's file, its sample sheet if it has one, and the table chosen from them."""
+    """The options that name a user's file and its sample sheet, and the table chosen from them."""
 
-    path: Path
-    metadata: Path | None
+    options: TableOptions
     table: "Table"
 
-    def contents(self) -> dict[str, bytes]:
-        """Each file's bytes, by its name."""
-        return {path.name: path.read_bytes() for path in (self.path, self.metadata) if path}
+    @property
+    def paths(self) -> list[Path]:
+        """Of the file, and of the sample sheet if there is one."""
+        return [path for path in (self.options.file, self.options.metadata) if path]
 
 
 def reads_table(command: Callable[..., None]) -> Callable[..., None]:
@@ -118,7 +118,7 @@ def reads_table(command: Callable[..., None]) -> Callable[..., None]:
 
             say(preview(table))
         else:
-            command(Source(options.file, options.metadata, table), **given)
+            command(Source(options, table), **given)
 
     file, *shared = inspect.signature(TableOptions).parameters.values()
     _, *own = inspect.signature(command).parameters.values()

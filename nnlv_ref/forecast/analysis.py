@@ -1,46 +1,56 @@
 """A table's two answers: one model for all its subjects, and a forecast for each."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from nnlv_ref.forecast.curves import Curves, fitted_curves
 from nnlv_ref.forecast.estimation.default import fit_default
-from nnlv_ref.forecast.methods import METHODS, check, fit_model
-from nnlv_ref.forecast.model import Model
+from nnlv_ref.forecast.interactions import InteractionTest, judge_interactions
+from nnlv_ref.forecast.methods import FEWEST_ROWS, METHODS, check, fit_model
+from nnlv_ref.forecast.model import Model, competition
 from nnlv_ref.forecast.observations import Observations
-from nnlv_ref.forecast.prediction import Prediction, Refit, Run, arima_rival, predict
+from nnlv_ref.forecast.plans import with_plans
+from nnlv_ref.forecast.prediction import Prediction, Refit, Run, Watch, arima_rival, predict
+from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.contracts import EXTREME
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables import Table
 from nnlv_ref.tables.shares import find_whole
 
-Watch = Callable[[Iterable[Any]], Iterable[Any]]
-
 MAX_HORIZON = 1000
 FEWEST_TO_FORECAST = 3  # rows of a subject
-STAGES = 4  # a backtest of several subjects refits them all, up to a multiple of this part of their rows
+STAGES = 4  # a backtest refits the model to a whole number of these parts of the rows
 COMPARED_ROWS = 1000  # the latest that a paper's method sees when it is only compared
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """The rows that were used, their model, and the forecast of each subject that has enough of them."""
+    """The rows that were used, their model, and the forecast of each subject that has enough of them.
+
+    `planned` says that the forecasts follow inputs which were given for later times.
+    """
 
     table: Table
     method: str
     model: Model
+    test: InteractionTest
     predictions: dict[int, Prediction]
+    planned: bool
 
     @property
     def main_subject(self) -> int:
         """The one with the most rows."""
         return int(np.bincount(self.table.subject, self.model.data.measured).argmax())
+
+    @property
+    def competition(self) -> dict[str, Array] | None:
+        """K and alpha, for one series or where interactions are supported."""
+        return competition(self.model) if self.test.supported or len(self.table.names) == 1 else None
 
     @cached_property
     def curves(self) -> Curves:
@@ -49,9 +59,19 @@ class Analysis:
 
 
 def analyse(
-    table: Table, method: str, horizon: int, seed: int, compare: bool = False, watch: Watch = iter
+    table: Table,
+    method: str,
+    horizon: int,
+    seed: int,
+    compare: bool = False,
+    future: Table | None = None,
+    watch: Watch = iter,
 ) -> Analysis:
-    """Fit and forecast. `compare` adds a paper's method and ARIMA to the backtest, which `watch` wraps."""
+    """Fit, test and forecast.
+
+    `compare` adds a paper's method and ARIMA to the backtest, which `watch` wraps. The series of `future`
+    are the planned inputs.
+    """
     if not isinstance(method, str) or method not in METHODS:
         raise InputError(f"there is no method {method!r}; the methods are {', '.join(METHODS)}")
     table, data = observations(table)
@@ -59,9 +79,14 @@ def analyse(
     check_horizon(table, data, horizon)
     if np.bincount(data.subject, data.measured).max() < FEWEST_TO_FORECAST:
         raise InputError(f"too few rows: no subject has {FEWEST_TO_FORECAST}")
+    subjects = [data.rows(rows) for rows in data.subject_rows]
+    if future:
+        subjects = with_plans(table, subjects, future)
+    planned = bool(future) or not all(subject.measured[-1] for subject in subjects)
 
     with threadpool_limits(1):  # on matrices this small, threads only wait for each other
         model = fit_model(method, data, seed)
+        test = judge_interactions(data, table.unit, seed)
         earlier = _earlier_models(model, method, seed)
 
         def forecast(subject: Observations) -> Prediction:
@@ -72,16 +97,17 @@ def analyse(
                 horizon,
                 whole=data.whole,
                 unit=table.unit,
-                refit=lambda rows: runner(earlier(rows, len(own.t)), subject),
-                blended=method == "default",
+                refit=lambda rows: runner(earlier(rows, len(own.t)), subject, planned),
+                combined=method == "default" and not planned,  # only the model knows what inputs do
                 name=method,
                 rivals=_comparisons(own, method, seed) if compare else None,
                 watch=watch,
             )
 
-        subjects = enumerate(data.rows(rows) for rows in data.subject_rows)
-        predictions = {k: forecast(own) for k, own in subjects if own.measured.sum() >= FEWEST_TO_FORECAST}
-    return Analysis(table, method, model, predictions)
+        predictions = {
+            k: forecast(own) for k, own in enumerate(subjects) if own.measured.sum() >= FEWEST_TO_FORECAST
+        }
+    return Analysis(table, method, model, test, predictions, planned)
 
 
 def observations(table: Table) -> tuple[Table, Observations]:
@@ -116,29 +142,45 @@ def check_horizon(table: Table, data: Observations, horizon: int) -> None:
         raise InputError("the horizon reaches past the year 9999") from error
 
 
-def runner(model: Model, subject: Observations) -> Run:
-    """Runs of a model under one subject's inputs, which keep their last values."""
-    return lambda starts, times: model.run(starts, times, subject.inputs_at(times[:, :-1]))
+def runner(model: Model, subject: Observations, planned: bool = False) -> Run:
+    """Runs of a model under one subject's inputs. Unless `planned`, they stay as at the run's start."""
+
+    def run(starts: Array, times: Array) -> Array:
+        held = subject.inputs_at(np.repeat(times[:, :1], times.shape[1] - 1, axis=1))
+        return model.run(starts, times, subject.mean_inputs(times) if planned else held)
+
+    return run
 
 
 def _earlier_models(model: Model, method: str, seed: int) -> Callable[[int, int], Model]:
-    """The model as it would have been when a subject had only the first of its rows."""
+    """The model as it would have been when a subject had only the first of its rows.
+
+    The default's fits are costly, so it is fitted at a few stages, and the latest by then is taken.
+    """
     data = model.data
 
     @cache
     def fitted_to(part: int, of: int) -> Model:
-        seen = data.rows(np.concatenate([rows[: len(rows) * part // of] for rows in data.subject_rows]))
+        seen = data.rows(np.concatenate([_first_rows(data, rows, part, of) for rows in data.subject_rows]))
         check(method, seen)
         return fit_default(seen, rough=True) if method == "default" else fit_model(method, seen, seed)
 
     def earlier(rows: int, total: int) -> Model:
         if rows == total:
             return model
-        if not data.several_subjects:
+        stage = max(stage for stage in range(STAGES) if total * stage // STAGES <= rows)
+        too_few = total * stage // STAGES < FEWEST_ROWS
+        if not data.several_subjects and (method != "default" or too_few):
             return fitted_to(rows, total)
-        return fitted_to(STAGES * rows // total, STAGES)
+        return fitted_to(stage, STAGES)
 
     return earlier
+
+
+def _first_rows(data: Observations, rows: Array, part: int, of: int) -> Array:
+    """A subject's rows, up to that part of those which have values."""
+    measured = data.measured[rows]
+    return rows[np.cumsum(measured) - measured < measured.sum() * part // of]
 
 
 def _comparisons(own: Observations, method: str, seed: int) -> dict[str, Refit]:

@@ -11,7 +11,7 @@ import pandas as pd
 from nnlv_ref.forecast.analysis import Analysis
 from nnlv_ref.forecast.curves import drawn_stretches
 from nnlv_ref.forecast.model import advantages
-from nnlv_ref.forecast.results import interactions_help, long_run_part
+from nnlv_ref.forecast.results import long_run_part, moment
 from nnlv_ref.model import input_effects, split
 from nnlv_ref.support.arrays import Array
 
@@ -90,8 +90,25 @@ class Fit:
 
     @property
     def interactions_help(self) -> bool | None:
-        """Whether the data strongly favour this model over one without interactions."""
-        return interactions_help(self.details.model)
+        """Whether the data show that any series acts on another. None if the test cannot tell."""
+        return self.details.test.supported
+
+    @property
+    def p_value(self) -> float | None:
+        """Of that test."""
+        return self.details.test.p_value
+
+    @property
+    def K(self) -> Any:
+        """Carrying capacities (n), with NaN for a series that has none. None where none is supported."""
+        found = self.details.competition
+        return found and (pd.Series(found["K"], self.names, name="K") if self.labelled else found["K"])
+
+    @property
+    def alpha(self) -> Any:
+        """Competition coefficients (n, n): how many of the row's series one of the column's counts for."""
+        found = self.details.competition
+        return found and self._matrix(found["alpha"], self.names)
 
     @property
     def fitted(self) -> Any:
@@ -112,18 +129,18 @@ class Fit:
 
     @property
     def forecast(self) -> Any:
-        """(horizon, n). The default's never diverges; another method's is inf from where it does."""
-        return self._ahead([found.forecast for found in self.details.predictions.values()])
+        """(horizon, n). A model's own run is inf from where it diverges."""
+        return self._ahead(0)
 
     @property
     def lower(self) -> Any:
         """The lower end of the forecast's 90% interval."""
-        return self._ahead([found.lower for found in self.details.predictions.values()])
+        return self._ahead(1)
 
     @property
     def upper(self) -> Any:
         """The upper end of the forecast's 90% interval."""
-        return self._ahead([found.upper for found in self.details.predictions.values()])
+        return self._ahead(2)
 
     @property
     def diverged(self) -> bool:
@@ -169,10 +186,9 @@ class Fit:
                 axes.plot(self._along(times), states[:, k], color=f"C{subject}")
             for subject, found in self.details.predictions.items():
                 ahead = self._along(found.times)
-                axes.plot(ahead, found.forecast[:, k], "--", color=f"C{subject}")
-                axes.fill_between(
-                    ahead, found.lower[:, k], found.upper[:, k], color=f"C{subject}", alpha=0.15
-                )
+                forecast, lower, upper = found.ends[:, :, k]
+                axes.plot(ahead, forecast, "--", color=f"C{subject}")
+                axes.fill_between(ahead, lower, upper, color=f"C{subject}", alpha=0.15)
         return drawn
 
     def __repr__(self) -> str:
@@ -184,8 +200,9 @@ class Fit:
     def _matrix(self, values: Array, columns: list[str]) -> Any:
         return pd.DataFrame(values, self.names, columns) if self.labelled else values
 
-    def _ahead(self, parts: list[Array]) -> Any:
-        return pd.DataFrame(np.vstack(parts), self.times, self.names) if self.labelled else np.vstack(parts)
+    def _ahead(self, end: int) -> Any:
+        rows = np.vstack([found.ends[end] for found in self.details.predictions.values()])
+        return pd.DataFrame(rows, self.times, self.names) if self.labelled else rows
 
     def _index(self, subject: Array, t: Array) -> pd.Index:
         times = self.details.table.clock.index(t)
@@ -197,4 +214,4 @@ class Fit:
         """Times as Matplotlib takes them."""
         clock = self.details.table.clock
         dated = clock.index(t[:1]).dtype.kind in "MO"  # datetimes, or periods
-        return np.array([clock.moment(time) for time in t]) if dated else t
+        return np.array([moment(clock, time) for time in t]) if dated else t

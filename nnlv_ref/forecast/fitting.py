@@ -1,6 +1,7 @@
 """`nnlv_ref.fit`: a DataFrame, or times and states, in; a model and a forecast out."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 
 from nnlv_ref.forecast.analysis import analyse
 from nnlv_ref.forecast.fit_object import Fit
+from nnlv_ref.forecast.plans import read_plan
 from nnlv_ref.support.arguments import Axes, array
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables import Table, read_frame
@@ -25,6 +27,8 @@ def fit(
     inputs: Sequence[str] = (),
     names: str | None = None,
     values: str | None = None,
+    absent: str | None = None,
+    future: pd.DataFrame | None = None,
     compare: bool = False,
 ) -> Fit:
     """Fit du_i/dt = u_i (r_i + sum_j A_ij u_j + sum_k B_ik v_k), and forecast.
@@ -32,8 +36,9 @@ def fit(
     Call it as `fit(frame)`, where the index is time (dates, periods, durations or numbers), or as `fit(t, u)`
     with times (T) and states (T, n). Values may be missing. Rows that add up to one whole are shares, and
     anything else is abundances. `subject` names a frame's column of subjects, which share one model, and
-    `inputs` its columns v; in a long frame, `names` and `values` pick those two columns. The forecast goes
-    `horizon` steps on from the last row, each as long as the recent median spacing.
+    `inputs` its columns v; in a long frame, `names` and `values` pick those two columns, and `absent` says
+    whether a name without a row is "zero" or "missing". The forecast goes `horizon` steps on from the last
+    row, each as long as the recent median spacing. `future` is a frame of the inputs at those times.
     `compare` adds a paper's method and ARIMA to the backtest.
 
     >>> years = np.arange(2000, 2020)
@@ -44,12 +49,13 @@ def fit(
     frame = _as_frame(t, u)
     if frame is not None:
         inputs = [inputs] if isinstance(inputs, str) else inputs
-        table = read_frame(frame, subject=subject, inputs=inputs, names=names, values=values)
-    elif len(inputs) or any(column is not None for column in (subject, names, values)):
-        raise InputError("subject, inputs, names and values name columns, so they need a DataFrame")
+        table = read_frame(frame, subject=subject, inputs=inputs, names=names, values=values, absent=absent)
+    elif len(inputs) or any(column is not None for column in (subject, names, values, absent, future)):
+        raise InputError("subject, inputs, names, values, absent and future need a DataFrame")
     else:
         table = _from_arrays(t, u)
-    return Fit(analyse(table, method, horizon, seed, compare), seed, labelled=frame is not None)
+    plan = None if future is None else read_plan(partial(read_frame, future), table, subject)
+    return Fit(analyse(table, method, horizon, seed, compare, plan), seed, labelled=frame is not None)
 
 
 def _as_frame(t: Any, u: Any) -> pd.DataFrame | None:

@@ -25,7 +25,6 @@ class Model:
     factors: (p, n, 1 + n + k), whose sum, each times a standard normal number, is a draw of the error.
     undetermined: changes to the coefficients that the data cannot tell from no change.
     states: (T, n), the rows with their noise removed, and NaN for rows that were not used.
-    evidence: twice the log of the Bayes factor for this model against one without interactions.
     disagreement: the factor by which differences between the subjects raised the coefficients' variance.
     ridge: how the interactions were shrunk, as fit.json gives it.
     coarse: whether abundances are run by one RK4 step a row, as the papers run them.
@@ -39,7 +38,6 @@ class Model:
     factors: Array | None = None
     undetermined: Array = field(default_factory=lambda: np.zeros(0))
     states: Array | None = None
-    evidence: float | None = None
     disagreement: float = 1.0
     ridge: dict[str, float | str] | None = None
     coarse: bool = False
@@ -117,3 +115,18 @@ def advantages(coefficients: Array, whole: float) -> Array:
     """
     M = payoffs(coefficients, whole)
     return M - np.diagonal(M, axis1=-2, axis2=-1)[..., None, :]
+
+
+def competition(model: Model) -> dict[str, Array] | None:
+    """The carrying capacities K_i = -r_i / A_ii (n) and the coefficients alpha_ij = A_ij / A_ii (n, n).
+
+    They exist for abundances that grow alone and limit themselves, beyond the doubt of their intervals. The
+    rows of any others are NaN.
+    """
+    if model.data.whole or model.bounds is None or len(model.undetermined):
+        return None
+    lower, upper = model.bounds
+    limited = (split(lower)[0] > 0) & (split(upper)[1].diagonal() < 0)
+    r, A = split(model.coefficients)
+    own = np.where(limited, A.diagonal(), np.nan)
+    return {"K": -r / own, "alpha": A / own[:, None]} if limited.any() else None

@@ -96,3 +96,16 @@ class Observations:
         """One subject's inputs (..., k) at any times. Each row's hold until the next row."""
         latest_row = np.searchsorted(self.t, t + SAME_TIME * self.step) - 1
         return self.v[np.maximum(latest_row, 0)]
+
+    def integral(self, heights: Array) -> Array:
+        """Running sums (T, c) of each interval's length times its height (T - 1, c), within subjects."""
+        lengths = np.where(np.diff(self.subject) == 0, np.diff(self.t), 0)
+        return np.cumulative_sum(lengths[:, None] * heights, axis=0, include_initial=True)
+
+    def mean_inputs(self, t: Array) -> Array:
+        """One subject's mean inputs (..., H, k) between times (..., H + 1), so that no short dose is lost."""
+        latest_row = np.maximum(np.searchsorted(self.t, t) - 1, 0)
+        totals = (
+            self.integral(self.v[:-1])[latest_row] + (t - self.t[latest_row])[..., None] * self.v[latest_row]
+        )
+        return np.diff(totals, axis=-2) / np.diff(t)[..., None]

@@ -1,11 +1,13 @@
 """The contents of fit.json, from which every report of a fit is drawn."""
 
+from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
 
 from nnlv_ref.forecast.analysis import Analysis
 from nnlv_ref.forecast.curves import drawn_stretches
+from nnlv_ref.forecast.interactions import SIGNIFICANCE
 from nnlv_ref.forecast.long_run import equilibria, long_run
 from nnlv_ref.forecast.methods import METHODS
 from nnlv_ref.forecast.model import Model, advantages
@@ -15,18 +17,29 @@ from nnlv_ref.metrics import rmse
 from nnlv_ref.model import input_effects, split
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.tables import Table
+from nnlv_ref.tables.clock import MONTHS, Clock
 
 SHOWN_ROWS = 2000  # a longer table is thinned in the result
 RECENT_ROWS = 48  # at least, before a forecast in its figure
+MONTH_DIGITS = 6  # more are round-off
 RECENT_HORIZONS = 4  # or this many times as many rows as are forecast
-STRONG = 6.0  # twice the log of a Bayes factor that is strong evidence (Kass and Raftery, JASA 90, 1995)
 
 
 def axis(table: Table, t: Array) -> list[float] | list[str]:
     """Times as a figure takes them: numbers, or ISO dates."""
     if table.clock.style in ("number", "year", "letter", "half"):
         return t.tolist()
-    return [table.clock.moment(time).isoformat() for time in t]
+    return [moment(table.clock, time).isoformat() for time in t]
+
+
+def moment(clock: Clock, t: float) -> datetime:
+    """The calendar's time at t, also between the months to which a clock rounds."""
+    if clock.unit not in MONTHS:
+        return clock.moment(t)
+    months = MONTHS[clock.unit]
+    month, part = divmod(round(float(t) * months, MONTH_DIGITS), 1)
+    start, end = (clock.moment(whole / months) for whole in (month, month + 1))
+    return start + timedelta(hours=round(part * (end - start) / timedelta(hours=1)))
 
 
 def shown_rows(count: int) -> Array:
@@ -81,10 +94,8 @@ def forecast_part(own: Table, found: Prediction) -> dict[str, Any]:
         "forecast_x": axis(own, found.times),
         "start": found.start,
         "latest": {"times": [own.labels[row] for row in latest], "u": own.u[latest].diagonal()},
-        "forecast": found.forecast,
-        "lower": found.lower,
-        "upper": found.upper,
-        "diverged": not np.isfinite(found.forecast).all(),
+        **dict(zip(("forecast", "lower", "upper"), found.ends)),
+        "diverged": not np.isfinite(found.ends[0]).all(),
         "weights": found.weights,
         "season": found.season,
         "period": found.period,
@@ -106,9 +117,11 @@ def fit_result(analysis: Analysis, seed: int) -> dict[str, Any]:
         **data_part(table, model.data),
         "notes": [*table.notes, *model.notes],
         **_coefficients(model),
+        **_test(analysis),
         **_fit(analysis),
         **long_run_part(analysis, seed),
         **main,
+        "planned_inputs": analysis.planned,
         "total_held": bool(model.data.whole),
         "forecast_subject": table.subjects[analysis.main_subject] if table.subjects else None,
         "by_subject": [
@@ -123,9 +136,20 @@ def long_run_part(analysis: Analysis, seed: int) -> dict[str, Any]:
     return {"equilibria": equilibria(analysis.model, heading["survivors"], seed), "long_run": heading}
 
 
-def interactions_help(model: Model) -> bool | None:
-    """Whether the data strongly favour the model over one without interactions, if that was tried."""
-    return None if model.evidence is None else bool(model.evidence > STRONG)
+def _test(analysis: Analysis) -> dict[str, Any]:
+    test = analysis.test
+    return {
+        "evidence": test.gain,
+        "interactions_help": test.supported,
+        "p_value": test.p_value,
+        "test": {
+            "significance": SIGNIFICANCE,
+            "p_wandering": test.p_wandering,
+            "p_growth_curves": test.p_growth_curves,
+            "obstacle": test.obstacle,
+        },
+        "competition": analysis.competition,
+    }
 
 
 def _coefficients(model: Model) -> dict[str, Any]:
@@ -141,8 +165,6 @@ def _coefficients(model: Model) -> dict[str, Any]:
         "advantages": _advantages(model),
         "ridge": model.ridge,
         "disagreement": model.disagreement,
-        "evidence": model.evidence,
-        "interactions_help": interactions_help(model),
     }
 
 

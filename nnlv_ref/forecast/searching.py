@@ -7,11 +7,11 @@ import numpy as np
 
 from nnlv_ref.algorithm2 import Candidate, search_architectures
 from nnlv_ref.baselines import no_change
-from nnlv_ref.forecast.analysis import Watch, check_horizon, observations, runner
+from nnlv_ref.forecast.analysis import check_horizon, observations, runner
 from nnlv_ref.forecast.methods import METHODS
 from nnlv_ref.forecast.model import Model
 from nnlv_ref.forecast.observations import Observations
-from nnlv_ref.forecast.prediction import predict
+from nnlv_ref.forecast.prediction import Watch, predict
 from nnlv_ref.forecast.results import axis, data_part, forecast_part, shown_rows
 from nnlv_ref.metrics import rmse
 from nnlv_ref.model import join, simulate
@@ -45,7 +45,7 @@ def search_result(
     best = candidates[0]
     curve = simulate(best["r"], best["A"], u[0], data.t, LONGEST_STEP * data.step).y
     run = runner(Model(data, join(best["r"], best["A"]), coarse=True), data)
-    ahead = predict(data.t, data.u, horizon, data.whole, table.unit, lambda _: run, blended=False)
+    ahead = predict(data.t, data.u, horizon, data.whole, table.unit, lambda _: run, combined=False)
     forecast = forecast_part(table, ahead)
     del forecast["backtest"]  # the winner is not refitted, so it has seen those rows
     shown = shown_rows(len(table.t))

@@ -11,6 +11,7 @@ from nnlv_ref.report import fit_words as words
 from nnlv_ref.report.fit_words import Result, number
 from nnlv_ref.report.pages import render
 from nnlv_ref.support.files import to_json
+from nnlv_ref.support.text import visible
 
 PANELS = 24  # series that get a figure of their own, and that the page's tables of coefficients hold
 DRAWN_SUBJECTS = 12
@@ -31,7 +32,7 @@ def fit_files(result: Result) -> dict[str, str]:
         shown=shown,
         histories=_histories(result),
         panels={k: figures.forecast_figure(result, k) for k in shown},
-        phases=figures.phase_figures(result),
+        phases=figures.phase_figures(result) if findings.supported(result) else [],
     )
     return {"fit.json": to_json(result), "fit.html": page, "forecast.csv": forecast_csv(result)}
 
@@ -66,7 +67,7 @@ def forecast_csv(result: Result) -> str:
 
 def _as_text(name: str) -> str:
     """A spreadsheet would run a name that starts like a formula."""
-    return f"'{name}" if name.startswith(("=", "+", "-", "@")) else name
+    return visible(f"'{name}" if name.startswith(("=", "+", "-", "@")) else name)
 
 
 def fit_summary(result: Result) -> str:
@@ -80,6 +81,7 @@ def fit_summary(result: Result) -> str:
         findings.interactions(result),
         findings.pooling(result),
         findings.determined(result),
+        findings.capacities(result),
         findings.destination(result),
     ]
     others = " (forecast.csv has every subject)" if result["subjects"][1:] else ""
@@ -109,6 +111,7 @@ def _coefficients(result: Result) -> str:
         bounds = None if result["whole"] or result["undetermined"] else result["bounds"]
     matrix = np.hstack([matrix, result["B"]])
     marks = np.full(matrix.shape, "")
+    bounds = findings.supported(result) and bounds
     if bounds:
         title += "\nA star marks an interval that excludes zero."
         marks = np.where(findings.signs(np.concatenate([bounds, result["B_bounds"]], axis=-1)), "*", " ")

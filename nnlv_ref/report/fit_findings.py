@@ -17,9 +17,11 @@ NAMED = 6  # series in a sentence about a state
 DISAGREEING = 3  # the rise in the coefficients' variance from which subjects are said to differ
 LEAST_GAIN = 0.9  # a model whose squared error is over this part of no change's adds little to its restarts
 CYCLIC = 3  # how much faster a disturbance must turn than fade or grow, to be called a cycle
-DECADES = 3  # of a Bayes factor, beyond which its size no longer matters
 VANISHED = 1e-3  # of a series' peak
 UNSETTLED = "The data do not determine where the series would settle"
+DESCRIPTION = "Read the coefficients as a description of the past, and no more."
+COMMON_DRIVER = "They may act on each other, but a hidden driver that they share would look the same."
+NO_FORECAST = "That is the model's resting point, not a forecast."
 FREE_TOTAL = (
     "This method fits shares with their total left free, and holding the total can change its path, so do "
     "not rely on its equilibria. The default method holds the total throughout."
@@ -55,27 +57,38 @@ def quality(result: Result) -> tuple[str, str]:
 
 
 def interactions(result: Result) -> str:
-    """Whether the model beats one without interactions. Empty if that was not tried."""
-    if result["evidence"] is None:
+    """The verdict of the test of interactions. Empty for one series."""
+    test = result["test"]
+    if len(result["names"]) == 1:
         return ""
-    simple = "constant relative growth" if result["whole"] else "each series growing on its own"
-    decades = result["evidence"] / 2 / math.log(10)
-    factor = number(10 ** np.clip(decades, -DECADES, DECADES), 2)
-    beyond = "" if abs(decades) <= DECADES else "over " if decades > 0 else "under "
-    odds = f"Bayes factor {beyond}{factor}"
+    if test["obstacle"]:
+        return f"We cannot tell whether the series interact: {test['obstacle']}. {DESCRIPTION}"
+    p_value = f"p = {number(result['p_value'], digits=2)}"
     if result["interactions_help"]:
-        return f"It beats a model without interactions ({simple}; {odds})."
-    return (
-        f"It does not clearly beat a model without interactions ({simple}; {odds}), "
-        "so read it as a description of the past, not as cause or prediction."
-    )
+        return f"The series move together more than independent ones would ({p_value}). {COMMON_DRIVER}"
+    wanders = test["p_wandering"] > test["significance"]
+    rival = "independent series" if wanders else "series that each head for a limit of their own"
+    p_value += f", where the test needs {test['significance']:g}"
+    return f"The data do not show interactions: {rival} could look like this ({p_value}). {DESCRIPTION}"
+
+
+def supported(result: Result) -> bool:
+    """Whether the model may be interpreted: the test found interactions, or there is one series."""
+    return bool(result["interactions_help"]) or len(result["names"]) == 1
+
+
+def capacities(result: Result) -> str:
+    """The carrying capacities, where there are any."""
+    limits = zip(result["names"], result["competition"]["K"]) if result["competition"] else []
+    listed = ", ".join(f"{name} {number(limit)}" for name, limit in limits if limit)
+    return listed and f"The model's carrying capacities K: {listed}."
 
 
 def pooling(result: Result) -> str:
     """That the subjects may not follow one model, if there is a sign of it."""
     advice = "To fit one alone, give --keep."
     if result["disagreement"] >= DISAGREEING:
-        widening = number(math.sqrt(result["disagreement"]), 2)
+        widening = number(math.sqrt(result["disagreement"]), digits=2)
         return f"The subjects differ, which makes the intervals {widening} times as wide. {advice}"
     if len(result["subjects"]) > 1 and result["explained"] < GOOD_FIT:
         return f"One model may not suit all the subjects. {advice}"
@@ -109,17 +122,16 @@ def effect_bounds(result: Result) -> Any:
 
 
 def findings(result: Result) -> list[str]:
-    """The signs that the intervals settle, and no others."""
-    if (bounds := effect_bounds(result)) is None:
+    """The signs that the intervals settle, if the test supports interactions."""
+    if (bounds := effect_bounds(result)) is None or not supported(result):
         return []
     names = result["names"]
     of_growth = {1: "raises the growth of", -1: "lowers the growth of"}
     verbs = {1: "can be invaded by", -1: "can keep out"} if result["whole"] else of_growth
     of_inputs = signs(result["B_bounds"]).T
     causes = [(name, of_growth, effects) for name, effects in zip(result["input_names"], of_inputs)]
-    if result["interactions_help"] is not False:
-        holder = "A market held by {}" if result["whole"] else "{}"
-        causes += [(holder.format(name), verbs, effects) for name, effects in zip(names, signs(bounds).T)]
+    holder = "A market held by {}" if result["whole"] else "{}"
+    causes += [(holder.format(name), verbs, effects) for name, effects in zip(names, signs(bounds).T)]
     found = []
     for cause, words, effects in causes:
         parts = [
@@ -136,9 +148,10 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def determined(result: Result) -> str:
-    """How many interactions have a sign. Empty if there are no intervals."""
-    if (bounds := effect_bounds(result)) is None or (n := len(result["names"])) == 1:
+    """How many interactions have a sign. Empty without intervals, or without the test's support."""
+    if (bounds := effect_bounds(result)) is None or not result["interactions_help"]:
         return ""
+    n = len(result["names"])
     settled = np.count_nonzero(signs(bounds)[~np.eye(n, dtype=bool)])
     return f"The 90% intervals exclude zero for {settled} of the {n * (n - 1)} effects between series."
 
@@ -147,6 +160,8 @@ def destination(result: Result) -> str:
     """Where the model goes from the last row, and how sure that is."""
     run = result["long_run"]
     opening = f"Left to run{' with its inputs off' if result['input_names'] else ''}, the model"
+    if not supported(result):
+        return f"{UNSETTLED}."
     if result["fitted_with_free_total"]:
         return FREE_TOTAL
     if result["explained"] < POOR_FIT and result["method"] != "default":  # it has no draws to doubt it by
@@ -161,12 +176,10 @@ def destination(result: Result) -> str:
     doubt = f"{point['support'] or 0:.0%} of the models that the data allow"
     if not _holds(point, LIKELY):
         return f"{UNSETTLED}: this model's answer holds in {doubt}."
-    if result["interactions_help"] is False and not _holds(point, SURE):
-        return f"{UNSETTLED}."
-    settles = f"{opening} settles at {state(result, point['u'])}."
+    settles = f"{opening} settles at {state(result, point['u'])}. {NO_FORECAST}"
     growth, turning = max(point["eigenvalues"])
     if abs(turning) > abs(growth) and _cycles_seen(result, point):
-        settles += f" It gets there through fading cycles. {_period(result, point)}"
+        settles += f" The model gets there through fading cycles. {_period(result, point)}"
     return settles if _holds(point, SURE) else f"{settles} Only {doubt} have such a stable state."
 
 
@@ -188,7 +201,7 @@ def _turn(point: dict[str, Any]) -> float:
 
 def _cycles_seen(result: Result, point: dict[str, Any]) -> bool:
     """Whether the data bear out cycles about an equilibrium, and last for half of one."""
-    likely = result["interactions_help"] is not False and (point["exists"] is None or point["exists"] >= SURE)
+    likely = point["exists"] is None or point["exists"] >= SURE
     return likely and _turn(point) <= 2 * result["duration"]
 
 

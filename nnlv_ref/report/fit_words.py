@@ -2,31 +2,37 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from nnlv_ref.forecast.prediction import MODEL
+from nnlv_ref.support.text import counted
+from nnlv_ref.support.text import number as any_number
+
 Result = Mapping[str, Any]
+number = partial(any_number, digits=3)
 
 TIE = 0.05  # six origins cannot tell errors this close apart
 CALENDAR = ("year", "quarter", "month", "week", "day", "hour", "minute", "second", "step", "row")
 RIVALS = {
+    MODEL: "the Lotka-Volterra model alone",
     "last season": "repeating the last season",
     "ARIMA": "ARIMA(2,1,2)",
     "algorithm1": "Algorithm 1 (crypto paper)",
     "ffnn2hl": "FFNN2HL (telecom paper)",
 }
+WEIGHTS = {
+    "constant growth": "trends",
+    "cycle": "autoregressions",
+    "interactions": "the Lotka-Volterra model",
+}
+PLANNED = "The forecast is the model's run under the planned inputs, which hold after their last row."
 TOTAL_HELD = (
     "The coefficients are the method's own, but the forecast holds the total at the whole: shares do not "
     "determine how the total behaves, and left free it usually blows up."
 )
-
-
-def number(value: float | None, digits: int = 3) -> str:
-    """A number for reading. In a result, only a diverged value is None."""
-    if value is None or not math.isfinite(value):
-        return "diverged"
-    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value + 0.0:.{digits}g}"
 
 
 def excludes_zero(bounds: Sequence[float]) -> bool:
@@ -61,7 +67,7 @@ def latest(result: Result, k: int) -> str:
     time = result["latest"]["times"][k]
     if value is None:
         return "not observed"
-    return number(value, 4) + ("" if time == result["forecast_from"] else f" (at {time})")
+    return number(value, digits=4) + ("" if time == result["forecast_from"] else f" (at {time})")
 
 
 def forecast_table(result: Result) -> str:
@@ -70,7 +76,7 @@ def forecast_table(result: Result) -> str:
     for k, name in enumerate(result["names"]):
         end, lower, upper = (result[key][-1][k] for key in ("forecast", "lower", "upper"))
         interval = "" if end is None else f"{number(lower)} to {number(upper)}"
-        rows.append([name, latest(result, k), number(end, 4), interval])
+        rows.append([name, latest(result, k), number(end, digits=4), interval])
     return columns(rows)
 
 
@@ -78,7 +84,7 @@ def assumptions(result: Result) -> list[str]:
     """What the forecast takes for granted."""
     found = [TOTAL_HELD] if result["total_held"] and not result["weights"] else []
     if result["input_names"]:
-        found.append("Inputs keep their last values.")
+        found.append(PLANNED if result.get("planned_inputs") else "Inputs keep their last values.")
     if result["season"]:
         found.append(f"The forecast has a season of {result['season']:g} steps.")
     if result["period"]:
@@ -93,35 +99,37 @@ def span(result: Result, length: float) -> str:
 
 
 def verdict(result: Result) -> tuple[str, str]:
-    """How the forecast did in the backtest: good, mixed or bad, and the same in words."""
+    """How the forecast, and the model alone, did in the backtest: good, mixed or bad, and in words."""
     test = result["backtest"]
     scores = {row["method"]: row for row in test["results"]}
     if (own := scores.get(result["method"])) is None:
         return "mixed", "There are too few rows for a backtest, so this forecast is untested."
-    count = len(test["origins"])
-    tried = f"In {count} backtest{'s' * (count > 1)} of {test['lead']} row{'s' * (test['lead'] > 1)}"
-    if own["diverged"]:
-        return "bad", f"{tried}, the forecast diverged in {own['diverged']}: it loses to assuming no change."
-    ratio = own["relative"]
+    grade, outcome = _against_no_change(own)
+    tried = f"{counted(len(test['origins']), 'backtest')} of {counted(test['lead'], 'row')}"
+    text = f"In {tried}, the forecast {outcome}."
+    for name, title in RIVALS.items():
+        if name == MODEL and name in scores:
+            text += f" The Lotka-Volterra model alone {_against_no_change(scores[name])[1]}."
+        elif name in scores and (scores[name]["relative"] or math.inf) < (1 - TIE) * (own["relative"] or 0):
+            gain = 1 - scores[name]["relative"] / own["relative"]
+            text += f" The forecast loses to {title}, whose error was {gain:.0%} smaller."
+            grade = "mixed" if grade == "good" else grade
+    return grade, text
+
+
+def _against_no_change(score: Result) -> tuple[str, str]:
+    ratio = score["relative"]
+    if score["diverged"]:
+        return "bad", f"diverged in {score['diverged']}: it loses to assuming no change"
     if ratio > 1 + TIE:
-        grade = "bad"
-        text = f"loses to assuming no change: its error was {number(ratio)} times as large"
-    elif ratio < 1 - TIE:
-        grade = "good"
-        text = f"beats assuming no change: its error was {1 - ratio:.0%} smaller"
-    else:
-        grade = "mixed"
-        text = f"is about level with assuming no change: its error was {ratio:.2f} times as large"
-    better = [
-        f" It loses to {title}, whose error was {1 - scores[name]['relative'] / ratio:.0%} smaller."
-        for name, title in RIVALS.items()
-        if name in scores and (scores[name]["relative"] or math.inf) < (1 - TIE) * ratio
-    ]
-    return "mixed" if better and grade == "good" else grade, f"{tried}, the forecast {text}.{''.join(better)}"
+        return "bad", f"loses to assuming no change: its error was {number(ratio)} times as large"
+    if ratio < 1 - TIE:
+        return "good", f"beats assuming no change: its error was {math.floor(100 * (1 - ratio))}% smaller"
+    return "mixed", f"is about level with assuming no change: its error was {ratio:.2f} times as large"
 
 
 def warnings(result: Result) -> list[str]:
-    """What is wrong with the forecast itself. The default method gives cause for none of these."""
+    """What is wrong with the forecast itself. Only a model's own run gives cause for these."""
     found = []
     forecast = np.array(result["forecast"], float)
     finite = forecast[np.isfinite(forecast).all(axis=1)]

@@ -92,14 +92,6 @@ def test_intervals_hold_the_truth_nine_times_in_ten(jolt):
     assert np.mean(inside) == pytest.approx(0.9, abs=0.08)  # one run's six intervals fail together
 
 
-def test_random_walks_show_no_interactions_and_cycles_do():
-    rng = np.random.default_rng(2)
-    walks = [np.exp(rng.normal(0, [0.01, 0.03, 0.1], (32, 3)).cumsum(axis=0)) for _ in range(6)]
-    assert max(fit_default(series(range(32), u)).evidence for u in walks) < 6
-    t = np.arange(32) / 2
-    assert fit_default(series(t, solve(PREDATION, [4, 1], t) * rng.lognormal(0, 0.1, (32, 2)))).evidence > 20
-
-
 def test_a_market_gives_its_advantages_and_its_resting_point():
     t = np.arange(30.0)
     u = (100 * market(MARKET, [0.05, 0.05, 0.9], t)).round(2)

@@ -1,4 +1,4 @@
-"""The default model: fitted with and without interactions, and as one trajectory if the data allow it."""
+"""The default model: fitted without interactions, then with them, and then as one trajectory."""
 
 from dataclasses import replace
 
@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import stdtrit
 
 from nnlv_ref.forecast.estimation.grid import Grid, lay_out
-from nnlv_ref.forecast.estimation.likelihood import Solution, assess, first_guess, maximise_likelihood, refine
+from nnlv_ref.forecast.estimation.likelihood import Solution, assess, first_guess, maximise_likelihood
 from nnlv_ref.forecast.estimation.noise import Weights
-from nnlv_ref.forecast.estimation.shrinkage import Prior, by_subjects, choose_prior, cost_of_choosing
-from nnlv_ref.forecast.estimation.thinning import usable_rows
+from nnlv_ref.forecast.estimation.shrinkage import Prior, by_subjects, choose_prior
+from nnlv_ref.forecast.estimation.thinning import FEWEST_ROWS, affordable_rows, usable_rows
 from nnlv_ref.forecast.estimation.wide import fit_wide
 from nnlv_ref.forecast.gauge import hold_total
 from nnlv_ref.forecast.model import Model
@@ -33,7 +33,7 @@ def fit_default(data: Observations, rough: bool = False) -> Model:
     n = data.u.shape[1]
     if n > MOST_SERIES:
         return fit_wide(data)
-    rows = usable_rows(data)
+    rows = usable_rows(data, FEWEST_ROWS if rough else affordable_rows(n))
     grid = lay_out(data, rows)
     everything = np.ones((n, 1 + n + data.v.shape[1]), bool)
     without_interactions = everything.copy()
@@ -52,8 +52,7 @@ def fit_default(data: Observations, rough: bool = False) -> Model:
     disagreement = _disagreement(grid, found) if data.several_subjects else 1.0
     found = replace(found, covariance=found.covariance * disagreement)
     model = _in_data_units(data, rows, grid, _as_one_trajectory(grid, found))
-    evidence = _evidence(grid, found, simple) if n > 1 else None
-    return replace(model, evidence=evidence, disagreement=disagreement)
+    return replace(model, disagreement=disagreement)
 
 
 def _held_out_prior(grid: Grid, simple: Solution, free: Array) -> Prior:
@@ -77,20 +76,6 @@ def _disagreement(grid: Grid, found: Solution) -> float:
         pulls += float(group.gradient @ inverse @ group.gradient)
         expected += found.variance * np.trace(leverage - leverage @ leverage)
     return pulls / expected if pulls > expected > 0 else 1.0
-
-
-def _evidence(grid: Grid, found: Solution, simple: Solution) -> float:
-    """The simpler model may borrow the other's spreads, so that luck in estimating them is no evidence."""
-    borrowing = replace(simple, noise=replace(simple.noise, spread=found.noise.spread))
-    borrowed, _ = assess(grid, refine(grid, borrowing, iterations=1))
-    best_simple = min(simple, borrowed, key=lambda solution: solution.deviance)
-    return _over_all_ridges(grid, best_simple) - _over_all_ridges(grid, found)
-
-
-def _over_all_ridges(grid: Grid, found: Solution) -> float:
-    """The deviance that a Bayes factor needs: no model may gain by a ridge that was chosen to suit it."""
-    _, smoother = assess(grid, found)
-    return found.deviance + cost_of_choosing(smoother, found.prior, found.variance)
 
 
 def _as_one_trajectory(grid: Grid, found: Solution) -> Solution:

@@ -5,7 +5,6 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import logsumexp
 
 from nnlv_ref.forecast.estimation.smoother import Quadratic, Smoother
 from nnlv_ref.support.arrays import Array
@@ -104,25 +103,12 @@ def choose_prior(smoother: Smoother, present: Prior, variance: float) -> Prior:
             ridged = everything + prior.ridge(at, variance)
             fitted_without = [(ridged - fold).step() for fold in folds]
             return sum(fold(change) for fold, change in zip(folds, fitted_without)) / variance
-        return _marginal_deviance(everything, at, prior, variance)
+        found = posterior(everything, at, prior, variance)
+        return found.loss / variance + found.complexity
 
     deviances = np.array([deviance(width) for width in WIDTHS])
     weights = np.exp((deviances.min() - deviances) / 2)
     return replace(present, width=float(np.sqrt(np.average(WIDTHS**2, weights=weights))))
-
-
-def cost_of_choosing(smoother: Smoother, prior: Prior, variance: float) -> float:
-    """What the deviance gains if the likelihood is averaged over all WIDTHS, and not taken at the prior's."""
-    at = smoother.tangent.flow.coefficients[prior.free]
-    quadratic = smoother.quadratic()
-    deviances = [_marginal_deviance(quadratic, at, replace(prior, width=width), variance) for width in WIDTHS]
-    averaged = -2 * logsumexp(np.divide(deviances, -2), b=1 / len(WIDTHS))
-    return float(averaged) - _marginal_deviance(quadratic, at, prior, variance)
-
-
-def _marginal_deviance(quadratic: Quadratic, at: Array, prior: Prior, variance: float) -> float:
-    found = posterior(quadratic, at, prior, variance)
-    return found.loss / variance + found.complexity
 
 
 def by_subjects(smoother: Smoother) -> list[Quadratic]:

@@ -1,4 +1,4 @@
-"""Which rows of a long table the default estimator takes."""
+"""Which rows of a long table to take."""
 
 import math
 
@@ -14,13 +14,16 @@ ROWS_A_SWING = 4  # that thinning leaves in the time that a series takes to move
 ROWS_A_SUBJECT = 6
 
 
-def usable_rows(data: Observations) -> Array:
-    """All rows if they are few. Otherwise every k-th, as far as the dynamics allow, and then the latest.
+def affordable_rows(n: int) -> int:
+    """How many rows of n series the default estimator takes."""
+    return int(np.clip(WORK / (n * n * (n + 1)), FEWEST_ROWS, MOST_ROWS))
+
+
+def usable_rows(data: Observations, most: int) -> Array:
+    """All rows, up to `most`. Otherwise every k-th, as far as the dynamics allow, and then the latest.
 
     A row at which an input changes is kept. Of very many subjects, evenly spaced ones are taken.
     """
-    n = data.u.shape[1]
-    most = int(np.clip(WORK / (n * n * (n + 1)), FEWEST_ROWS, MOST_ROWS))
     if len(data.t) <= most:
         return np.arange(len(data.t))
     subjects = data.subject_rows[:: math.ceil(len(data.subject_rows) * ROWS_A_SUBJECT / most)]

@@ -34,8 +34,8 @@ def fit_wide(data: Observations) -> Model:
         return coefficients
 
     def held_out_error(ridge: float) -> float:
-        misses = [design[fold == k, 0] @ solve(fold != k, ridge).T - target[fold == k] for k in set(fold)]
-        return float(np.sum(np.vstack(misses) ** 2))
+        errors = [design[fold == k, 0] @ solve(fold != k, ridge).T - target[fold == k] for k in set(fold)]
+        return float(np.sum(np.vstack(errors) ** 2))
 
     ridge = min(RIDGES, key=held_out_error)
     coefficients = solve(slice(None), ridge) / data.regressor_sizes / data.step

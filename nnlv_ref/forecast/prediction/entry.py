@@ -1,25 +1,44 @@
 """A series in; its forecast, intervals and backtest out."""
 
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from nnlv_ref.forecast.prediction.backtest import BASELINE, FEWEST_ROWS, Method, Watch, backtest, repeating
-from nnlv_ref.forecast.prediction.blend import PRESENT
-from nnlv_ref.forecast.prediction.dynamics import Refit, Run, run_from
-from nnlv_ref.forecast.prediction.forecasts import Forecast, blended_forecast, is_promising, plain_forecast
-from nnlv_ref.forecast.prediction.history import History, history
+import numpy as np
+
+from nnlv_ref.forecast.prediction.backtest import (
+    BASELINE,
+    Backtest,
+    Refit,
+    Run,
+    Watch,
+    repeating,
+    run_from,
+    running,
+)
+from nnlv_ref.forecast.prediction.combination import Forecast, combined_forecast
+from nnlv_ref.forecast.prediction.history import (
+    History,
+    band,
+    first_origin,
+    history,
+    lead_for,
+    margins,
+    rolling_errors,
+)
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
 
-REFITS = (0.35, 0.65)  # the shares of the rows to which a promising model is refitted, for its rehearsals
+MODEL = "Lotka-Volterra"  # the name of its own row in the backtest of a combined forecast
 
 
 @dataclass(frozen=True, kw_only=True)
 class Prediction(Forecast):
-    """A forecast, and the `backtest` of the method that made it, with origins as row numbers."""
+    """A forecast at `times`, `step` apart, from the filled last row `start`, and its method's `backtest`."""
 
+    times: Array
+    step: float
+    start: Array
     backtest: dict[str, Any]
 
 
@@ -27,64 +46,83 @@ def predict(
     t: Array,
     u: Array,
     horizon: int,
-    whole: float | None = None,
-    unit: str | None = None,
-    refit: Refit | None = None,
-    blended: bool = True,
+    whole: float | None,
+    unit: str | None,
+    refit: Refit,
+    combined: bool = True,
     name: str = "default",
     rivals: Mapping[str, Refit] | None = None,
     watch: Watch = iter,
 ) -> Prediction:
     """Forecast states u (T, n) at times t (T), with NaN where missing, `horizon` steps past the last row.
 
-    `whole` is what shares add up to, and `unit` the calendar's unit of t, such as "month". `refit` gives
-    a model, which is one candidate of the blend or, if not `blended`, the whole forecast. The backtest
-    lists that method as `name`, beside no change, the last season if there is one, and the `rivals`.
-
-    >>> import numpy as np
-    >>> t = np.arange(40.0)
-    >>> sales = np.tile([10.0, 12, 11, 15], 10)[:, None]
-    >>> found = predict(t, sales, horizon=4, unit="quarter")
-    >>> found.season, found.forecast[:, 0].round().tolist()
-    (4, [10.0, 12.0, 11.0, 15.0])
+    `whole` is what shares add up to, and `unit` the calendar's unit of t, such as "month". `refit` gives a
+    model, whose run is the forecast or, if `combined`, part of it where its backtest has earned that. The
+    backtest lists the forecast as `name`, beside the model, no change, the last season and the `rivals`.
     """
-    past = history(t, u, whole, horizon)
-    if refit and not blended:
-        found = plain_forecast(past, horizon, refit(len(t)))
-        method = _running(refit)
-    else:
-        fits = _fits(t, past, refit) if refit else {}
-        found = blended_forecast(past, horizon, unit, fits)
-        method = _blending(unit, fits)
-    methods = {name: method, BASELINE: repeating(1)}
-    if found.season:
-        methods["last season"] = repeating(found.season)
-    methods |= {rival: _running(its_refit) for rival, its_refit in (rivals or {}).items() if rival != name}
-    return Prediction(**vars(found), backtest=backtest(t, u, whole, horizon, methods, watch))
+    past = history(t, u, whole)
+    found = _model_forecast(past, horizon, refit(len(t)))
+    statistical = combined_forecast(past, horizon, unit) if combined else None
+
+    methods = {MODEL if combined else name: running(refit), BASELINE: repeating(1)}
+    if statistical:
+        methods = {name: lambda _, then, steps: combined_forecast(then, steps, unit).ends[0], **methods}
+    if statistical and statistical.season:
+        methods["last season"] = repeating(statistical.season)
+    methods |= {rival: running(its_refit) for rival, its_refit in (rivals or {}).items() if rival != name}
+    test = Backtest(t, u, whole, horizon)
+    errors: dict[str, Array] = {}
+    skipped: dict[str, str] = {}
+    for title in watch(list(methods)):
+        try:
+            errors[title] = test.errors(methods[title])
+        except InputError as refusal:
+            skipped[title] = str(refusal)
+
+    if statistical:
+        *earlier, present = _model_weights(test, errors[name], errors.get(MODEL))
+        for k in np.flatnonzero(earlier):
+            errors[name][k] += earlier[k] * (errors[MODEL][k] - errors[name][k])
+        found = _mixed(statistical, found, present)
+    tested = {
+        "origins": test.cuts - 1,
+        "lead": test.lead,
+        "results": test.summary(errors),
+        "skipped": skipped,
+    }
+    times = past.t[-1] + past.step * np.arange(1, horizon + 1)
+    return Prediction(**vars(found), times=times, step=past.step, start=past.u[-1], backtest=tested)
 
 
-def _fits(t: Array, past: History, refit: Refit) -> dict[float, Run]:
-    """A few fits of the model, by the last time that each saw; none if it shows no promise."""
-    final = refit(len(t))
-    if not is_promising(past, final):
-        return {}
-    fits = {}
-    for rows in sorted({max(FEWEST_ROWS, round(share * len(t))) for share in REFITS} - {len(t)}):
-        with suppress(InputError):  # too few rows for this model
-            fits[t[rows - 1]] = refit(rows)
-    return fits | {t[-1]: final}
+def _model_forecast(past: History, steps: int, run: Run) -> Forecast:
+    """A model's own run from the last row. Its intervals come from its runs from earlier rows."""
+    rows = len(past.t)
+    earlier = np.sqrt(run_from(past, run, np.arange(first_origin(rows), rows), lead_for(rows)).clip(0))
+    errors = map(rolling_errors, np.moveaxis(earlier, -1, 0), np.sqrt(past.u.T), past.seen.T)
+    reach = np.column_stack([margins(one**2, steps) for one in errors])
+    [path] = run_from(past, run, [-1], steps)
+    _, lower, upper = band(np.sqrt(path.clip(0)), reach).clip(0, past.whole)
+    return Forecast(np.array([path, np.minimum(lower, path), np.maximum(upper, path)]))
 
 
-def _blending(unit: str | None, fits: Mapping[float, Run]) -> Method:
-    def method(rows: int, past: History, steps: int) -> Array:
-        made = {time: run for time, run in fits.items() if time <= past.t[-1]}
-        return blended_forecast(past, steps, unit, made).forecast
+def _model_weights(test: Backtest, statistical: Array, model: Array | None) -> list[float]:
+    """The model's weight at each origin, and then now, from the errors known by then.
 
-    return method
+    It has none unless it was the more accurate. Then weights are inverse to the squared errors (Bates and
+    Granger, Operational Research Quarterly 20, 1969).
+    """
+    weights = [0.0] * (len(test.cuts) + 1)
+    for k, rows in enumerate([*test.cuts, len(test.t)] if model is not None else []):
+        of_statistical, of_model = (np.nansum(test.squares(one, rows)) for one in (statistical, model))
+        diverges = np.isinf(model[k : k + 1]).any()
+        if of_model < of_statistical and not diverges:
+            weights[k] = of_statistical / (of_statistical + of_model)
+    return weights
 
 
-def _running(refit: Refit) -> Method:
-    def method(rows: int, past: History, steps: int) -> Array:
-        return run_from(past, refit(rows), past.origins[PRESENT], steps)[0] * past.scale
-
-    return method
+def _mixed(statistical: Forecast, model: Forecast, weight: float) -> Forecast:
+    """A run that diverges takes no part."""
+    weight = float(weight) if np.isfinite(model.ends).all() else 0.0
+    weights = {kind: (1 - weight) * own for kind, own in statistical.weights.items()}
+    ends = statistical.ends + weight * (model.ends - statistical.ends) if weight else statistical.ends
+    return replace(statistical, ends=ends, weights=weights | {"interactions": weight})

@@ -1,0 +1,67 @@
+"""Planned inputs: a second table, whose series are the inputs of the first at later times."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from nnlv_ref.forecast.observations import SAME_TIME, Observations
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
+from nnlv_ref.tables import Table
+from nnlv_ref.tables.clock import EPOCH, MONTHS, SECONDS, Clock, month_number
+
+
+def read_plan(read: Callable[..., Table], data: Table, subject: str | None) -> Table:
+    """The plan, by a reader that takes `ReadOptions`. It may lack the data's column of subjects."""
+    if not data.inputs:
+        raise InputError("future inputs need inputs in the data, but no column was named as one")
+    if subject:
+        with suppress(InputError):
+            return read(columns=data.inputs, subject=subject)
+    return read(columns=data.inputs)
+
+
+def with_plans(table: Table, subjects: list[Observations], future: Table) -> list[Observations]:
+    """Each subject's rows, and then rows of planned inputs alone. A plan without subjects is everyone's."""
+    if (blank := np.isnan(future.u).any(axis=1)).any():
+        raise InputError(f"the future inputs have an empty cell at {future.place(blank.argmax())}")
+    if strangers := [name for name in future.subjects if name not in table.subjects]:
+        raise InputError(f"the future inputs name a subject that the data do not have: {strangers[0]!r}")
+    t = _on_clock(future, table.clock)
+
+    planned = []
+    for k, subject in enumerate(subjects):
+        own = np.take(future.subjects, future.subject) == table.subjects[k] if future.subjects else True
+        later = own & (t >= subject.t[subject.measured][-1] - SAME_TIME)
+        planned.append(_followed_by(subject, t[later], future.u[later]) if later.any() else subject)
+    if all(plan is subject for plan, subject in zip(planned, subjects)):
+        raise InputError(f"the future inputs end at {future.labels[t.argmax()]}, before the data do")
+    return planned
+
+
+def _on_clock(future: Table, clock: Clock) -> Array:
+    """Its times, counted as the data's are."""
+    dated = [one.style not in ("number", "year", "letter") for one in (future.clock, clock)]
+    if not any(dated):
+        return future.t
+    if not all(dated):
+        raise InputError(f"the future inputs' times, such as {future.labels[0]}, are not of the data's kind")
+    moments = [future.clock.moment(time) for time in future.t]
+    if clock.unit in SECONDS:
+        seconds = np.array([(moment - EPOCH).total_seconds() for moment in moments])
+        return (seconds - clock.offset) / SECONDS[clock.unit]
+    return (np.array([month_number(moment) for moment in moments]) - clock.offset) / MONTHS[clock.unit]
+
+
+def _followed_by(subject: Observations, t: Array, v: Array) -> Observations:
+    """The plan replaces any inputs that the data give for its times."""
+    kept = subject.rows(subject.measured | (subject.t < t[0]))
+    return replace(
+        kept,
+        t=np.append(kept.t, t),
+        u=np.vstack([kept.u, np.full((len(t), kept.u.shape[1]), np.nan)]),
+        v=np.vstack([kept.v, v]),
+        subject=np.full(len(kept.t) + len(t), kept.subject[0]),
+    )
