@@ -108,6 +108,8 @@ def _read(path: Path, data: Data, species: list[str], folder: Path) -> Table:
         names=data.names,
         values=data.values,
         inputs=data.inputs,
+        absent=data.absent,
+        encoding=data.encoding,
         metadata=folder / data.metadata if data.metadata else None,
         columns=[data.columns.get(name, name) for name in species],
         spell=_spelt_as_key,

@@ -339,7 +339,7 @@ def _equations(
             k = inputs.index(name)
             return lambda instant: instant.v[k]
         if name not in book.names:
-            return lambda instant: np.float64(instant.t)
+            return lambda instant: instant.t
         return _at_an_instant(book.named(name))
 
     def decimal(equation: str, text: str) -> Formula:

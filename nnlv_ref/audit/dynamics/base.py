@@ -68,9 +68,9 @@ class Dynamics(ABC):
     def equilibria(self, face: Face, v: Array, near: Array | None = None) -> Array:
         """The first system's isolated equilibria (any number, n) on that face."""
 
-    def under(self, v: Array) -> Field:
-        """The field under constant inputs."""
-        return lambda t, u: self.field(t, u, v)
+    @abstractmethod
+    def under(self, v: Array, count: int) -> Field:
+        """The field under constant inputs, made ready for many calls on so many states."""
 
     def drift(self, u: Any, v: Array) -> Any:
         """What is zero at an equilibrium."""
@@ -117,4 +117,5 @@ class Dynamics(ABC):
         """The runs from these starts."""
         smallest = np.abs(start[start != 0]).min(initial=1.0)
         least_size = np.full(start.shape, LEAST_SIZE * smallest)
-        return Flow(start, lambda t, u: (self.field(t, u, v), u), lambda u: u, least_size)
+        field = self.under(v, len(start))
+        return Flow(start, lambda t, u: (field(t, u), u), lambda u: u, least_size)

@@ -33,8 +33,10 @@ class Domain:
         """Which (...) of the states (..., n) are allowed. Round-off may take a root just over the edge."""
         slack = NEGLIGIBLE * np.abs(u)
         inside = ((u + slack >= self.low) & (u - slack <= self.high)).all(axis=-1)
-        excess = u.sum(axis=-1) - 1
-        return inside & ((np.abs(excess) if self.whole else excess) <= NEGLIGIBLE) if self.shares else inside
+        if self.shares:
+            excess = u.sum(axis=-1) - 1
+            inside &= (np.abs(excess) if self.whole else excess) <= NEGLIGIBLE
+        return np.asarray(inside)
 
     def starts(self, rng: np.random.Generator, unbounded: Array) -> Array:
         """States drawn evenly over it. A species whose range is endless keeps its `unbounded` (m, n)."""

@@ -9,9 +9,11 @@ import numpy as np
 from autograd import make_jvp
 
 from nnlv_ref.audit.dynamics.base import LARGEST_LOG, Dynamics, Face, Flow
+from nnlv_ref.audit.dynamics.tape import Slot, Tape
 from nnlv_ref.audit.errors import NotCheckableError
-from nnlv_ref.audit.intervals import Interval, stack
+from nnlv_ref.audit.intervals import stack
 from nnlv_ref.audit.spec.expressions import Formula
+from nnlv_ref.runge_kutta import Field
 from nnlv_ref.support.arrays import Array
 
 NEWTON_STEPS = 60
@@ -58,24 +60,38 @@ class Equations(Dynamics):
         return replace(self, parameters={name: x[[k % len(x)]] for name, x in self.parameters.items()})
 
     def field(self, t: float, u: Any, v: Array) -> Any:
-        instant = Instant(self.parameters, t, [u[:, i] for i in range(len(self.formulas))], v)
-        rates = [formula(instant) for formula in self.formulas]
-        if isinstance(u, Interval):
-            return stack(rates)
-        found = np.empty((max(len(u), *map(np.size, rates)), len(rates)))
-        for i, rate in enumerate(rates):
-            found[:, i] = rate
-        return found
+        states = [u[:, i] for i in range(len(self.formulas))]
+        instant = Instant(self.parameters, np.float64(t), states, v)
+        return stack([states[0], *(formula(instant) for formula in self.formulas)])[:, 1:]
+
+    def under(self, v: Array, count: int) -> Field:
+        tape = Tape(count)
+        time = np.empty(count)
+        states, rates = np.empty((2, len(self.formulas), count))
+        instant = Instant(self.parameters, Slot(tape, time), [Slot(tape, row) for row in states], v)
+        for formula, row in zip(self.formulas, rates):
+            tape.record(np.positive, formula(instant), into=row)
+
+        def replay(t: float, u: Array) -> Array:
+            time.fill(t)
+            states.T[...] = u
+            for step in tape.steps:
+                step()
+            return rates.T.copy()
+
+        return replay
 
     def jacobian(self, u: Array, v: Array) -> Array:
-        u = np.broadcast_to(u, (max(len(u), self.count), u.shape[1]))
+        """In one pass, with a copy of the states (n, m) for each direction in which they move."""
+        n = u.shape[1]
+        copies = np.broadcast_to(u.T[:, None], (n, n, max(len(u), self.count)))
 
-        def field(u: Array) -> Array:
-            instant = Instant(self.parameters, 0.0, u.T, v)
-            return anp.stack([formula(instant) + 0 * u[:, 0] for formula in self.formulas], axis=-1)
+        def field(states: Array) -> Array:
+            instant = Instant(self.parameters, np.float64(0), list(states), v)
+            return anp.array([formula(instant) + 0 * instant.u[0] for formula in self.formulas])
 
-        along = make_jvp(field)(u)
-        return stack(along(np.broadcast_to(direction, u.shape))[1] for direction in np.eye(u.shape[1]))
+        directions = np.broadcast_to(np.eye(n)[..., None], copies.shape)
+        return np.moveaxis(make_jvp(field)(copies)(directions)[1], -1, 0)
 
     def keeps_its_sign(self, size: Array, v: Array) -> Array:
         """Which species (n) grow in proportion to themselves when rare, at states of about this size (n)."""
@@ -92,12 +108,17 @@ class Equations(Dynamics):
         if not in_logs.any():
             return plain
 
+        field = self.under(v, len(start))
+        lowest, highest = np.multiply.outer([-LARGEST_LOG, LARGEST_LOG], np.ones(start.shape))
+        mixed = not in_logs.all()
+
         def state(coordinates: Array) -> Array:
-            return np.where(in_logs, np.exp(coordinates.clip(-LARGEST_LOG, LARGEST_LOG)), coordinates)
+            u = np.exp(np.minimum(np.maximum(coordinates, lowest), highest))
+            return np.where(in_logs, u, coordinates) if mixed else u
 
         def rates(t: float, coordinates: Array) -> tuple[Array, Array]:
             u = state(coordinates)
-            return self.field(t, u, v) / np.where(in_logs, u, 1.0), u
+            return field(t, u) / (np.where(in_logs, u, 1.0) if mixed else u), u
 
         origin = np.where(in_logs, np.log(np.where(in_logs, start, 1.0)), start)
         return Flow(origin, rates, state, np.where(in_logs, 1.0, plain.least_size))

@@ -55,7 +55,7 @@ class LotkaVolterra(Dynamics):
             return u * (self.rates(v) + (self.A * u[:, None]).sum(axis=-1))
         return model.rhs(self.rates(v), self.A, u)
 
-    def under(self, v: Array) -> Field:
+    def under(self, v: Array, count: int) -> Field:
         r = np.ascontiguousarray(self.rates(v))
         A = np.ascontiguousarray(self.A)
         return lambda _, u: model.rhs(r, A, u)

@@ -143,7 +143,7 @@ def _in_fixed_steps(dynamics: Dynamics, start: Array, times: Array, v: Array, so
     if sum(counts) > MOST_STEPS:
         raise NotCheckableError(f"This run needs more than our limit of {MOST_STEPS} steps.")
 
-    field = dynamics.under(v)
+    field = dynamics.under(v, len(start))
     u = start
     states = [u]
     for (begin, end), steps in zip(pairwise(times.tolist()), counts):
@@ -175,7 +175,7 @@ def _rationed(rates: Field, evaluations: float, times: Array) -> Field:
 
 def _braked(rates: Array, u: Array, limit: float) -> Array:
     """Rates that fade as a state passes `limit`, so that a blow-up stops there and spares the others."""
-    if np.abs(u).max() < BRAKING_STARTS * limit:
+    if np.vdot(u, u) < (BRAKING_STARTS * limit) ** 2:
         return rates
     return rates / (1 + (np.abs(u).max(axis=1, keepdims=True) / limit) ** BRAKING_POWER)
 
@@ -215,8 +215,9 @@ def _explicit(
     """One system, as an author would hand it to `solve_ivp` or `ode45`."""
     from scipy.integrate import solve_ivp
 
+    field = dynamics.under(v, 1)
     rates = _rationed(
-        lambda t, u: _braked(dynamics.field(t, u[None], v), u[None], limit)[0], MOST_LOOSE_EVALUATIONS, times
+        lambda t, u: _braked(field(t, u[None]), u[None], limit)[0], MOST_LOOSE_EVALUATIONS, times
     )
     run = solve_ivp(rates, times[[0, -1]], start[0], solver.method, times, rtol=solver.tolerance)
     return run.y.T[None] if run.success else np.full((1, len(times), start.shape[1]), np.nan)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from nnlv_ref.audit.dynamics.solvers import ROUGH, Inputs, Solver, solve
+from nnlv_ref.audit.dynamics.solvers import ROUGH, Solver
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.intervals import SMALLEST
 from nnlv_ref.audit.models import State
@@ -13,6 +13,7 @@ from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.equilibria import eigenvalues
 from nnlv_ref.audit.quantities.scenarios import Scenario
 from nnlv_ref.audit.quantity import Quantity
+from nnlv_ref.runge_kutta import rk4_step
 from nnlv_ref.support.arrays import Array
 
 FIRST_HORIZON = 60  # times the fastest time scale at the start
@@ -23,7 +24,8 @@ IRREGULAR_HORIZON = 10_000  # times that time scale
 IRREGULAR_LOOKS = 20_000
 MANY_CYCLES = 10
 TOO_MANY_CYCLES = 60  # for a run that is going to become regular not to have done so
-CYCLES = 4  # that are timed
+TIMING = Solver(tolerance=1e-8)
+CYCLES = 3  # that are timed
 STEADY = 2e-5  # the relative change in a period that has converged
 ALIKE = 1e-2  # the relative difference between the cycles of one orbit
 FLAT = 1e-5  # the relative swing of a run that has come to rest
@@ -74,20 +76,22 @@ class Cycle:
         """The start, and then a few turns of the cycle."""
         return np.append(0, np.linspace(self.since, self.since + (CYCLES + 1) * self.length, LOOKS))
 
+    def _turns(self, scenario: Scenario, problem: Problem) -> Array:
+        return scenario.run(_solved_by(TIMING, scenario, problem), self.times)[:, 1:]
+
     def _periods(self, problem: Problem) -> Array:
         """The period (m, 1), or NaN if the cycles are too few or unlike."""
-        each = [_periods(self.times[1:], path) for path in self.scenario.run(problem, self.times)[:, 1:]]
+        each = [_periods(self.times[1:], path) for path in self._turns(self.scenario, problem)]
         return np.array([[periods.mean() if _are_alike(periods) else np.nan] for periods in each])
 
     def _departures(self, problem: Problem) -> Array:
         """How much (m, 1) is left of a push outwards from the cycle's peak. A neutral cycle keeps it all."""
-        scenario = self.scenario
-        paths = scenario.run(problem, self.times)[:, 1:]
+        paths = self._turns(self.scenario, problem)
         swings = np.ptp(paths, axis=1)
         i = np.nan_to_num(swings[0] / np.abs(paths[0]).max(axis=0)).argmax()
         pushed = paths[range(len(paths)), paths[..., i].argmax(axis=1)]
         pushed[:, i] += PUSH * swings[:, i]
-        again = replace(scenario, start=State(lambda _: pushed, {})).run(problem, self.times)[:, 1:]
+        again = self._turns(replace(self.scenario, start=State(lambda _: pushed, {})), problem)
         left = np.abs(again[..., i].max(axis=1) - paths[..., i].max(axis=1))
         return (left / (PUSH * swings[:, i]))[:, None]
 
@@ -118,7 +122,7 @@ def _wait_for_a_cycle(scenario: Scenario) -> Cycle | None:
         if _are_alike(periods):
             early, late = (Cycle(scenario, wait, periods.mean()) for wait in (since, 2 * since))
             if abs(late.period.at(problem)[0] / early.period.at(problem)[0] - 1) < STEADY:
-                return late
+                return early
         since *= LONGER
     return None
 
@@ -147,7 +151,11 @@ def mean_periods(scenario: Scenario) -> dict[int, float]:
 
 def _roughly(scenario: Scenario) -> Problem:
     """The problem for a long run of which only the statistics matter."""
-    return replace(scenario.as_printed(), solver=None if scenario.model.step else ROUGH)
+    return _solved_by(ROUGH, scenario, scenario.as_printed())
+
+
+def _solved_by(solver: Solver, scenario: Scenario, problem: Problem) -> Problem:
+    return problem if scenario.model.step else replace(problem, solver=solver)
 
 
 def exponent_at_rest(scenario: Scenario) -> Quantity | None:
@@ -198,8 +206,7 @@ def lyapunov_exponents(scenario: Scenario, problem: Problem, runs: int) -> tuple
     *_, first_step = _on_attractor(scenario, FIRST_HORIZON * scenario.time_scale())
     path, since, step = _on_attractor(scenario, WARM_UP * RESCALINGS * steps * first_step)
     span = steps * step
-    dynamics = problem.dynamics(model.name)
-    inputs = Inputs.constant(scenario.inputs.values[-1])
+    field = problem.dynamics(model.name).under(scenario.inputs.values[-1], 2 * runs)
 
     rng = np.random.default_rng(0)
     units = np.abs(path).max(axis=0) + SMALLEST
@@ -208,9 +215,9 @@ def lyapunov_exponents(scenario: Scenario, problem: Problem, runs: int) -> tuple
     stretches = []
     for k in range(RESCALINGS):
         apart *= SEPARATION / np.linalg.norm(apart, axis=1, keepdims=True)
-        pairs = np.vstack([u, u + apart * units])
-        times = scenario.since + since + span * np.array([k, k + 1])
-        ends = solve(dynamics, pairs, times, inputs, Solver("rk4", step))[:, -1]
+        ends = np.vstack([u, u + apart * units])
+        for t in scenario.since + since + span * k + step * np.arange(steps):
+            ends = field(t, ends) if model.discrete else rk4_step(field, t, ends, step)
         u = ends[:runs]
         apart = (ends[runs:] - u) / units
         stretches.append(np.log(np.linalg.norm(apart, axis=1) / SEPARATION))

@@ -58,6 +58,8 @@ class Data(File):
     names: str | None = None
     values: str | None = None
     metadata: FileName | None = None
+    absent: Literal["zero", "missing"] = "missing"
+    encoding: str | None = None
     subject: str | None = None
     keep: dict[str, Label | list[Label]] = {}
     inputs: Names = []
