@@ -8,12 +8,12 @@ import pandas as pd
 
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
-from nnlv_ref.tables.cells import Cells, distinct_numbers, filtered, openings, under_headings
+from nnlv_ref.tables.cells import Cells, distinct_numbers, evenness, filtered, openings, under_headings
 from nnlv_ref.tables.files import MARGIN, Row
 from nnlv_ref.tables.options import ReadOptions
 from nnlv_ref.tables.text import (
     Cell,
-    find_name,
+    find_names,
     is_missing,
     is_number,
     listed,
@@ -41,10 +41,11 @@ def find_time_row(rows: list[Row], start: int, columns: list[int], options: Read
         return None
     headed = any(mostly(row[k] != "" and not is_time(row[k]) for k in columns) for row in rows[:start])
     body = rows[start : start + MARGIN]
-    if start and not headed and _heads_codes(rows[start - 1], body, columns, options):
-        if not (options.times or _is_dated(rows[start - 1], columns[1:])):
-            raise _question(rows[start - 1], columns[1:], options)
-        return start - 1
+    top = start if body[0][columns[0]] == "" else start - 1
+    if top >= 0 and not headed and _heads_codes(rows[top], body, columns, options):
+        if not (options.times or _is_dated(rows[top], columns[1:])):
+            raise _question(rows[top], options)
+        return top
     if options.times is None and not any(row[k] != "" for row in body for k in range(columns[0])):
         if not headed and _is_dated(body[0], columns):
             raise InputError(f"time runs along row {body[0].number}; put the names in the first column")
@@ -69,7 +70,7 @@ def find_time_row(rows: list[Row], start: int, columns: list[int], options: Read
     # Samples are numbered 1, 2, 3, and a series may rise too, though not evenly or from zero.
     are_times = not np.ptp(steps) or numbers.min() <= 0 or body[0][columns[0] - 1] == ""
     if not are_times or np.array_equal(numbers, np.arange(len(numbers)) + 1):
-        raise _question(body[0], columns, options)
+        raise _question(body[0], options)
     return start
 
 
@@ -82,16 +83,18 @@ def _heads_codes(top: Row, body: list[Row], columns: list[int], options: ReadOpt
     corner = written(top[columns[0]])
     below = [row[columns[0]] for row in body]
     is_numbered = len(columns) > FEWEST_TIMES and all(is_time(top[k]) for k in columns[1:])
-    return is_numbered and not (is_time(corner) or _names_time(corner, options) or _are_dates(below))
+    is_time_down = _names_time(corner, options) or _are_dates(below)
+    is_time_down |= evenness(distinct_numbers(below))[1] and not is_number(top[columns[-1]])  # as t, M1, M2
+    return is_numbered and not (is_time(corner) or is_time_down)
 
 
-def _question(row: Row, columns: list[int], options: ReadOptions) -> InputError:
+def _question(row: Row, options: ReadOptions) -> InputError:
     advice = options.advice(
         ("times", "across", "if they are times"),
         ("metadata", "FILE", "for a sheet of each sample's time and subject"),
         ("times", "down", "if each row is a time"),
     )
-    return InputError(f"row {row.number} may hold times, samples or series: {listed(row.cells)}{advice}")
+    return InputError(f"row {row.number} may hold times, samples or series{advice}")
 
 
 def _are_dates(cells: list[Cell]) -> bool:
@@ -189,7 +192,7 @@ def _change_over(
 
 def _series_names(body: Cells, labels: list[str], owners: Array, options: ReadOptions) -> Array:
     """The first column of labels that tells all of a subject's rows apart."""
-    candidates = [find_name(labels, options.names)] if options.names else labels
+    candidates = [find_names(labels, [options.names])[0]] if options.names else labels
     filled = [title for title in candidates if (body[title] != "").any()]
     if not filled:
         raise InputError("the rows have no names; put each series' name in the first column")

@@ -19,7 +19,7 @@ from nnlv_ref.tables.text import (
     HUGE,
     Cell,
     as_name,
-    find_name,
+    find_names,
     is_missing,
     is_number,
     listed,
@@ -177,7 +177,7 @@ def titled(names: Sequence[Cell], line: str = "column") -> dict[str, str]:
 def filtered(cells: Cells, keep: Mapping[str, object]) -> Cells:
     """The rows in which each column of `keep` holds its value, or one of its values."""
     for column, values in keep.items():
-        title = find_name(cells.titles, column)
+        title = find_names(cells.titles, [column])[0]
         labels = cells.labels(title)
         keys = each(loose, labels)
         wanted = [as_name(str(value)) for value in (values if isinstance(values, list | tuple) else [values])]

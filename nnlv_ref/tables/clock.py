@@ -91,8 +91,7 @@ def count_time(moments: Sequence[datetime], style: Style) -> tuple[Array, Clock]
         style = "date"
     days = [moment.day for moment in moments]
     one_a_month = usual >= SHORTEST_MONTH * SECONDS["day"] and len(set(months)) == len(set(seconds))
-    monthly = one_a_month and np.ptp(days) <= WANDERING
-    if monthly or style not in ("date", "instant"):
+    if (one_a_month and np.ptp(days) <= WANDERING) or style not in ("date", "instant"):
         return _count_months(months, days, style)
     unit = next((unit for unit, length in SECONDS.items() if usual >= length), "second")
     if unit == "week" and usual % SECONDS[unit]:
@@ -102,11 +101,7 @@ def count_time(moments: Sequence[datetime], style: Style) -> tuple[Array, Clock]
 
 
 def _count_months(months: Array, days: list[int], style: Style) -> tuple[Array, Clock]:
-    if style == "half":
-        unit = "year"
-        offset = 0
-    else:
-        unit = next(unit for unit, length in MONTHS.items() if not np.ptp(months % length))
-        offset = int(months[0] % MONTHS[unit])
+    unit = next(unit for unit, length in MONTHS.items() if style == "half" or not np.ptp(months % length))
+    offset = 0 if style == "half" else int(months[0] % MONTHS[unit])
     day = max(days) if max(days) > SHORTEST_MONTH else int(np.median(days))
     return (months - offset) / MONTHS[unit], Clock(unit, style, day, offset)

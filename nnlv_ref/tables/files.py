@@ -11,6 +11,7 @@ from datetime import date, timedelta
 from itertools import islice
 from numbers import Real
 from pathlib import Path
+from typing import NamedTuple
 
 from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.support.files import read_file
@@ -49,8 +50,7 @@ class Row:
         return next((written(cell) for cell in self.cells if cell != ""), "")
 
 
-@dataclass(frozen=True)
-class Sheet:
+class Sheet(NamedTuple):
     """Rows, the character that separated their cells (none in a workbook), and how they were read."""
 
     rows: list[Row]
@@ -93,14 +93,6 @@ def read_cells(
 def _column(letters: str) -> int:
     """A is 0, Z is 25 and AA is 26."""
     return sum((ord(letter) - ord("A") + 1) * 26**power for power, letter in enumerate(letters[::-1])) - 1
-
-
-def with_corner(rows: list[Row], at: int) -> list[Row]:
-    """R's write.table gives the rows' names no heading, so that the header `at` is a cell too short."""
-    header = rows[at]
-    if any(len(row.cells) != len(header.cells) + 1 for row in rows[at + 1 : at + MARGIN]):
-        return rows
-    return [*rows[:at], Row(header.number, ["", *header.cells]), *rows[at + 1 :]]
 
 
 def check_size(rows: int, columns: int) -> None:

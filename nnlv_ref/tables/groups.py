@@ -11,10 +11,10 @@ import pandas as pd
 
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
-from nnlv_ref.tables.cells import Cells, as_numbers, evenness
+from nnlv_ref.tables.cells import Cells, as_numbers, distinct_numbers, evenness
 from nnlv_ref.tables.clock import MONTHS, Clock
-from nnlv_ref.tables.options import Decimal, ReadOptions, is_none
-from nnlv_ref.tables.text import find_name, find_names, match_names, quoted
+from nnlv_ref.tables.options import Decimal, ReadOptions
+from nnlv_ref.tables.text import are_serial, find_names, match_names, quoted
 from nnlv_ref.tables.time_forms import names_time
 from nnlv_ref.tables.times import Times
 
@@ -24,8 +24,13 @@ ZIGZAG = 2.0  # groups differ if merging them makes the steps between rows this 
 ALIKE = 0.1  # repeated measurements may be biased by this part of their size
 SHORTEST_RUN = 4  # rows on average: times that start again more often are merely out of order
 SEASONS = 4  # the fewest names in a cycle of the calendar
-# Such a heading raises a question where a table would pass for a long one. It decides nothing.
-_EXPERIMENT = re.compile(r"(subject|id|mouse|replicate|patient|tank|treatment)[ _.-]?(id)?", re.I)
+# Such a heading raises a question where a table would pass for a long one. It names subjects only for a
+# caller who has listed the series, as a spec does.
+_EXPERIMENT = re.compile(
+    r"(?i)(id|subject|replicate|rep|patient|participant|individual|experiment|mouse|rat|host|animal"
+    r"|donor|tank|flask|jar|bottle|vial|pond|plot|run|(bio)?reactor|chemostat|microcosm|mesocosm)"
+    r"[ _.-]?(id|no\.?|number|name)?"
+)
 
 
 @dataclass
@@ -99,6 +104,7 @@ class Label:
     numeric: bool
     serial: bool
     leads: bool
+    declared: bool  # to name subjects
 
 
 def find_groups(
@@ -119,7 +125,9 @@ def find_groups(
     rows = reduce(Trajectories.within, map(cells.labels, groups.labels), rows)
 
     measured = {*asked, *numeric[JUDGED_SERIES:], *(values if len(values) == 1 else [])}
-    labels = list(_find_labels(cells, [title for title in free if title not in measured], times.clock))
+    unmeasured = [title for title in free if title not in measured]
+    listing = bool(options.columns) and not options.others
+    labels = list(_find_labels(cells, unmeasured, times.clock, listing))
     while dividing := labels and _dividing(rows, labels, times.clock):
         values = [title for title in values if title not in (label.title for label in dividing)]
         label = _finest(rows, dividing)
@@ -134,7 +142,7 @@ def find_groups(
             raise InputError(f"several {cells.column_word}s may name the series{options.advice(*ways)}")
         elif may_be_long and _names_series(rows, label, groups, options):
             groups.names = label.title
-        elif is_none(options.subject) or (options.periodic and not rows.zigzag(label.codes, ALIKE)):
+        elif options.subject == "none" or (options.periodic and not rows.zigzag(label.codes, ALIKE)):
             break  # the groups are averaged
         else:
             _ask(cells, label, groups, varying, options)
@@ -152,13 +160,13 @@ def find_groups(
 
 
 def _named(cells: Cells, options: ReadOptions) -> Groups:
-    subject = [] if not options.subject or is_none(options.subject) else options.subject.split(",")
+    subject = options.subject.split(",") if options.subject and options.subject != "none" else []
     names = options.names if cells.column_word == "column" else None  # or else it has named the file's rows
-    values = options.values and find_name(cells.titles, options.values)
-    return Groups(find_names(cells.titles, subject), names and find_name(cells.titles, names), values)
+    values = options.values and find_names(cells.titles, [options.values])[0]
+    return Groups(find_names(cells.titles, subject), names and find_names(cells.titles, [names])[0], values)
 
 
-def _find_labels(cells: Cells, titles: list[str], clock: Clock) -> Iterator[Label]:
+def _find_labels(cells: Cells, titles: list[str], clock: Clock, listing: bool) -> Iterator[Label]:
     """The columns whose values recur. One of measurements has too many distinct values."""
     leading = cells.described or cells.titles[: cells.titles.index(cells.time or cells.titles[0])]
     for title in titles:
@@ -167,10 +175,10 @@ def _find_labels(cells: Cells, titles: list[str], clock: Clock) -> Iterator[Labe
         if 1 < len(pd.unique(cells[title])) <= most and not names_time(title):
             codes, distinct = pd.factorize(cells.labels(title))
             names = [name for name in distinct if name]
-            stems = {re.sub(r"(\d+|\w)$", "", name) for name in names}
-            serial = set(names) == {str(k + 1) for k in range(len(names))} if numeric else len(stems) == 1
+            serial = set(names) == {str(k + 1) for k in range(len(names))} if numeric else are_serial(names)
             leads = serial and clock.style == "number" and (title in leading or cells.row_word == "column")
-            yield Label(title, codes, names, numeric, serial, leads)
+            declared = title.casefold() == "subject" or (listing and bool(_EXPERIMENT.fullmatch(title)))
+            yield Label(title, codes, names, numeric, serial, leads, declared)
 
 
 def _dividing(rows: Trajectories, labels: list[Label], clock: Clock) -> list[Label]:
@@ -178,8 +186,8 @@ def _dividing(rows: Trajectories, labels: list[Label], clock: Clock) -> list[Lab
     is_regular = not rows.repeat and evenness(np.unique(rows.t))[1]
 
     def divides(label: Label, rows: Trajectories) -> bool:
-        if label.title.casefold() == "subject":
-            return rows.within(label.codes).known.max() > rows.known.max()
+        if label.declared and rows.known.max() < rows.within(label.codes).known.max() < len(rows.t) / 2:
+            return True
         if rows.parallel(label.codes):
             is_key = not (label.numeric and rows.within(label.codes).repeat)  # or else a rare species' counts
             return is_key and rows.overlap(label.codes)
@@ -208,8 +216,8 @@ def _crossing(rows: Trajectories, label: Label, others: list[Label]) -> list[Lab
 
 def _subject(rows: Trajectories, dividing: list[Label], may_be_long: bool) -> Label | None:
     """The label that can only name subjects, if there is one."""
-    if named := [label for label in dividing if label.title.casefold() == "subject"]:
-        return named[0]
+    if named := [label for label in dividing if label.declared]:
+        return _finest(rows, named)
     if not (leading := [label for label in dividing if label.leads]):
         return None
     label = _finest(rows, leading)
@@ -222,7 +230,8 @@ def _subject(rows: Trajectories, dividing: list[Label], may_be_long: bool) -> La
 def _names_series(rows: Trajectories, label: Label, groups: Groups, options: ReadOptions) -> bool:
     """Whether the groups beside one column of values can only be a long table's series."""
     is_asked_for = groups.values or match_names(label.names, options.columns)[0]
-    may_be_subjects = _EXPERIMENT.fullmatch(label.title) or (label.leads and not groups.subject)
+    is_experiment = _EXPERIMENT.fullmatch(label.title) or label.title.casefold() == "treatment"
+    may_be_subjects = is_experiment or (label.leads and not groups.subject)
     return bool(is_asked_for) or (rows.parallel(label.codes) and not (label.numeric or may_be_subjects))
 
 
@@ -251,9 +260,10 @@ def _refuse_unnamed_groups(cells: Cells, rows: Trajectories, titles: list[str], 
     restarts = steps * np.sign(np.sign(steps).sum()) < 0
     runs = restarts.groupby(rows.known).cumsum().to_numpy()
     turns = steps.groupby([rows.known, rows.t]).cumcount().to_numpy()
-    finer = [title for title in filter(names_time, titles) if rows.parallel(cells.labels(title))]
+    ticking = (title for title in titles[:2] if evenness(distinct_numbers(cells.sample(title)))[1])
+    finer = [title for title in (*filter(names_time, titles), *ticking) if rows.parallel(cells.labels(title))]
     is_stacked = restarts.any() and SHORTEST_RUN * (restarts.sum() + 1) <= len(rows.t)
-    if finer and not (options.time or options.periodic):
+    if finer and not (options.time or options.periodic or is_stacked):
         cause = f"{cells.column(finer[0])} tells apart {cells.row_word}s at one time; write each time whole"
     elif is_stacked and (rows.parallel(runs) or (rows.overlap(runs) and rows.zigzag(runs))):
         cause = f"{cells.row(restarts.argmax())}: the times start again; say whose rows they are"
@@ -261,7 +271,9 @@ def _refuse_unnamed_groups(cells: Cells, rows: Trajectories, titles: list[str], 
         cause = f"{cells.row(turns.argmax())}: each time is repeated, with unlike values; say whose they are"
     else:
         return
-    ways = [("time", finer[0], "if it alone is the time") if finer else ("subject", "COLUMN", "if one does")]
+    ways = [
+        ("time", finer[0], "if it is the time") if finer and not is_stacked else ("subject", "COLUMN", "")
+    ]
     ways += [("subject", "none", "to average them")] if options.average else []
     raise InputError(cause + options.advice(*ways, opening=", or"))
 

@@ -13,7 +13,7 @@ from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.tables.across import MOST_SAMPLE_ROWS, find_time_row, turn
 from nnlv_ref.tables.cells import Cells, each, filtered, openings, titled, under_headings
-from nnlv_ref.tables.files import MARGIN, Row, read_sheet, with_corner
+from nnlv_ref.tables.files import MARGIN, Row, read_sheet
 from nnlv_ref.tables.options import ReadOptions
 from nnlv_ref.tables.shares import ROUNDED_SUM
 from nnlv_ref.tables.text import (
@@ -42,7 +42,7 @@ def find_table(rows: list[Row], options: ReadOptions) -> Cells:
     if not rows:
         raise InputError("the file is empty")
     if len(rows) > 1 and all(map(is_time, rows[0].cells)) and not is_time(rows[1][0]):
-        rows = with_corner(rows, 0)
+        rows = _with_corner(rows, 0)
     rows = _with_years_above_parts(rows)
     top = rows[:MARGIN]
     width = max(len(row.cells) for row in top)
@@ -80,6 +80,14 @@ def months_of(parts: list[str]) -> list[int]:
     if (12, 1) in pairwise(months):
         raise InputError(f"{parts[0]} to {parts[-1]} is no calendar year; write months as YYYY-MM")
     return months
+
+
+def _with_corner(rows: list[Row], at: int) -> list[Row]:
+    """R's write.table gives the rows' names no heading, so that the header `at` is a cell too short."""
+    header = rows[at]
+    if any(len(row.cells) != len(header.cells) + 1 for row in rows[at + 1 : at + MARGIN]):
+        return rows
+    return [*rows[:at], Row(header.number, ["", *header.cells]), *rows[at + 1 :]]
 
 
 def _is_value(cell: Cell) -> bool:
@@ -161,11 +169,11 @@ def _by_sample(rows: list[Row], samples: set[str], options: ReadOptions) -> tupl
     if max(*down, *along) < 2:
         raise InputError(f"no rows or columns are named as the samples are: {listed(sorted(samples))}")
     if options.times == "down" or (options.times is None and max(down) > max(along)):
-        counts = _under_first_full_row(with_corner(rows, 0))
+        counts = _under_first_full_row(_with_corner(rows, 0))
         return counts, counts.titles[down.index(max(down))]
     at = along.index(max(along))
     if loose(rows[at][0]) in samples:
-        rows = with_corner(rows, at)
+        rows = _with_corner(rows, at)
     if loose(rows[at][0]) in samples:
         raise InputError(f"the first column is sample {rows[at].opening!r}; put the series' names before it")
     named = [k for k, cell in enumerate(rows[at].cells) if k and cell != ""]

@@ -75,6 +75,9 @@ class ReadOptions:
         require_one_of("decimal", self.decimal or "point", "point", "comma")
         require_one_of("dates", self.dates or "day-first", "day-first", "month-first")
         require_one_of("absent", self.absent or "zero", "zero", "missing")
+        for option in ("time", "subject"):
+            if str(getattr(self, option) or "").lower() == "none":
+                object.__setattr__(self, option, "none")
         for option in _LISTS:
             given = getattr(self, option)
             object.__setattr__(self, option, [given] if isinstance(given, str) else list(map(str, given)))
@@ -84,8 +87,3 @@ class ReadOptions:
         spelt = [(self.spell(option, value), purpose) for option, value, purpose in ways]
         offered = [f"{option} {purpose}".strip() for option, purpose in spelt if option]
         return f"{opening} give {', or '.join(offered)}" if offered else ""
-
-
-def is_none(option: str | None) -> bool:
-    """Whether an option that names a column says that there is none."""
-    return option is not None and option.lower() == "none"

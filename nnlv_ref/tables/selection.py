@@ -1,5 +1,6 @@
 """From a whole table to the rows and series that a model is fitted to. Every step leaves a note."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -9,22 +10,14 @@ import pandas as pd
 
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError, require_one_of
+from nnlv_ref.tables import tidying
 from nnlv_ref.tables import time_forms as forms
 from nnlv_ref.tables.clock import MONTHS, MONTHS_IN, SECONDS, Clock, month_number
 from nnlv_ref.tables.options import Period
 from nnlv_ref.tables.shares import ROUNDING, find_whole
 from nnlv_ref.tables.table import Table
 from nnlv_ref.tables.text import find_names, listed, quoted
-from nnlv_ref.tables.tidying import (
-    WIDE,
-    refuse_doubtful,
-    refuse_duplicates,
-    refuse_negatives,
-    without_constants,
-    without_empty_rows,
-    without_side_notes,
-    without_totals,
-)
+from nnlv_ref.tables.tidying import WIDE
 
 DEFAULT_TOP = 8  # a table of more than WIDE series is cut to this many
 OVER_WHOLE = 1.01  # times --whole: what a row of rounded shares may add up to
@@ -57,20 +50,20 @@ class Choice:
 def select(table: Table, choice: Choice) -> Table:
     """The chosen rows and series. Of shares, the series not chosen become one remainder."""
     wanted = find_names(table.names, choice.columns)
-    table = without_side_notes(table, wanted)
+    table = tidying.without_side_notes(table, wanted)
     table = _between(table, choice.start, choice.end)
-    table = without_totals(table, wanted)
+    table = tidying.without_totals(table, wanted)
     if not find_whole(table.u[np.nansum(table.u, axis=1) > 0]):
         if wanted and not choice.shares:
             table = table.without(~np.isin(table.names, wanted), "as --columns does not name them")
-        table = without_constants(table, wanted, None) if table.subjects else table
-        refuse_doubtful(table, wanted)
-    refuse_negatives(table)
-    table = without_empty_rows(table)
+        table = tidying.without_constants(table, wanted, None) if table.subjects else table
+        tidying.refuse_doubtful(table, wanted)
+    tidying.refuse_negatives(table)
+    table = tidying.without_empty_rows(table)
     if choice.every:
         table = _average(table, choice.every)
     table, whole = _as_shares(table, choice)
-    table = without_constants(table, wanted, whole)
+    table = tidying.without_constants(table, wanted, whole)
     if not wanted and (choice.top or len(table.names) > WIDE):
         wanted = _largest(table, choice.top or DEFAULT_TOP, whole)
         table = table.noting(f"Only the {len(wanted)} largest series are fitted (see --top and --columns).")
@@ -78,7 +71,7 @@ def select(table: Table, choice: Choice) -> Table:
         table = _with_remainder(table, wanted, whole)
     elif wanted:
         table = table.without(~np.isin(table.names, wanted), "as smaller").series(wanted)
-    refuse_duplicates(table)
+    tidying.refuse_duplicates(table)
     table = _noting_gaps(table, whole)
     return table if len(table.subjects) > 1 else replace(table, subjects=())
 
@@ -193,15 +186,13 @@ def _largest(table: Table, count: int, whole: float | None) -> list[str]:
     latest = np.argsort(table.t, kind="stable")[-(len(u) // 10 + 1) :]
     size: Array = np.maximum(u.mean(axis=0), u[latest].mean(axis=0))
     if count < len(table.names) and whole:  # the file's own remainder joins ours
-        size[[name.casefold().endswith(("other", "others")) for name in table.names]] = -1
+        size[[bool(re.fullmatch("(x|all )?others?", name, re.I)) for name in table.names]] = -1
     return [table.names[k] for k in sorted(np.argsort(-size, kind="stable")[:count])]
 
 
 def _remainder_name(taken: Sequence[str]) -> str:
-    name = "Other"
-    while name.casefold() in map(str.casefold, taken):
-        name = "Remainder" if name == "Other" else f"{name}+"
-    return name
+    names = ["Other", *("Remainder" + "+" * k for k in range(len(taken)))]
+    return next(name for name in names if name.casefold() not in map(str.casefold, taken))
 
 
 def _with_remainder(table: Table, wanted: Sequence[str], whole: float) -> Table:
@@ -210,9 +201,8 @@ def _with_remainder(table: Table, wanted: Sequence[str], whole: float) -> Table:
         note = f"{rest[0]!r} is the remainder of the whole." if rest else ""
         return table.series([*wanted, *rest]).noting(note)
     name = _remainder_name(wanted)
-    chosen = table.series(wanted)
     remainder = table.filled(whole)[:, np.isin(table.names, rest)].sum(axis=1)
-    merged = replace(chosen, names=(*wanted, name), u=np.column_stack([chosen.u, remainder]))
+    merged = replace(table, names=(*wanted, name), u=np.column_stack([table.series(wanted).u, remainder]))
     return merged.noting(f"{name!r} is the sum of {quoted(rest)}.")
 
 

@@ -33,7 +33,7 @@ def numbers_rows(cells: Cells, title: str) -> bool:
         return False
     values = distinct_numbers(cells.sample(title))
     is_whole = len(values) == len(cells.sample(title)) and not (values % 1).any()
-    return is_whole and (is_corner or evenness(values)[1])
+    return is_whole and (is_corner or (values.min(initial=2) <= 1 and evenness(values)[1]))
 
 
 def why_no_series(cells: Cells, title: str) -> str | None:

@@ -12,7 +12,6 @@ EXACTLY = 1e-5  # how far a row may miss a whole that is neither 1 nor 100
 MOST_ROWS = 0.9  # the part of them that must fit the whole
 TRACE = 1e-12  # of the whole: added to every guess, so that guesses of zero can divide what a row lacks
 NO_GUESS = 1e-9  # of the whole: guesses that add up to less are only such traces
-TINY = 1e-300
 
 
 def find_whole(u: Array) -> float | None:
@@ -50,4 +49,4 @@ def fill(t: Array, u: Array, whole: float | None = None) -> Array:
     lacking = np.maximum(whole - np.nansum(u, axis=1, keepdims=True), 0)
     # A series that has not entered stays at zero, rather than take up its row's rounding.
     lacking[(guessed < NO_GUESS * whole) & (lacking < ROUNDING * whole)] = 0
-    return np.where(missing, lacking * guesses / np.maximum(guessed, TINY), u)
+    return np.where(missing, lacking * guesses / np.maximum(guessed, TRACE * whole), u)

@@ -38,7 +38,6 @@ class Table:
 
     @property
     def unit(self) -> str:
-        """The unit of `t`."""
         return self.clock.unit
 
     @property

@@ -55,6 +55,11 @@ def loose(name: Cell) -> str:
     return re.sub(" ?, ?", ",", unicodedata.normalize("NFKC", tidy(name))).casefold().removesuffix(".")
 
 
+def are_serial(names: Iterable[str]) -> bool:
+    """Whether names differ only in a last number or letter, as M1 and M2 do."""
+    return len({re.sub(r"(\d+|\w)$", "", name) for name in names}) == 1
+
+
 def match_names(names: Sequence[str], wanted: Sequence[str]) -> tuple[list[str], list[str]]:
     """The names that are wanted, in any letter case, and the wanted words that are no name.
 
@@ -84,11 +89,6 @@ def find_names(names: Sequence[str], wanted: Sequence[str]) -> list[str]:
     if unknown:
         raise InputError(f"there is no column {unknown[0]!r}; the columns are {listed(names, 30)}")
     return found
-
-
-def find_name(names: Sequence[str], wanted: str) -> str:
-    """The one name that is wanted."""
-    return find_names(names, [wanted])[0]
 
 
 @lru_cache(maxsize=2**16)

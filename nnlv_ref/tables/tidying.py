@@ -21,7 +21,7 @@ NEAREST = 12  # series, of which every subset is tried as the parts of a subtota
 MOST_SEARCHED = 200  # series, among which subtotals are looked for
 SCREENED_ROWS = 4  # enough to rule most subsets out
 LEAST_PART = 0.05  # of a subtotal, that its parts other than the largest must make up
-UNEXPLAINED = 0.1  # of a subtotal's variation: if its parts leave more, their match may be chance
+UNEXPLAINED = 0.05  # of a subtotal's variation: if its parts leave more, their match may be chance
 WHOLE_PERCENT = 0.006  # how far a share may be off when it is rounded to a whole percentage
 # These headings raise a question. They never decide it.
 _INPUT = re.compile(r"(dose|dosage|temperature|temp|antibiotic|treatment)([\W_].*)?", re.I)
@@ -170,9 +170,8 @@ def without_empty_rows(table: Table) -> Table:
     counts = np.bincount(table.subject, weights=~empty)
     if counts.max() < 2:
         raise InputError(f"too few rows: no series has values at more than {counts.max():.0f}")
-    if dropped.any():
-        places = listed(table.place(k) for k in np.flatnonzero(dropped))
-        table = table.noting(f"Left out, as every series is zero or missing: {places}.")
+    places = listed(table.place(k) for k in np.flatnonzero(dropped))
+    table = table.noting(places and f"Left out, as every series is zero or missing: {places}.")
     if brief := [name for name, count in zip(table.subjects, counts) if count < 2]:
         table = table.noting(f"Subjects left out, as they have fewer than two rows: {quoted(brief)}.")
     return table.rows(~dropped & (counts[table.subject] >= 2))

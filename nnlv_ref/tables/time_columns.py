@@ -12,8 +12,18 @@ from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables import time_forms as forms
 from nnlv_ref.tables.cells import Cells, distinct_numbers, each, evenness
 from nnlv_ref.tables.layout import FEWEST_PARTS, data_rows, months_of
-from nnlv_ref.tables.options import ReadOptions, is_none
-from nnlv_ref.tables.text import Cell, as_name, find_name, is_number, match_names, mostly, quoted, written
+from nnlv_ref.tables.options import ReadOptions
+from nnlv_ref.tables.text import (
+    Cell,
+    are_serial,
+    as_name,
+    find_names,
+    is_number,
+    match_names,
+    mostly,
+    quoted,
+    written,
+)
 from nnlv_ref.tables.time_forms import are_years, is_time, names_time
 
 TELLING_CELLS = 20
@@ -29,10 +39,10 @@ _PARTS = {
 
 def with_time(cells: Cells, options: ReadOptions) -> Cells:
     """The cells with their column of times settled. It stays None if rows are to count as evenly spaced."""
-    if is_none(options.time):
+    if options.time == "none":
         return replace(cells.without([cells.time] if cells.time else []), time=None)
     if options.time:
-        return replace(cells, time=find_name(cells.titles, options.time))
+        return replace(cells, time=find_names(cells.titles, [options.time])[0])
     if cells.time:
         return _unfolded(cells) or cells
     return _unfolded(cells) or _year_and_part(cells) or _with_time_of_day(cells, _likeliest(cells, options))
@@ -46,13 +56,13 @@ def _likeness(heading: str, cells: list[Cell], first: bool) -> tuple[int, ...] |
     values = distinct_numbers(cells)
     ordered, even = evenness(values)
     recurring = 3 * len(values) <= 2 * len(cells)
-    is_shaped = even or first or (ordered and recurring) or (names_time(heading) and (ordered or recurring))
-    named = bool(forms.TIME_NAME.search(heading)) and is_shaped
+    is_regular = even or first or (recurring and (ordered or names_time(heading)))
+    named = bool(forms.TIME_NAME.search(heading)) and (is_regular or (ordered and names_time(heading)))
     years = are_years(values) and (even or ((recurring or first) and evenness(np.sort(values))[1]))
     # Labels such as M1 and P2 are as often subjects or products.
     coded = dated and not forms.TIME_NAME.search(heading) and all(len(written(cell)) <= 3 for cell in cells)
     if dated or named or years or (even and first):
-        return dated and not coded, named, years, len(set(cells))
+        return dated and not coded, years or (named and is_regular), named, years, len(set(cells))
     return None
 
 
@@ -72,23 +82,25 @@ def _likeliest(cells: Cells, options: ReadOptions) -> str | None:
         raise InputError(f"none of the sample sheet's columns ({quoted(titles, 20)}) is clearly time{advice}")
     if first is None:
         return None
-    evenly = ("time", "none", "if the rows are evenly spaced times")
-    if first not in cells.numeric:
-        if mostly(forms.YEAR.search(title) or forms.PART_OF_YEAR.fullmatch(title) for title in cells.titles):
-            raise InputError("time seems to run along the top; write each time alone, as YYYY-MM")
-        advice = options.advice(evenly, ("metadata", "FILE", "if a sample sheet holds the times"))
-        raise InputError(f"{columns[first][0]!r:.60} is not a time such as YYYY-MM-DD{advice}")
     directions = np.sign(np.diff(distinct_numbers(columns[first])))
-    has_labels = not cells.numeric.issuperset(columns)
-    if has_labels or abs(directions.sum()) == len(columns[first]) - 1:
-        advice = options.advice(("time", first, ""), evenly)
-        raise InputError(f"{cells.column(first)} may be time or a series{advice}")
-    return None
+    runs_one_way = abs(directions.sum()) == len(columns[first]) - 1
+    names_rows = len(titles) > 3 and are_serial(titles[1:]) and not are_serial(titles)  # as OTU, S1, S2, S3
+    if cells.numeric.issuperset(columns) and not (runs_one_way or names_rows):
+        return None
+    if mostly(forms.YEAR.search(title) or forms.PART_OF_YEAR.fullmatch(title) for title in titles):
+        raise InputError("time seems to run along the top; write each time alone, as YYYY-MM")
+    ways = [("time", "none", "for evenly spaced rows"), ("metadata", "FILE", "for a sheet of samples' times")]
+    if first in cells.numeric:
+        advice = options.advice(("time", first, ""), *ways)
+        raise InputError(f"{cells.column(first)} may be time or a series, or name the rows{advice}")
+    raise InputError(f"{columns[first][0]!r:.60} is not a time such as YYYY-MM-DD{options.advice(*ways)}")
 
 
 def _headed(cells: Cells, heading: str, form: str = ".*") -> str | None:
     """The column with this heading whose cells mostly have this form."""
-    titles = (title for title in cells.titles if re.fullmatch(heading, title, re.I))
+    titles = (
+        title for title in cells.titles if re.fullmatch(f"(iso|mmwr|epi)?[ _.]?({heading})", title, re.I)
+    )
     return next((title for title in titles if _holds(cells, title, form)), None)
 
 

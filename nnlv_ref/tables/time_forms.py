@@ -6,11 +6,10 @@ from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 
-import pandas as pd
 from dateutil import parser
 
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.tables.clock import MONTHS_IN, SECONDS, Style
+from nnlv_ref.tables.clock import MONTHS_IN, Style
 from nnlv_ref.tables.options import DateOrder
 from nnlv_ref.tables.text import Cell, is_number
 
@@ -20,7 +19,7 @@ UNITS = {
     "year": "year|yr|yyyy|fy|jahr|année|annee|año|ano|anno|jaar|år|rok|год|рік|年",
     "quarter": "quarter|qtr|quartal|trimestre",
     "month": "month|yyyymm|monat|mois|mes|mês|mese|maand|месяц|місяць|月",
-    "week": "week|wk|woche|semaine|semana|неделя|тиждень",
+    "week": "week|wk|kw|woche|semaine|semana|неделя|тиждень",
     "day": "day|tag|jour|día|dia|день",
     "hour": "hour|hr",
     "minute": "minute|min",
@@ -115,13 +114,3 @@ def read_moment(text: str, order: DateOrder | None) -> tuple[datetime, Style]:
     elif not (match or _ISO.fullmatch(text)):
         raise ValueError(text)
     return parser.parse(text, ignoretz=not re.search(r":\d\d ?[-+]\d\d:?\d\d$", text)), "instant"
-
-
-def read_duration(text: str) -> float:
-    """The seconds in a duration or a time of day, such as 26:30 or 1 day, 2:30:00."""
-    clock = text.removesuffix("am").removesuffix("pm").strip()
-    seconds = pd.Timedelta(clock if clock.count(":") == 2 else f"{clock}:00").total_seconds()
-    half_day = 12 * SECONDS["hour"]
-    if text.endswith(("am", "pm")):
-        return seconds % half_day + (half_day if text.endswith("pm") else 0)
-    return seconds

@@ -31,6 +31,7 @@ _CODES = {
     "YYYY.Q": (10, 10, "{}q{}"),
 }
 
+HALF_DAY = SECONDS["day"] / 2
 WEEK_STARTS = {"ISO": 0, "US epidemiological (MMWR)": 6}  # Monday and Sunday
 _SYMBOLS = {"y": "year", "d": "day", "h": "hour", "s": "second"}
 
@@ -140,11 +141,13 @@ def _durations(texts: list[str], labels: list[str]) -> Times | None:
     """Durations and times of day, in the longest unit that is no longer than their usual step."""
     if not all(forms.DURATION.fullmatch(text) for text in texts):
         return None
-    seconds = np.array([forms.read_duration(text) for text in texts])
+    clocks = [text.rstrip(" apm") + (":00" if text.count(":") == 1 else "") for text in texts]
+    seconds = pd.to_timedelta(clocks).total_seconds().to_numpy(copy=True)
+    for k in np.flatnonzero([text.endswith("m") for text in texts]):  # am and pm
+        seconds[k] = seconds[k] % HALF_DAY + HALF_DAY * texts[k].endswith("pm")
     steps = np.diff(seconds)
-    day = SECONDS["day"]
-    past_midnight = (steps < -day / 2) & (seconds[1:] < seconds[0])
-    if seconds.max() < day and past_midnight.any() and mostly(steps > 0):
+    past_midnight = (steps < -HALF_DAY) & (seconds[1:] < seconds[0])
+    if seconds.max() < SECONDS["day"] and past_midnight.any() and mostly(steps > 0):
         raise _BadTimeError(past_midnight.argmax() + 1, "may be on the next day; write its date too")
     usual = spacing(np.unique(seconds)) if np.ptp(seconds) else 1
     unit = next((unit for unit in ("day", "hour", "minute") if usual >= SECONDS[unit]), "second")

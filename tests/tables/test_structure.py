@@ -215,3 +215,38 @@ def test_numbered_subjects_in_a_long_table(chosen):
     ]
     table = chosen("Ansatz,Tag,Art,n", rows)
     assert (table.subjects, table.names, table.u[-1].tolist()) == (("1", "2"), ("Alga", "Rotifer"), [18, 30])
+
+
+@pytest.mark.parametrize("heading", ["Experiment", "rep", "Host ID", "pond"])
+def test_a_spec_that_lists_its_species_keeps_its_subjects(read, heading):
+    rows = two_groups(("east", "west"), range(2001, 2007))
+    text = "\n".join([f"year,a,b,{heading}", *(f"{t},{a},{b},{name}" for name, t, a, b in rows)])
+    assert read(text, columns=["a", "b"]).subjects == ("east", "west")
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "names"),
+    [
+        ("gen,M1,M2,M3,M4", range(16), "M1 M2 M3 M4"),
+        ("an,T,a,b,c", YEARS, "T a b c"),
+        ("year,Yes,No,Maybe,Total", YEARS, "Yes No Maybe Total"),
+    ],
+)
+def test_series_may_be_named_like_times_or_row_numbers(chosen, header, first, names):
+    rising = np.arange(16)
+    columns = [50 + rising**2, 90 - rising, *walks(3, 2).round()]
+    assert chosen(header, zip(first, *columns)).names == tuple(names.split())
+
+
+@pytest.mark.parametrize("header", ["OTU,S1,S2,S3,S4", ",1,2,3,4", "feature,17,12,30,11"])
+def test_codes_down_the_side_are_not_taken_for_a_series(chosen, header):
+    with pytest.raises(InputError, match="--metadata"):
+        chosen(header, [(code, *row[:4].round()) for code, row in zip((8120, 77, 4301), walks(0, 3))])
+
+
+def test_weeks_beside_a_year_are_never_averaged_away(chosen):
+    weeks = [(2014, week) for week in range(46, 54)] + [(2015, week) for week in range(1, 7)]
+    rows = [(*week, 10 + k * k) for k, week in enumerate(weeks)]
+    assert chosen("MMWR Year,MMWR Week,a", rows).u.shape == (14, 1)
+    with pytest.raises(InputError, match="'viikko' tells apart rows"):
+        chosen("vuosi,viikko,a", rows)
