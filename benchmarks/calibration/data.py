@@ -1,6 +1,6 @@
 """An experiment's measurements, and the CSV file that is published of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -12,6 +12,7 @@ from benchmarks.calibration.system import INPUT, System
 FILE = "data.csv"
 MOST_ROUNDED_CELLS = 600  # the audit's documented limit
 READING_ERROR = 0.005  # of values read off a figure
+SPLIT_SHARE = 0.4  # of the papers that hold rows back for a test
 RAREST = 1e-3  # no count falls below this share of its species' peak
 
 
@@ -26,6 +27,16 @@ class Data:
     published: Array
     decimals: Array  # of each published column
     status: str | None  # as the spec gives it
+    test_rows: int = 0  # the last rows, which no fit sees
+    time_column: str = "day"
+    is_accumulated: bool = False  # the model's states are the running totals
+
+    @property
+    def training_rows(self) -> int:
+        return len(self.times) - self.test_rows
+
+    def states(self, cells: Array) -> Array:
+        return cells.cumsum(axis=0) if self.is_accumulated else cells
 
     @property
     def is_pooled(self) -> bool:
@@ -40,7 +51,11 @@ class Data:
         return self.published - unit / 2, self.published + unit
 
     def table(self, system: System) -> Keys:
-        table: Keys = {"file": FILE, "source": "Simulated.", "time_column": "day"}
+        table: Keys = {"file": FILE, "source": "Simulated.", "time_column": self.time_column}
+        if self.test_rows:
+            table["splits"] = [[self.training_rows, self.test_rows]]
+        if self.is_accumulated:
+            table["accumulate"] = True
         if self.status:
             table["status"] = self.status
         if self.status == "rebuilt":
@@ -53,7 +68,7 @@ class Data:
 
     def csv(self, system: System) -> str:
         columns = {"mouse": [subject_name(subject) for subject in self.subjects]} if self.is_pooled else {}
-        columns["day"] = [f"{time:g}" for time in self.times]
+        columns[self.time_column] = [f"{time:g}" for time in self.times]
         for name, values, decimals in zip(system.species, self.published.T, self.decimals):
             columns[name] = [f"{value:.{decimals}f}" for value in values]
         if system.has_input:
@@ -81,7 +96,7 @@ def pulse(rng: Generator, rows: int) -> Array:
 def measure(
     rng: Generator, system: System, interval: float, subjects: int, digits: int, status: str | None
 ) -> Data:
-    """Noisy samples of the true system. Unless they are "original", the file has fewer digits than they."""
+    """Noisy samples of the true system."""
     uneven = not system.is_map and chance(rng, 0.25)
     times = [sample_times(rng, interval, uneven) for _ in range(subjects)]
     doses = [pulse(rng, len(own)) * system.has_input for own in times]
@@ -93,8 +108,21 @@ def measure(
         ]
     )
     require((states > RAREST * states.max(axis=0)).all())
-    cells = states * rng.lognormal(0, log_uniform(rng, 0.01, 0.1), states.shape)
+    data = publish(rng, np.concatenate(times), states * noise(rng, states.shape), digits, status)
+    return replace(
+        data,
+        subjects=np.repeat(np.arange(subjects), [len(own) for own in times]),
+        doses=np.concatenate(doses),
+        test_rows=data.test_rows if subjects == 1 else 0,
+    )
 
+
+def noise(rng: Generator, shape: tuple[int, ...]) -> Array:
+    return rng.lognormal(0, log_uniform(rng, 0.01, 0.1), shape)
+
+
+def publish(rng: Generator, times: Array, cells: Array, digits: int, status: str | None) -> Data:
+    """One subject's table. Unless it is "original", the file has fewer digits than the author had."""
     if status != "rebuilt" and cells.size > MOST_ROUNDED_CELLS:
         status = "original"
     seen = cells
@@ -107,11 +135,12 @@ def measure(
     decimals = np.maximum(for_largest, for_smallest).clip(min=0).astype(int)
     published = np.column_stack([column.round(places) for column, places in zip(seen.T, decimals)])
     return Data(
-        subjects=np.repeat(np.arange(subjects), [len(own) for own in times]),
-        times=np.concatenate(times),
-        doses=np.concatenate(doses),
+        subjects=np.zeros(len(times), dtype=int),
+        times=times,
+        doses=np.zeros(len(times)),
         cells=published if status == "original" else cells,
         published=published,
         decimals=decimals,
         status=status,
+        test_rows=int(rng.integers(3, 6)) if chance(rng, SPLIT_SHARE) else 0,
     )

@@ -1,4 +1,4 @@
-"""Planted errors: one for each cause that the audit can name, and one that has no cause."""
+"""Planted errors: one for each cause that the audit can name, one that has no cause, and gross ones."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -19,14 +19,21 @@ from benchmarks.calibration.basics import (
     require,
     shuffled,
 )
-from benchmarks.calibration.printing import last_place, limits, printed, written
+from benchmarks.calibration.printing import last_place, limits, printed, values_of, written
 from benchmarks.calibration.reach import Reach, rounding_reach
 from benchmarks.calibration.results import Numbers, Result, Statement
 from benchmarks.calibration.study import Study
 
 NO_CAUSE = "no-cause"
 FALSE_STATEMENT = "false-statement"
-FIT_LEEWAY = 0.02  # the relative size of a small error in a fitted parameter
+FAR_OFF = "far-off"
+INFLATED_RMSE = "inflated-rmse"
+LEAST_MISS = 0.15  # of a number that is far off, relatively
+FARTHEST_FACTOR = 5
+INFLATIONS = (1.5, 5)
+# The least excess of loss that makes a fit wrong. An honest optimiser may stop at up to 1%.
+PLANTED_EXCESS = 0.05
+FAR_OFF_EXCESS = 0.01
 
 
 @dataclass(frozen=True)
@@ -37,11 +44,13 @@ class Draft:
     study: Study
     numbers: Numbers
     values: Array
+    least_excess: float = PLANTED_EXCESS
 
     @cached_property
     def reach(self) -> Reach:
-        if self.numbers.rules_out:
-            leeway = FIT_LEEWAY * abs(self.values)
+        if self.numbers.leeway:  # rounding has no slopes to follow here, so the inputs must be exact
+            require(all(np.array_equal(*self.study.limits(name)) for name in self.numbers.uses))
+            leeway = self.numbers.leeway * abs(self.values)
             return Reach(self.values - leeway, self.values + leeway)
         return rounding_reach(self.rng, self.study, self.numbers.compute, self.numbers.uses)
 
@@ -60,8 +69,8 @@ class Draft:
         """Whether some printed number is beyond the reach of every number that it could be meant as."""
         if texts == self.texts:
             return False
-        if self.numbers.rules_out:
-            return self.numbers.rules_out(texts)
+        if self.numbers.excess_loss:
+            return self.numbers.excess_loss(texts) > self.least_excess
         low, high = limits(texts, self.study.may_be_cut)
         overlaps = (low[:, None] <= self.reach.high) & (high[:, None] >= self.reach.low)
         may_mean = np.eye(len(texts), dtype=bool)
@@ -110,7 +119,7 @@ def species_swapped(draft: Draft) -> list[str]:
 
 
 def computed_from(draft: Draft, parameters: Array) -> list[str]:
-    require("parameters" in draft.numbers.uses)
+    require("parameters" in draft.numbers.uses and not draft.numbers.leeway)
     if draft.numbers.from_parameters:
         values = draft.numbers.from_parameters(parameters)
     else:
@@ -206,3 +215,25 @@ def plant(rng: Generator, study: Study, result: Result, only: str | None = None)
         return plant_in_numbers(rng, study, result, [only] if only else list(ERRORS))
     require(only is None)
     return plant_in_statement(rng, study, result)
+
+
+def plant_far_off(rng: Generator, study: Study, numbers: Numbers) -> tuple[Keys, str]:
+    """One number, or each, is 15% wrong or more. It is kept even if some other convention would give it."""
+    values = numbers.compute(study.truth)
+    count = len(values)
+    is_rmse = numbers.keys(study.print_results(values)).get("metric") == "rmse"
+    flaw = INFLATED_RMSE if is_rmse and chance(rng, 0.5) else FAR_OFF
+
+    def factor(value: float) -> float:
+        if flaw == INFLATED_RMSE:
+            return log_uniform(rng, *INFLATIONS)
+        miss = log_uniform(rng, LEAST_MISS, FARTHEST_FACTOR - 1)
+        is_too_large = chance(rng, 0.5) and value * (1 + miss) < numbers.largest
+        return 1 + miss if is_too_large else (1 - LEAST_MISS) * (1 + LEAST_MISS) / (1 + miss)
+
+    moved = np.arange(count) == rng.integers(count) if chance(rng, 0.5) else np.full(count, True)
+    texts = study.print_results(np.where(moved, values * [factor(value) for value in values], values))
+    require((abs(values_of(texts) / values - 1) >= LEAST_MISS).any())
+    own_solver_only = replace(numbers, uses=[name for name in numbers.uses if name != "solver"])
+    require(Draft(rng, study, own_solver_only, values, FAR_OFF_EXCESS).is_wrong(texts))
+    return numbers.keys(texts), flaw

@@ -117,10 +117,11 @@ LAWS: dict[str, tuple[str, str, Callable[[Array, Array, Array], Array]]] = {
 }
 
 
-def competitors(rng: Generator, size: int, law: str) -> System:
+def competitors(rng: Generator, size: int, law: str, fastest: tuple[float, float] = (0.3, 2.3)) -> System:
+    """`fastest` is the range of the largest growth rate. Ricker's equilibrium is lost near 2."""
     key, template, change = LAWS[law]
     r, A, start = around_equilibrium(rng, competition_matrix(rng, size))
-    pace = rng.uniform(0.3, 2.3) / r.max()  # Ricker's equilibrium is lost near 2
+    pace = rng.uniform(*fastest) / r.max()
     replacement = 1 if law == "leslie" else 0  # Leslie's g is a factor, and the others' a rate
     b = -pace * A
 
@@ -163,7 +164,13 @@ def difference_equations(rng: Generator, size: int) -> System:
     return competitors(rng, min(size, LARGEST), pick(rng, ["leslie", "ricker"]))
 
 
+def chaotic(rng: Generator, size: int) -> System:
+    """Ricker's pair, at rates where it is mostly chaotic."""
+    return competitors(rng, 2, "ricker", fastest=(2.8, 3.4))
+
+
 FORMULAS: dict[str, Callable[[Generator, int], System]] = {
     "equations": equations,
     "map": difference_equations,
+    "chaotic": chaotic,
 }

@@ -30,7 +30,7 @@ class Reach:
 def rounding_reach(
     rng: Generator, study: Study, compute: Callable[[Inputs], Array], uses: Sequence[str]
 ) -> Reach:
-    """The range of `compute` over all inputs that print alike, and all solvers that the paper leaves open.
+    """The range of `compute` over all inputs that print alike, and all solvers if "solver" is among `uses`.
 
     It is the first-order range about the middle of the box, widened, plus a multiple of the worst departure
     from first order at the corners that the slopes point to and at random ones.
@@ -71,6 +71,7 @@ def solver_shifts(study: Study, compute: Callable[[Inputs], Array]) -> Array:
     own = compute(study.truth)
     results = [own]
     for solver in study.other_solvers():
+        practice = replace(study.practice, method=solver.method, step=solver.step)
         with suppress(Unsuitable):
-            results.append(compute(replace(study.truth, solver=solver)))
+            results.append(compute(replace(study.truth, practice=practice)))
     return SPREAD_MARGIN * (np.array([result for result in results if np.isfinite(result).all()]) - own)

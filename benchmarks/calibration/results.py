@@ -24,7 +24,10 @@ class Numbers:
     unordered: Sequence[Sequence[int]] = ()  # groups of numbers that may be printed in any order
     miscomputed: Mapping[str, Callable[[], Array]] = field(default_factory=dict)  # by the id of the cause
     from_parameters: Callable[[Array], Array] | None = None  # where `compute` holds only near the true ones
-    rules_out: Callable[[list[str]], bool] | None = None  # where something other than the digits is judged
+    excess_loss: Callable[[list[str]], float] | None = None  # of a fit that prints so; it is what is judged
+    leeway: float = 0  # how far, relatively, another optimiser or another long run may differ
+    moved_by: Sequence[str] = ()  # the fields of Practice that have acted before `compute`, as in a fit
+    largest: float = float("inf")  # above this, anyone would notice
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,18 @@ import time
 import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.calibration.authors import ECOLOGY, family_and_author, generate
 from benchmarks.calibration.basics import Keys
-from benchmarks.calibration.papers import Claim, Paper, author_of, generate
+from benchmarks.calibration.fitters import FITTERS, SCIPY
+from benchmarks.calibration.papers import Paper
 from benchmarks.calibration.rates import FAILED, Judgement
 from nnlv_ref.audit.run import Options, audit
 
-Filters = Mapping[str, Sequence[str]]  # the wanted values of "author", "kind", "check" or "flaw"
+Filters = Mapping[str, Sequence[str]]  # the wanted values of each feature, such as "author"
 
 
 def admits(filters: Filters, **features: str | None) -> bool:
@@ -37,39 +40,39 @@ def audited(paper: Paper, audit_seed: int) -> list[Keys]:
             return [{"verdict": FAILED, "reason": f"Only beside the other claims: {error!r}"}] * len(alone)
 
 
-def keep(paper: Paper, claim: Claim, judgement: Judgement, folder: Path) -> None:
-    """Write a spec of this claim alone, headed by the truth and by what the audit said."""
-    path = replace(paper, claims=[claim]).write(folder / str(judgement.shortfall) / claim.id)
-    notes = [
-        f"Author: {judgement.author}; flaw: {judgement.flaw}; system: {judgement.kind}.",
-        f"Verdict: {judgement.verdict}; first cause: {judgement.first_cause}.",
-        *judgement.reason.splitlines(),
-        f"True parameters: {paper.study.system.parameters.tolist()}",
-        f"True start: {paper.study.system.start.tolist()}; {paper.study.solver}",
-    ]
-    path.write_text("".join(f"# {note}\n" for note in notes) + path.read_text("utf-8"), "utf-8")
+def keep(paper: Paper, judgements: Sequence[Judgement], folder: Path) -> None:
+    """Write the whole paper under each way in which the audit fell short, headed by the truth."""
+    notes = [f"{claim.id} is {claim.truth}; flaw: {claim.flaw}." for claim in paper.claims]
+    for one in judgements:
+        notes += [
+            f"{one.shortfall}: {one.id} got {one.verdict}, cause {one.first_cause}.",
+            *one.reason.splitlines(),
+        ]
+    notes.append(f"True parameters: {paper.study.system.parameters.tolist()}")
+    notes.append(f"Conventions left unsaid: {[one.name for one in paper.study.author.conventions]}")
+    notes.append(f"The step, if the solver has one: {paper.study.practice.step}")
+    for shortfall in {str(one.shortfall) for one in judgements}:
+        path = paper.write(folder / shortfall / paper.id)
+        path.write_text("".join(f"# {note}\n" for note in notes) + path.read_text("utf-8"), "utf-8")
 
 
-def examine(seed: int, filters: Filters, folder: Path | None = None, audit_seed: int = 0) -> list[Judgement]:
-    """Judge the wanted claims of one seed's paper. Keep in `folder` those where the audit falls short."""
-    if not admits(filters, author=author_of(seed)):
-        return []
-    paper = generate(seed)
+def judge(paper: Paper, filters: Filters, audit_seed: int) -> list[Judgement]:
+    """The wanted claims' verdicts. The whole paper is audited, since one claim is evidence on another."""
     study = paper.study
-    claims = [one for one in paper.claims if admits(filters, kind=study.kind, check=one.check, flaw=one.flaw)]
-    if not claims:
+    wanted = [admits(filters, kind=study.kind, topic=one.topic, flaw=one.flaw) for one in paper.claims]
+    if not any(wanted):
         return []
     started = time.process_time()
-    entries = audited(replace(paper, claims=claims), audit_seed)
-    seconds = (time.process_time() - started) / len(claims)
-    judgements = []
-    for claim, entry in zip(claims, entries):
-        judgement = Judgement(
+    entries = audited(paper, audit_seed)
+    seconds = (time.process_time() - started) / len(entries)
+    return [
+        Judgement(
             id=claim.id,
-            author=author_of(seed),
+            truth=claim.truth,
             flaw=claim.flaw,
-            check=claim.check,
+            topic=claim.topic,
             kind=study.kind,
+            fitter=study.author.fitter.name,
             species=study.system.size,
             digits=study.digits,
             verdict=entry["verdict"],
@@ -77,7 +80,21 @@ def examine(seed: int, filters: Filters, folder: Path | None = None, audit_seed:
             first_cause=entry["causes"][0]["id"] if entry.get("causes") else None,
             seconds=seconds,
         )
-        if folder and judgement.shortfall:
-            keep(paper, claim, judgement, folder)
-        judgements.append(judgement)
+        for claim, entry in compress(zip(paper.claims, entries), wanted)
+    ]
+
+
+def examine(seed: int, filters: Filters, folder: Path | None = None, audit_seed: int = 0) -> list[Judgement]:
+    """Judge one seed's paper, a market paper once for each fitter. Keep in `folder` those misjudged."""
+    family, author = family_and_author(seed)
+    if not admits(filters, family=family, author=author):
+        return []
+    fitters = filters.get("fitter") or [SCIPY.name]
+    judgements = []
+    for fitter in [SCIPY.name] if family == ECOLOGY else fitters:
+        paper = generate(seed, FITTERS[fitter])
+        own = judge(paper, filters, audit_seed)
+        if folder:
+            keep(paper, [judgement for judgement in own if judgement.shortfall], folder)
+        judgements += own
     return judgements

@@ -28,6 +28,7 @@ class System:
     transposition: Array | None = None  # the order of the parameters that transposes the printed matrix
     is_map: bool = False
     has_input: bool = False
+    curve: Callable[[Array, Array], Array] | None = None  # (parameters, t) -> states, in place of a field
 
     @property
     def size(self) -> int:
@@ -40,6 +41,15 @@ class System:
     @property
     def everyone(self) -> Present:
         return tuple(range(self.size))
+
+    @property
+    def labels(self) -> list[str]:
+        """What a claim calls each parameter."""
+        if self.names:
+            return list(self.names)
+        rates = [f"r[{x}]" for x in self.species]
+        interactions = [f"A[{x},{y}]" for x in self.species for y in self.species]
+        return rates + interactions + [f"B[{x},{INPUT}]" for x in self.species if self.has_input]
 
     def jacobian(self, parameters: Array, state: Array) -> Array:
         """By complex steps, which are exact to round-off."""

@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from benchmarks.calibration.authors import generate
 from benchmarks.calibration.basics import Unsuitable
-from benchmarks.calibration.checks import CHECKS
-from benchmarks.calibration.papers import generate
+from benchmarks.calibration.checks import TOPICS
 from benchmarks.calibration.printing import limits, printed
 from benchmarks.calibration.reach import rounding_reach
-from benchmarks.calibration.study import draw_study
+from benchmarks.calibration.study import Author, draw_study
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_a_seed_always_gives_the_same_valid_toml():
 
 
 def test_papers_are_generated_without_the_product():
-    code = "from benchmarks.calibration import papers; papers.generate(0)"
+    code = "from benchmarks.calibration import authors; authors.generate(0)"
     code += "; import sys; sys.exit('nnlv_ref' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[2])
 
@@ -57,11 +57,11 @@ def test_papers_are_generated_without_the_product():
 def test_no_rounding_gets_beyond_the_reach(check):
     """If it did, a planted error might be none."""
     rng = np.random.default_rng(0)
-    draw_result, _ = CHECKS[check]
+    draw_result, _ = TOPICS[check]
     bounded = 0
     for _ in range(12):
         with suppress(Unsuitable):
-            study = draw_study(rng, habit=None)
+            study = draw_study(rng, Author())
             numbers = draw_result(rng, study)
             reach = rounding_reach(rng, study, numbers.compute, numbers.uses)
             moved = [name for name in numbers.uses if name != "solver"]

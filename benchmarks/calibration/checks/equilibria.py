@@ -107,14 +107,36 @@ def eigenvalues(rng: Generator, study: Study) -> Numbers:
     )
 
 
+def jacobian(rng: Generator, study: Study) -> Numbers:
+    """An entry of the Jacobian at the interior equilibrium, its trace and its determinant."""
+    system = study.system
+    i, j = rng.integers(system.size, size=2)
+    entry = f"jacobian({system.species[i]!r}, {system.species[j]!r})"
+    keys = {"check": "value", "expression": [entry, "trace()", "determinant()"]}
+    require(study.kind != "neutral")  # its trace is zero
+
+    def compute(inputs: Inputs) -> Array:
+        J = system.jacobian_at_rest(inputs.parameters, system.everyone)
+        require(abs(J[i, j]) > NEGLIGIBLE * abs(J[i]).max())
+        return np.array([J[i, j], np.trace(J), np.linalg.det(J)])
+
+    place = locate(system, system.everyone)
+    return Numbers(compute, keys=lambda texts: keys | place | {"printed": texts}, signed=range(3))
+
+
 def invasion(rng: Generator, study: Study) -> Numbers:
     """A rare species' growth rate, or factor, is its own entry of the Jacobian."""
     system = study.system
     present = draw_boundary(rng, system)
     [invader] = set(system.everyone) - set(present)
     place = locate(system, present) | {"invader": system.species[invader]}
+
+    def compute(inputs: Inputs) -> Array:
+        growth = system.jacobian_at_rest(inputs.parameters, present)[invader, [invader]]
+        return np.log(growth) if system.is_map and inputs.practice.invasion_as_logarithm else growth
+
     return Numbers(
-        compute=lambda inputs: system.jacobian_at_rest(inputs.parameters, present)[invader, [invader]],
+        compute=compute,
         keys=lambda texts: place | {"printed": texts[0]},
         signed=[] if system.is_map else [0],
     )

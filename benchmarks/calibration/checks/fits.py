@@ -1,31 +1,36 @@
-"""Least squares on the trajectory itself."""
+"""Least squares on a model's own predictions, and the fits of market papers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
-from scipy.optimize import brentq, least_squares
+from scipy.optimize import OptimizeResult, brentq, least_squares
 
-from benchmarks.calibration.basics import Array, Keys, Unsuitable, chance, log_uniform, pick, require
+from benchmarks.calibration.basics import Array, Keys, Unsuitable, chance, log_uniform, require
+from benchmarks.calibration.checks.uncertainties import uncertainties
+from benchmarks.calibration.fitters import linearised
 from benchmarks.calibration.printing import limits
 from benchmarks.calibration.results import Numbers
-from benchmarks.calibration.solvers import trajectory
-from benchmarks.calibration.study import Study
+from benchmarks.calibration.series import model_series
+from benchmarks.calibration.study import Estimate, Inputs, Study
 
 MOST_PARAMETERS = 12
 MOST_EVALUATIONS = 25
 DIFFERENCE_STEP = 1e-6
-FAILED = 1e6  # each residual of a trajectory that cannot be followed, in units of the best fit's
+FAILED = 1e6  # each residual of a trajectory that cannot be followed, in units of the data
 EARLY_EXCESS = (0.0005, 0.01)  # of the loss of an optimiser that stops early; the check allows 0.01
-WRONG_EXCESS = 0.05  # the least excess of a planted error
 FARTHEST = 3  # an estimate that is off by more than this factor would not be published
+OPTIMISER_LEEWAY = 0.02  # of the numbers that come from a nonlinear fit
+REGRESSION_LEEWAY = 1e-5
+FITTED_UNDER = ("method", "start", "starting_state", "one_step", "first_time")  # fields of Practice
 
 Residuals = Callable[[Array], Array]
 
 
-def minimise(residuals: Residuals, guess: Array, low: Array, high: Array) -> tuple[Array, float]:
-    """The best point within the bounds, and its loss."""
+def minimise(residuals: Residuals, guess: Array, low: Array, high: Array) -> OptimizeResult:
+    """The best point within the bounds."""
     solution = least_squares(
         residuals,
         guess,
@@ -38,7 +43,7 @@ def minimise(residuals: Residuals, guess: Array, low: Array, high: Array) -> tup
         max_nfev=MOST_EVALUATIONS,
     )
     require(solution.success)
-    return solution.x, 2 * solution.cost
+    return solution
 
 
 def stopped_early(rng: Generator, residuals: Residuals, best: Array, loss: float) -> Array:
@@ -53,60 +58,145 @@ def stopped_early(rng: Generator, residuals: Residuals, best: Array, loss: float
     return best + brentq(excess, 0, 1, xtol=1e-6) * way
 
 
-def refit(rng: Generator, study: Study) -> Numbers:
+def excess_loss(study: Study, estimates: Sequence[Estimate], texts: list[str]) -> float:
+    """How much worse than the best fit is the best that prints so, in the equation where that is most."""
+    require(study.data.status == "original")
+    lowest = np.zeros(len(study.system.parameters))
+    highest = lowest.copy()
+    free = np.flatnonzero(study.system.parameters)
+    lowest[free], highest[free] = limits(texts, study.may_be_cut)
+    excesses = []
+    for estimate in estimates:
+        assert estimate.misfit
+        best = estimate.fit.estimates
+        unbounded = np.full(len(best) - len(estimate.places), np.inf)
+        low = np.append(lowest[estimate.places], -unbounded)
+        high = np.append(highest[estimate.places], unbounded)
+        misfit = minimise(estimate.misfit, best.clip(low, high), low, high).fun
+        excesses.append((misfit**2).sum() / (estimate.fit.residuals**2).sum() - 1)
+    return max(excesses)
+
+
+def draw_loss(rng: Generator, study: Study) -> Keys:
+    if chance(rng, 0.5):
+        return {"loss": "log"}
+    is_weighted = study.kind == "mixed-units" or chance(rng, 0.3)
+    return {"loss": "plain", "weights": "mean" if is_weighted else "equal"}
+
+
+def fit_predictions(study: Study, loss: Keys) -> Estimate:
+    """Fit all the parameters at once, and the start too if it is fitted or printed."""
     system = study.system
     data = study.data
+    practice = study.practice
     free = np.flatnonzero(system.parameters)
     require(len(free) <= MOST_PARAMETERS and study.kind != "stiff")
-    fits_start = not data.is_pooled and chance(rng, 0.5)
-    keys: Keys = {"data": "d", "start": "fitted" if fits_start else "first"}
-    keys["loss"] = pick(rng, ["plain", "log"])
-    divisors = np.ones(system.size)
-    if keys["loss"] == "plain" and (study.kind == "mixed-units" or chance(rng, 0.3)):
-        keys["weights"] = "mean"
-        divisors = data.cells.mean(axis=0)
-    scale = np.log if keys["loss"] == "log" else np.asarray
+    fits_start = practice.start in ("fitted", "printed") and not practice.one_step
+    require(not (fits_start and data.is_pooled))
+    subjects = [rows[: len(rows) - data.test_rows] for rows in data.rows_by_subject()]
+    training = data.cells[: data.training_rows]
+    divisors = training.mean(axis=0) if loss.get("weights") == "mean" else 1
+    scale = np.log if loss["loss"] == "log" else np.asarray
+    has_zero_residuals = practice.start_is_observation and not practice.one_step
+    is_observation = np.full(len(training), True)
+    is_observation[[rows[0] for rows in subjects]] = fits_start or has_zero_residuals
+    running = replace(practice, start="printed" if fits_start else "first")
 
-    def residuals(point: Array) -> Array:
+    def misfit(point: Array) -> Array:
         """The point holds the free parameters, and then the start if that is fitted."""
         parameters = np.zeros(len(system.parameters))
         parameters[free] = point[: len(free)]
+        inputs = Inputs(parameters, point[len(free) :], data.cells, running)
         with suppress(Unsuitable):
-            paths = []
-            for rows in data.rows_by_subject():
-                start = point[len(free) :] if fits_start else data.cells[rows[0]]
-                paths.append(
-                    trajectory(system, parameters, start, data.times[rows], study.solver, data.doses[rows])
-                )
-            misfit = (scale(np.vstack(paths)) - scale(data.cells)) / divisors
-            require(np.isfinite(misfit).all())
-            return misfit.ravel()
-        return FAILED * (scale(data.cells) / divisors).ravel()
+            model = np.vstack([model_series(study, rows)(inputs, 0) for rows in subjects])
+            residuals = ((scale(model) - scale(training)) / divisors)[is_observation]
+            require(np.isfinite(residuals).all())
+            return residuals.ravel()
+        return FAILED * (scale(training) / divisors)[is_observation].ravel()
 
     guess = np.concatenate([system.parameters[free], system.start if fits_start else []])
     unbounded = np.full(len(guess), np.inf)
-    best, loss = minimise(residuals, guess, -unbounded, unbounded)
-    require((abs(np.log(best / guess)) < np.log(FARTHEST)).all())
-    estimate = stopped_early(rng, residuals, best, loss) if study.habit == "stopped-early" else best
+    best = minimise(misfit, guess, -unbounded, unbounded)
+    require((abs(np.log(best.x / guess)) < np.log(FARTHEST)).all())
+    return Estimate(linearised(best.x, best.jac, best.fun), free, misfit)
 
-    def claim(texts: list[str]) -> Keys:
-        entries = dict(zip(free.tolist(), texts))
-        model = system.model([entries.get(k, "0") for k in range(len(system.parameters))])
-        return keys | {"model": model | study.stated_solver}
 
-    def rules_out(texts: list[str]) -> bool:
-        """Whether the best fit that prints so is clearly worse than the best of all."""
-        require(data.status == "original")
-        low = -unbounded
-        high = unbounded.copy()
-        low[: len(free)], high[: len(free)] = limits(texts, study.may_be_cut)
-        _, printed_loss = minimise(residuals, best.clip(low, high), low, high)
-        return printed_loss > (1 + WRONG_EXCESS) * loss
+def refit_keys(study: Study, estimate: Estimate, loss: Keys, texts: list[str]) -> Keys:
+    """A claim on a model of its own, whose free parameters are printed so."""
+    practice = study.practice
+    entries = dict(zip(estimate.places.tolist(), texts))
+    model = study.system.model([entries.get(k, "0") for k in range(len(study.system.parameters))])
+    start = estimate.fit.estimates[len(estimate.places) :]
+    if len(start) and practice.start == "printed":
+        model["start"] = study.print_results(start)
+    keys = {"check": "refit", "data": "d", "model": model | study.stated_solver} | loss
+    if practice.one_step:
+        return keys | study.said_of_prediction(one_step=True)
+    return keys | study.said(start="fitted" if len(start) else "first")
 
+
+def refit(rng: Generator, study: Study) -> Numbers:
+    loss = draw_loss(rng, study)
+    estimate = fit_predictions(study, loss)
+    values = estimate.fit.estimates
+    if study.author.habit == "stopped-early":
+        assert estimate.misfit
+        values = stopped_early(rng, estimate.misfit, values, (estimate.fit.residuals**2).sum())
+    count = len(estimate.places)
     return Numbers(
-        compute=lambda _: estimate[: len(free)],
-        keys=claim,
-        uses=(),
-        signed=() if system.names else range(len(free)),
-        rules_out=rules_out,
+        compute=lambda _: values[:count],
+        keys=lambda texts: refit_keys(study, estimate, loss, texts),
+        uses=["cells"],
+        signed=() if study.system.names else range(count),
+        excess_loss=lambda texts: excess_loss(study, [estimate], texts),
+        leeway=OPTIMISER_LEEWAY,
+        moved_by=FITTED_UNDER,
     )
+
+
+def market_keys(study: Study) -> Keys:
+    if study.kind == "grey":
+        return {"check": "regression", "data": "d", "method": "midpoint"}
+    return {"check": "refit", "data": "d"} | study.said_of_prediction(one_step=study.kind == "leslie")
+
+
+def market_estimates(rng: Generator, study: Study) -> Numbers:
+    """A market paper's table of coefficients."""
+    require(study.estimates)
+    system = study.system
+    numbers = Numbers(
+        compute=lambda _: system.parameters,
+        keys=lambda texts: market_keys(study) | {"model": system.model(texts) | study.stated_solver},
+        uses=["cells"],
+        signed=() if system.curve else range(system.size, len(system.parameters)),
+        leeway=REGRESSION_LEEWAY,
+    )
+    if study.kind == "grey":
+        return numbers
+    return replace(
+        numbers,
+        excess_loss=lambda texts: excess_loss(study, study.estimates, texts),
+        leeway=OPTIMISER_LEEWAY,
+        moved_by=["one_step", "first_time"],
+    )
+
+
+def uncertainty(rng: Generator, study: Study) -> Numbers:
+    """Standard errors, intervals or p-values: of one equation of a market paper, or of a trajectory's fit."""
+    moved_by: Sequence[str] = ["one_step", "first_time"]
+    if study.estimates:
+        equation = int(rng.integers(len(study.estimates)))
+        estimate = study.estimates[equation]
+        keys = market_keys(study) | (
+            {"series": study.system.species[equation]} if study.kind == "grey" else {}
+        )
+    else:
+        loss = draw_loss(rng, study)
+        estimate = fit_predictions(study, loss)
+        texts = study.print_results(estimate.fit.estimates[: len(estimate.places)])
+        keys = refit_keys(study, estimate, loss, texts)
+        moved_by = [*FITTED_UNDER, "start_is_observation"]
+    labels = [study.system.labels[place] for place in estimate.places]
+    numbers = uncertainties(rng, study, lambda _: estimate.fit, labels, keys)
+    leeway = REGRESSION_LEEWAY if study.kind == "grey" else OPTIMISER_LEEWAY
+    return replace(numbers, uses=["cells"], leeway=leeway, moved_by=moved_by)

@@ -1,11 +1,15 @@
 """Linear regressions of Lotka-Volterra coefficients, pooled over subjects, with inputs and a ridge."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.random import Generator
 
 from benchmarks.calibration.basics import Array, Keys, chance, log_uniform, pick, require
 from benchmarks.calibration.checks.equilibria import exchange
+from benchmarks.calibration.checks.uncertainties import uncertainties
 from benchmarks.calibration.communities import coefficient_table
+from benchmarks.calibration.fitters import Fit, scipy_linear
 from benchmarks.calibration.printing import printed
 from benchmarks.calibration.results import Numbers, Statement
 from benchmarks.calibration.study import Inputs, Study
@@ -19,6 +23,7 @@ def equations(study: Study, cells: Array, method: str, species: int) -> tuple[Ar
     """One species' design matrix, with columns [1 u v], and its targets. No interval spans two subjects."""
     data = study.data
     first = np.flatnonzero(data.subjects[:-1] == data.subjects[1:])
+    first = first[: len(first) - data.test_rows]
     gaps = data.times[first + 1] - data.times[first]
     doses = [data.doses[first]] if study.system.has_input else []
     before = np.column_stack([np.ones(len(first)), cells[first], *doses])
@@ -33,24 +38,50 @@ def equations(study: Study, cells: Array, method: str, species: int) -> tuple[Ar
     return old[:, None] * before, (new - old) / gaps
 
 
-def least_squares(design: Array, targets: Array, penalties: Array) -> tuple[Array, Array]:
-    """The coefficients that minimise |Xb - y|^2 + sum(penalties b^2), and their ordinary standard errors."""
-    scales = np.linalg.norm(design, axis=0)
-    inverse = np.linalg.pinv(np.vstack([design, np.diag(np.sqrt(penalties))]) / scales)[:, : len(targets)]
-    coefficients = inverse @ targets / scales
-    variance = ((design @ coefficients - targets) ** 2).sum() / (len(targets) - len(coefficients))
-    return coefficients, np.sqrt(variance * (inverse**2).sum(axis=1)) / scales
-
-
-def fit(study: Study, cells: Array, method: str, ridge: Keys) -> tuple[Array, Array]:
-    """[r A B], with a row for each species, and its standard errors."""
+def columns_of(study: Study) -> list[str]:
+    """The matrix that each column of a design belongs to."""
     system = study.system
     columns = ["r"] + ["A"] * system.size + ["B"] * system.has_input
-    require(len(cells) >= ROWS_PER_COEFFICIENT * len(columns))
-    penalties = np.array([ridge.get(column, 0.0) for column in columns])
-    rows = [least_squares(*equations(study, cells, method, i), penalties) for i in system.everyone]
-    coefficients, errors = zip(*rows)
-    return np.array(coefficients), np.array(errors)
+    require(system.coefficients and study.data.training_rows >= ROWS_PER_COEFFICIENT * len(columns))
+    return columns
+
+
+def penalised(design: Array, targets: Array, penalties: Array) -> Array:
+    """The coefficients that minimise |Xb - y|^2 + sum(penalties b^2)."""
+    scales = np.linalg.norm(design, axis=0)
+    stacked = np.vstack([design, np.diag(np.sqrt(penalties))])
+    return np.linalg.lstsq(stacked / scales, np.append(targets, np.zeros(len(penalties))))[0] / scales
+
+
+def fit_equation(study: Study, inputs: Inputs, keys: Keys, species: int) -> Array:
+    """One row of [r A B]. Coefficients below any threshold are dropped and the rest refitted, repeatedly."""
+    design, targets = equations(study, inputs.cells, keys["method"], species)
+    stated = np.array([keys.get("ridge", {}).get(column, 0.0) for column in columns_of(study)])
+    penalties = inputs.practice.penalties(design, stated)
+
+    def on(kept: Array, penalties: Array) -> Array:
+        require(kept.any())
+        row = np.zeros(len(kept))
+        row[kept] = penalised(design[:, kept], targets, penalties[kept])
+        return row
+
+    kept = np.full(len(stated), True)
+    row = on(kept, penalties)
+    if "threshold" not in keys:
+        return row
+    while (abs(row[kept]) < keys["threshold"]).any():
+        kept = abs(row) >= keys["threshold"]
+        row = on(kept, penalties)
+    return row if inputs.practice.last_fit_has_ridge else on(kept, 0 * penalties)
+
+
+def fit(study: Study, inputs: Inputs, keys: Keys) -> Array:
+    """[r A B], with a row for each species."""
+    return np.array([fit_equation(study, inputs, keys, i) for i in study.system.everyone])
+
+
+def ordinary_fit(study: Study, inputs: Inputs, method: str, species: int) -> Fit:
+    return scipy_linear(*equations(study, inputs.cells, method, species))
 
 
 def flattened(matrix: Array) -> Array:
@@ -65,24 +96,17 @@ def draw_ridge(rng: Generator, study: Study) -> Keys:
     return {name: float(printed(size * log_uniform(rng, 0.01, 3), 2)) for name, size in sizes.items()}
 
 
-def regression(rng: Generator, study: Study) -> Numbers:
-    system = study.system
-    size = system.size
-    require(system.coefficients)
-    method = pick(rng, ["log-difference"] * 3 + METHODS if study.data.is_pooled else METHODS)
-    ridge = draw_ridge(rng, study) if study.data.is_pooled and chance(rng, 0.7) else {}
-    keys: Keys = {"data": "d", "method": method} | ({"ridge": ridge} if ridge else {})
-    coefficients, _ = fit(study, study.data.cells, method, ridge)
+def draw_method(rng: Generator, study: Study) -> Keys:
+    methods = ["log-difference"] * 3 + METHODS if study.data.is_pooled else METHODS
+    return {"data": "d", "method": pick(rng, methods)}
 
-    if not ridge and chance(rng, 0.2):
-        species = int(rng.integers(size))
-        keys["series"] = system.species[species]
-        keys["model"] = coefficient_table(study.print_results(flattened(coefficients)), size)
-        return Numbers(
-            compute=lambda inputs: fit(study, inputs.cells, method, ridge)[1][species],
-            keys=lambda texts: keys | {"standard_errors": texts},
-            uses=["cells"],
-        )
+
+def regression(rng: Generator, study: Study) -> Numbers:
+    size = study.system.size
+    keys = draw_method(rng, study)
+    if study.data.is_pooled and chance(rng, 0.7):
+        keys["ridge"] = draw_ridge(rng, study)
+    coefficients = fit(study, study.truth, keys)
 
     # Each coefficient's place among the printed numbers, laid out as [r A B].
     places = np.argsort(flattened(np.arange(coefficients.size).reshape(size, -1))).reshape(size, -1)
@@ -93,7 +117,7 @@ def regression(rng: Generator, study: Study) -> Numbers:
     swapped = places[order]
     swapped[:, matrix] = swapped[:, matrix][:, order]
     return Numbers(
-        compute=lambda inputs: flattened(fit(study, inputs.cells, method, ridge)[0]),
+        compute=lambda inputs: flattened(fit(study, inputs, keys)),
         keys=lambda texts: keys | {"model": coefficient_table(texts, size)},
         uses=["cells"],
         signed=range(coefficients.size),
@@ -102,19 +126,58 @@ def regression(rng: Generator, study: Study) -> Numbers:
     )
 
 
+def threshold(rng: Generator, study: Study) -> Numbers:
+    """A sparse regression. Its numbers are the coefficients that are not dropped."""
+    keys = draw_method(rng, study) | {"check": "regression"}
+    if chance(rng, 0.7):
+        keys["ridge"] = {name: float(printed(size / 30, 2)) for name, size in draw_ridge(rng, study).items()}
+    sizes = np.sort(abs(flattened(fit(study, study.truth, keys))))
+    dropped = int(rng.integers(1, len(sizes) // 2))
+    keys["threshold"] = float(printed(np.sqrt(sizes[dropped - 1] * sizes[dropped]), 2))
+    is_kept = flattened(fit(study, study.truth, keys)) != 0
+
+    def compute(inputs: Inputs) -> Array:
+        coefficients = flattened(fit(study, inputs, keys))
+        require(np.array_equal(coefficients != 0, is_kept))
+        return coefficients[is_kept]
+
+    def claim(texts: list[str]) -> Keys:
+        remaining = iter(texts)
+        entries = [next(remaining) if kept else "0" for kept in is_kept]
+        return keys | {"model": coefficient_table(entries, study.system.size)}
+
+    return Numbers(compute, claim, uses=["cells"], signed=range(is_kept.sum()))
+
+
+def regression_uncertainty(rng: Generator, study: Study) -> Numbers:
+    """The standard errors or the p-values of one species' equation."""
+    system = study.system
+    species = int(rng.integers(system.size))
+    name = system.species[species]
+    keys = draw_method(rng, study) | {"check": "regression", "series": name}
+    keys["model"] = coefficient_table(
+        study.print_results(flattened(fit(study, study.truth, keys))), system.size
+    )
+    labels = [f"r[{name}]", *(f"A[{name},{other}]" for other in system.species)]
+    numbers = uncertainties(
+        rng, study, lambda inputs: ordinary_fit(study, inputs, keys["method"], species), labels, keys
+    )
+    return replace(numbers, uses=["cells"])
+
+
 def signs(rng: Generator, study: Study) -> Statement:
     """True if every sign of a log-integral regression is well clear. The false one reverses the clearest."""
     system = study.system
-    require(system.coefficients and system.size <= 3)
+    require(system.size <= 3 and not study.data.test_rows)
+    coefficients = flattened(fit(study, study.truth, {"method": "log-integral"}))
 
     def scores(inputs: Inputs) -> Array:
-        coefficients, errors = fit(study, inputs.cells, "log-integral", {})
-        return flattened(abs(coefficients) / errors)
+        fits = [ordinary_fit(study, inputs, "log-integral", i) for i in system.everyone]
+        return flattened(np.array([abs(one.estimates) / one.errors for one in fits]))
 
     def claim(coefficients: Array) -> Keys:
         return {"data": "d", "model": coefficient_table(study.print_results(coefficients), system.size)}
 
-    coefficients = flattened(fit(study, study.data.cells, "log-integral", {})[0])
     is_clear = scores(study.truth) > WELL_CLEAR
     clearest = scores(study.truth).argmax()
     one_reversed = np.where(np.arange(len(coefficients)) == clearest, -coefficients, coefficients)

@@ -1,96 +1,37 @@
-"""Numbers that need a trajectory: errors against data, scenarios, periods and Lyapunov exponents."""
+"""Numbers from a run that meets no data: states, forecasts, periods and Lyapunov exponents."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from decimal import Decimal
-from functools import cache
 
 import numpy as np
 from numpy.random import Generator
-from scipy.interpolate import CubicSpline
 
-from benchmarks.calibration.basics import Array, Keys, chance, pick, require
+from benchmarks.calibration.basics import Array, Keys, chance, require
 from benchmarks.calibration.checks.equilibria import exchange, locate
-from benchmarks.calibration.data import pulse, subject_name
+from benchmarks.calibration.data import pulse
 from benchmarks.calibration.results import Numbers
-from benchmarks.calibration.solvers import Solver, trajectory
+from benchmarks.calibration.solvers import Solver, accurate, trajectory
 from benchmarks.calibration.study import Inputs, Study
-from benchmarks.calibration.system import INPUT
+from benchmarks.calibration.system import COMPLEX_STEP, INPUT
 
 MOST_SERIES = 4  # a paper on more species reports on a few
 SETTLING = 30  # time constants
 CYCLES = 30  # followed before a limit cycle's period is taken
-
-METRICS: dict[str, Callable[[Array, Array], Array]] = {
-    "rmse": lambda data, model: np.sqrt(((data - model) ** 2).mean(axis=0)),
-    "mse": lambda data, model: ((data - model) ** 2).mean(axis=0),
-    "sse": lambda data, model: ((data - model) ** 2).sum(axis=0),
-    "mae": lambda data, model: abs(data - model).mean(axis=0),
-    "mape": lambda data, model: 100 * abs(1 - model / data).mean(axis=0),
-    "r2": lambda data, model: 1 - ((data - model) ** 2).mean(axis=0) / data.var(axis=0),
-}
+MEASURED_CYCLES = 5
+POINTS_PER_CYCLE = 400
+TRANSIENT = 500  # iterations of a chaotic map, before its exponent is averaged
+ITERATIONS = 5000
+LEAST_CHAOS = 0.1  # a smaller exponent needs a longer run than that
+CHAOS_LEEWAY = 0.1
 
 
 def draw_series(rng: Generator, study: Study) -> tuple[list[int], Keys]:
     """The species that are reported on, and the key that names them."""
     system = study.system
-    if system.size <= MOST_SERIES and chance(rng, 0.8):
+    if system.size == 1 or (system.size <= MOST_SERIES and chance(rng, 0.8)):
         return list(system.everyone), {}
     count = rng.integers(1, min(system.size, MOST_SERIES + 1))
     series = sorted(rng.choice(system.size, count, replace=False))
     return series, {"series": [system.species[i] for i in series]}
-
-
-def error(rng: Generator, study: Study) -> Numbers:
-    data = study.data
-    subject = int(rng.integers(data.subjects.max() + 1))
-    rows = data.rows_by_subject()[subject]
-    series, keys = draw_series(rng, study)
-    metric = pick(rng, ["rmse"] * 6 + list(METRICS))
-    start = pick(rng, ["first", "printed"]) if subject == 0 else "first"
-    scale = "log" if metric == "rmse" and chance(rng, 0.2) else "plain"
-    combine = pick(rng, ["each"] * 5 + ["mean", "pooled"]) if metric == "rmse" else "each"
-    keys |= {"data": "d", "metric": metric, "start": start, "scale": scale, "combine": combine}
-    if data.is_pooled:
-        keys["subject"] = subject_name(subject)
-
-    @cache  # most cells, when moved, leave the trajectory as it was
-    def predict(parameters: tuple[float, ...], first: tuple[float, ...], solver: Solver) -> Array:
-        times = data.times[rows]
-        return trajectory(
-            study.system, np.array(parameters), np.array(first), times, solver, data.doses[rows]
-        )
-
-    def compute(inputs: Inputs) -> Array:
-        first = inputs.start if start == "printed" else inputs.cells[rows[0]]
-        model = predict(tuple(inputs.parameters), tuple(first), inputs.solver)[:, series]
-        observed = inputs.cells[rows][:, series]
-        require((model > 0).all())
-        if scale == "log":
-            observed = np.log(observed)
-            model = np.log(model)
-        if combine == "pooled":
-            return METRICS[metric](observed.reshape(-1, 1), model.reshape(-1, 1))
-        errors = METRICS[metric](observed, model)
-        return errors.mean(keepdims=True) if combine == "mean" else errors
-
-    def rounded_square() -> Array:
-        errors = compute(study.truth)
-
-        def decimals(values: Array) -> list[int]:
-            return [-int(Decimal(text).as_tuple().exponent) for text in study.print_results(values)]
-
-        roots = np.sqrt([round(error**2, places) for error, places in zip(errors, decimals(errors))])
-        require(decimals(roots) == decimals(errors))
-        return roots
-
-    return Numbers(
-        compute=compute,
-        keys=lambda texts: keys | {"printed": texts},
-        uses=["parameters", "cells", "solver", *(["start"] if start == "printed" else [])],
-        swapped=exchange(rng, len(series)) if combine == "each" else (),
-        miscomputed={"rounded-square": rounded_square} if metric == "rmse" and combine != "mean" else {},
-    )
 
 
 def settled(study: Study, inputs: Inputs) -> Array:
@@ -124,7 +65,7 @@ def scenario(rng: Generator, study: Study) -> Numbers:
             settled(study, replace(study.truth, parameters=parameters))
         ),
     )
-    if study.solver == Solver() and chance(rng, 0.3):
+    if study.practice.method is accurate and chance(rng, 0.3):
         settled(study, study.truth)
         return numbers
 
@@ -136,9 +77,30 @@ def scenario(rng: Generator, study: Study) -> Numbers:
         keys["scenario"] = {"inputs": {INPUT: [[float(times[k]), float(doses[k])] for k in changes]}}
 
     def compute(inputs: Inputs) -> Array:
-        return report(trajectory(system, inputs.parameters, inputs.start, times, inputs.solver, doses)[-1])
+        solver = inputs.practice.solver
+        return report(trajectory(system, inputs.parameters, inputs.start, times, solver, doses)[-1])
 
     return replace(numbers, compute=compute, uses=["parameters", "start", "solver"], from_parameters=None)
+
+
+def forecasts(rng: Generator, study: Study) -> Numbers:
+    """A table of one species' states: from the printed start, or in a market paper from the last row."""
+    system = study.system
+    species = int(rng.integers(system.size))
+    spacing = study.interval * int(rng.integers(1, 4))
+    times = np.round(spacing * np.arange(rng.integers(3, 7)), 10)
+    is_market = bool(study.estimates)
+    keys: Keys = {"check": "scenario", "series": system.species[species], "time": times[1:].tolist()}
+    keys["scenario"] = {"data": "d", "row": "last"} if is_market else {}
+
+    def compute(inputs: Inputs) -> Array:
+        start = inputs.cells[-1] if is_market else inputs.start
+        states = trajectory(system, inputs.parameters, start, times, inputs.practice.solver)[1:, species]
+        require((states > 0).all())
+        return states
+
+    uses = ["parameters", "cells" if is_market else "start", "solver"]
+    return Numbers(compute, keys=lambda texts: keys | {"printed": texts}, uses=uses)
 
 
 def period(rng: Generator, study: Study) -> Numbers:
@@ -152,39 +114,73 @@ def period(rng: Generator, study: Study) -> Numbers:
         return np.array([2 * np.pi / frequency])
 
     def of_cycle(inputs: Inputs) -> Array:
-        cycles = 5 if study.kind == "neutral" else CYCLES
-        times = np.linspace(0, cycles * linear(inputs)[0], 400 * cycles)
+        cycles = MEASURED_CYCLES if study.kind == "neutral" else CYCLES
+        times = np.linspace(0, cycles * linear(inputs)[0], POINTS_PER_CYCLE * cycles)
         prey = trajectory(system, inputs.parameters, inputs.start, times, Solver())[:, 0]
-        late = slice(-400 * 5, None)
-        crossings = CubicSpline(times[late], prey[late]).solve(prey[late].mean(), extrapolate=False)
-        periods = np.diff(crossings[::2])
-        require(len(periods) >= 2 and np.ptp(periods) < 1e-7 * periods[-1])
-        return periods[-1:]
+        late = slice(-POINTS_PER_CYCLE * MEASURED_CYCLES, None)
+        return np.array([inputs.practice.cycle_length(times[late], prey[late])])
 
     exponent = system.leading_exponent(system.jacobian_at_rest(system.parameters, system.everyone))
-    if study.solver == Solver() and (exponent > 1e-9 or (study.kind == "neutral" and chance(rng, 0.5))):
+    has_limit_cycle = exponent > 1e-9
+    can_cycle = study.practice.method is accurate and (has_limit_cycle or study.kind == "neutral")
+    if study.practice.period_from_start:
+        require(can_cycle)
         return Numbers(
-            compute=of_cycle,
-            keys=lambda texts: {"scenario": {}, "printed": texts[0]},
+            compute=lambda inputs: of_cycle(inputs) if inputs.practice.period_from_start else linear(inputs),
+            keys=lambda texts: {"printed": texts[0]},
             uses=["parameters", "start"],
         )
+    if can_cycle and (has_limit_cycle or chance(rng, 0.5)):
+        return Numbers(of_cycle, lambda texts: {"scenario": {}, "printed": texts[0]}, ["parameters", "start"])
     return Numbers(linear, keys=lambda texts: locate(system, system.everyone) | {"printed": texts[0]})
 
 
 def lyapunov(rng: Generator, study: Study) -> Numbers:
     """Of a trajectory that settles, where the exponent is known exactly: it is the equilibrium's."""
     system = study.system
-    require(study.solver == Solver())
+    require(study.practice.method is accurate)
     settled(study, study.truth)
 
-    def exponent(parameters: Array, state: Array) -> Array:
-        return np.array([system.leading_exponent(system.jacobian(parameters, state))])
+    def exponent(inputs: Inputs) -> Array:
+        natural = system.leading_exponent(system.jacobian_at_rest(inputs.parameters, system.everyone))
+        return np.array([natural / np.log(inputs.practice.exponent_base)])
+
+    def from_parameters(parameters: Array) -> Array:
+        inputs = replace(study.truth, parameters=parameters)
+        settled(study, inputs)
+        return exponent(inputs)
 
     return Numbers(
-        compute=lambda inputs: exponent(
-            inputs.parameters, system.equilibrium(inputs.parameters, system.everyone)
-        ),
+        compute=exponent,
         keys=lambda texts: {"scenario": {}, "printed": texts[0]},
         signed=[0],
-        from_parameters=lambda p: exponent(p, settled(study, replace(study.truth, parameters=p))),
+        from_parameters=from_parameters,
+    )
+
+
+def mean_stretching(study: Study, inputs: Inputs) -> float:
+    """A map's largest Lyapunov exponent: the mean logarithm of the growth of a tangent vector."""
+    advance = study.system.field(inputs.parameters)
+    state = inputs.start
+    tangent = np.ones(len(state))
+    growths = []
+    for _ in range(TRANSIENT + ITERATIONS):
+        moved = advance(state + 1j * COMPLEX_STEP * tangent, 0.0)
+        state = moved.real
+        tangent = moved.imag / COMPLEX_STEP
+        growths.append(np.hypot(*tangent))
+        tangent = tangent / growths[-1]
+    return float(np.log(growths[TRANSIENT:]).mean())
+
+
+def chaos(rng: Generator, study: Study) -> Numbers:
+    """The exponent of a chaotic pair, as its author estimates it: from one long run."""
+    require(study.kind == "chaotic")
+    natural = mean_stretching(study, study.truth)
+    require(natural > LEAST_CHAOS)
+    return Numbers(
+        compute=lambda inputs: np.array([natural / np.log(inputs.practice.exponent_base)]),
+        keys=lambda texts: {"check": "lyapunov", "scenario": {}, "printed": texts[0]},
+        signed=[0],
+        leeway=CHAOS_LEEWAY,
     )
