@@ -1,11 +1,11 @@
-"""All 22 operations in NumPy and SciPy.
+"""All 24 operations in NumPy and SciPy.
 
 nnlv check --module lv_numpy
 """
 
 import numpy as np
 from scipy import linalg
-from scipy.integrate import odeint
+from scipy.integrate import cumulative_trapezoid, odeint
 from scipy.optimize import least_squares, minimize
 
 
@@ -76,7 +76,7 @@ def fit_log_difference(t, u):
 
 
 def rmse(observed, predicted):
-    return linalg.norm(observed - predicted, axis=0) / np.sqrt(len(observed))
+    return np.linalg.norm(observed - predicted, axis=0) / np.sqrt(len(observed))
 
 
 def _activations(weights, biases, t):
@@ -184,3 +184,30 @@ def fit_network(t, u, seed, width=10):
     start = np.random.RandomState(seed).randn(width * (2 + u.shape[1]) + u.shape[1])
     best = minimize(loss, start, jac=True, method="BFGS", options={"maxiter": 600}).x
     return fit_gradient(u, network(*layers(best), clock)["du"] * u.std(axis=0) / t.std())
+
+
+def ffnn2hl(t, u, weights, biases, lr, epochs):
+    """The telecom paper's method, with forward differences."""
+    rows = np.arange(len(t), dtype=t.dtype)
+    mean, deviation = u.mean(axis=0), u.std(axis=0, ddof=1)
+    trained = train(weights, biases, rows, (u - mean) / deviation, lr, epochs)
+    states = network(trained["weights"], trained["biases"], rows)["u"] * deviation + mean
+    return {"states": states, **fit_gradient(states[:-1], differences(t, states, "forward"))}
+
+
+def algorithm1(t, u, train_rows, samples, weights, biases, lr, epochs):
+    """The crypto paper's steps 5-20. The network learns derivatives, and the fit takes the data."""
+    times, seen = t[:train_rows], u[:train_rows]
+    derivatives = differences(times, seen, "central")
+    costs, outputs = [], []
+    for sample, W, b in zip(samples, weights, biases):
+        trained = train(W, b, times[sample], derivatives[sample], lr, epochs)
+        output = network(trained["weights"], trained["biases"], times)["u"]
+        shares = seen[0] + cumulative_trapezoid(output, times, axis=0, initial=0)
+        left_out = ~np.isin(np.arange(train_rows), sample)
+        costs.append(np.mean((shares[left_out] - seen[left_out]) ** 2))
+        outputs.append(output)
+    best = np.argmin(costs)
+    fit = fit_gradient(seen, outputs[best])
+    forecast = rk4(fit["r"], fit["A"], u[0], 1.0, len(t) - 1)
+    return {"best": best, **fit, "rmse": rmse(u[train_rows:], forecast[train_rows:])}

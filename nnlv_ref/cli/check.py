@@ -41,6 +41,9 @@ def check(
     accepts: Annotated[
         Names, _option("WHAT,...", f"For code that takes only: {', '.join(RESTRICTIONS)}.")
     ] = None,
+    convention: Annotated[
+        Names, _option("NAME,...", "Valid conventions that the code keeps to, such as keras-epsilon.")
+    ] = None,
     only: Annotated[Names, _option("OP,...", "Check just these operations.")] = None,
     skip: Annotated[Names, _option("OP,...", "Leave these operations out.")] = None,
     case: Annotated[str | None, _option("ID", "Replay one case.")] = None,
@@ -52,7 +55,7 @@ def check(
     atol: Annotated[float | None, _option("X", "Absolute error allowed there.  [default: --rtol]")] = None,
     timeout: Annotated[
         float,
-        _option("SECONDS", "Longest wait for an answer; six times that in fit_network and fit_trajectory."),
+        _option("SECONDS", "Longest wait for an answer; six times that where code searches or trains."),
     ] = TIMEOUT,
     out: Out = DEFAULT_OUT,
     seed: Seed = 0,
@@ -85,6 +88,7 @@ def check(
         against=against,
         precision=precision,
         accepts=_names(accepts),
+        convention=_names(convention),
         only=_names(only),
         skip=_names(skip),
         case=case,

@@ -5,29 +5,47 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.guard import estimates
+from nnlv_ref.guard import estimates, minimum, resampling
 from nnlv_ref.guard.answers import Answer, Answers
-from nnlv_ref.guard.cases.case import Case
-from nnlv_ref.guard.compare import difference, usable
-from nnlv_ref.guard.expected import Bar, tolerance
-from nnlv_ref.guard.forms import quietly
+from nnlv_ref.guard.cases.case import LARGE, TINY, Case
+from nnlv_ref.guard.compare import difference, finite, mismatch, usable
+from nnlv_ref.guard.diagnosis.evidence import blown_up
+from nnlv_ref.guard.expected import Bar, code_for, expected, quietly, tolerance
 from nnlv_ref.guard.judge import FAILING, Operations, every_case, read
 from nnlv_ref.guard.options import Check
-from nnlv_ref.guard.protocol import ESTIMATES, Malformed, Parts, operation_of, shapes
+from nnlv_ref.guard.protocol import (
+    ESTIMATES,
+    MINIMISATIONS,
+    SOLVERS,
+    Malformed,
+    Parts,
+    flat,
+    operation_of,
+    shapes,
+)
 from nnlv_ref.guard.record import Entry, Record, entry, lasting
+from nnlv_ref.support.text import counted
 
-_SEARCH_NOISE = {"fit_trajectory": 1e-3, "fit_network": 1e-2}  # of du/dt, between two runs of one search
+_SEARCH_NOISE = {"fit_trajectory": 1e-2, "fit_network": 0.1}  # of du/dt, between two runs of one search
+_WAVERING = ("block_bootstrap", *ESTIMATES, *MINIMISATIONS)  # wrong code gets some of these right by chance
+_ERRORS_MOVED = 0.01  # the share by which an optimiser's last digits may move the error of a run
 
 
+@quietly()
 def mark(record: Record, cases: Sequence[Case], answers: Answers, outcome: dict[str, Any], bar: Bar) -> None:
     """Set `known` on an operation's failing cases that are unchanged, and fail those that are lost."""
+    recorded = {case: record.entries[case.id] for case in cases if case.id in record.entries}
+    was_wrong = any(one.wrong for one in recorded.values())
+    # On singular data, code that is not right gives round-off: a number, an error or, by luck, the answer.
+    unsteady = was_wrong or any(one.answer.declined for case, one in recorded.items() if case.undetermined)
     for case, shown in zip(cases, outcome["cases"]):
-        before = record.entries.get(case.id)
+        before = recorded.get(case)
         if shown["status"] == "unsupported" and before and not before.answer.declined:
-            _lose(shown, outcome)
+            if not (case.undetermined and not answers[case.id].declined):
+                _lose(shown, outcome)
         elif shown["status"] in FAILING:
-            with quietly():
-                change = _change(case, answers[case.id], before, bar)
+            noise = case.undetermined and unsteady and shown["status"] == "failed"
+            change = None if noise else _change(case, answers[case.id], before, bar, was_wrong)
             shown["known"] = change is None
             if change:
                 shown["message"] += f"; {change}"
@@ -41,11 +59,11 @@ def _lose(shown: dict[str, Any], outcome: dict[str, Any]) -> None:
     outcome["status"] = "failed" if outcome["counts"]["failed"] else "errored"
 
 
-def _change(case: Case, now: Answer, before: Entry | None, bar: Bar) -> str | None:
+def _change(case: Case, now: Answer, before: Entry | None, bar: Bar, was_wrong: bool) -> str | None:
     """How a failing answer differs from the recorded one, if it does."""
     if before is None:
         return "the record lacks this case"
-    if not before.wrong:
+    if not before.wrong and (before.answer.declined or not was_wrong or not _may_waver(case, now, bar)):
         return f"in the record it is {'declined' if before.answer.declined else 'right'}"
     if now.error or before.answer.error:
         same = now.raised and lasting(now.error or "") == before.answer.error
@@ -59,7 +77,44 @@ def _change(case: Case, now: Answer, before: Entry | None, bar: Bar) -> str | No
     return moved and f"changed since the record: {moved}"
 
 
+def _may_waver(case: Case, now: Answer, bar: Bar) -> bool:
+    """Whether wrong code could have got a case right by chance. A seed that is ignored is no chance."""
+    if case.op not in _WAVERING or now.error:
+        return False
+    try:
+        return not case.relation or bool(mismatch(case, read(case, now.result), bar))
+    except Malformed:
+        return False
+
+
+def _fit_moved(case: Case, now: Parts, before: Parts, bar: Bar) -> str | None:
+    """An optimiser's last digits change with the processor, and so does the end of a long training."""
+    if case.traits & {TINY, LARGE} or case.truth:
+        return None
+    exact = {name: part for name, part in before.items() if name in ("states", "best")}
+    allowed = {name: 1e3 * bar.precision.terms * np.abs(part).max() for name, part in exact.items()}
+    if moved := difference(case, {name: now[name] for name in exact}, exact, allowed):
+        return moved
+    code = code_for(case)
+    states = before.get("states", case.args["u"][: case.args.get("train_rows")])
+    gap = minimum.gap(code, now, before, states, minimum.fitted(code, before, states))
+    if gap > minimum.NEAR:
+        return f"its du/dt moved by {gap:.1%}"
+    if "rmse" in before and (before["rmse"] < states.max()).all():
+        return difference(
+            case, {"rmse": now["rmse"]}, {"rmse": before["rmse"]}, {"rmse": _ERRORS_MOVED * before["rmse"]}
+        )
+    return None
+
+
 def _moved(case: Case, now: Parts, before: Parts, bar: Bar) -> str | None:
+    if shapes(now) == shapes(before) and finite(now) and finite(before) and case.op == "block_bootstrap":
+        same = resampling.alike(np.atleast_2d(now["result"]), np.atleast_2d(before["result"]))
+        return None if same else "the indices follow another scheme"
+    if case.op in MINIMISATIONS and usable(case, now) and usable(case, before):
+        return _fit_moved(case, now, before, bar)
+    if blown_up(case, now) and blown_up(case, before) and case.op in (*SOLVERS, "evaluate"):
+        return None
     if case.op in ESTIMATES and usable(case, now) and usable(case, before):
         old = estimates.slopes(case, before)
         change = np.linalg.norm(estimates.slopes(case, now) - old) / (np.linalg.norm(old) or 1)
@@ -69,11 +124,14 @@ def _moved(case: Case, now: Parts, before: Parts, bar: Bar) -> str | None:
             return "other entries are not numbers"
         now = _numbers_only(now)
         before = _numbers_only(before)
-    # A wrong answer has round-off of its own size.
-    allowed = {name: bar.precision.of_wrong * np.abs(part) for name, part in before.items()}
+    # A wrong answer has round-off of its own size, which may be far above the right answer's.
+    allowed = {name: bar.precision.of_wrong * np.abs(part).max(initial=0) for name, part in before.items()}
+    growth = max(1, np.abs(flat(before)).max(initial=0) / (np.abs(flat(expected(case))).max() or 1))
     for name, part in tolerance(case, bar).items():
         if name in allowed:
-            allowed[name] = allowed[name] + (part if part.shape == allowed[name].shape else part.max())
+            allowed[name] = allowed[name] + growth * (
+                part if part.shape == before[name].shape else part.max()
+            )
     return difference(case, now, before, allowed)
 
 
@@ -98,7 +156,11 @@ def notes(options: Check, record: Record, operations: Operations) -> Iterator[st
     passing = [shown["id"] for shown in every_case(operations) if shown["status"] == "passed"]
     before = [record.entries[case_id] for case_id in passing if case_id in record.entries]
     mended = sum(one.wrong or one.answer.declined for one in before)
-    if mended and not options.record:
-        both = ["--against", str(options.against), "--record", str(options.against)]
-        command = options.command_line(both, ["only", "skip"])
-        yield f"{mended} cases are right now that were not in the record. To keep them so: {command}"
+    changed = sum(outcome["new_failures"] for outcome in operations.values())
+    path = str(options.against)
+    if changed and not options.case:
+        command = options.command_line(["--record", path], ["only", "skip", "seed", "accepts"])
+        yield f"If the change is meant, this records the answers as they are now: {command}"
+    elif mended and not options.record and not options.case:
+        command = options.command_line(["--against", path, "--record", path], ["only", "skip"])
+        yield f"Right now, but not in the record: {counted(mended, 'case')}. To keep them so: {command}"

@@ -4,13 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from nnlv_ref.guard import estimates, resampling
-from nnlv_ref.guard.cases import find
+from nnlv_ref.guard import estimates, methods, minimum, resampling
 from nnlv_ref.guard.cases.case import Case
-from nnlv_ref.guard.expected import Bar, aligned, also_right, expected, tolerance
-from nnlv_ref.guard.protocol import ESTIMATES, Parts, shapes
+from nnlv_ref.guard.expected import Bar, aligned, also_right, code_for, expected, first_wrong, tolerance
+from nnlv_ref.guard.protocol import ESTIMATES, METHODS, Parts, shapes
 
-Seen = Mapping[str, Parts]  # an operation's answers, by the name of the case
+Seen = Mapping[Case, Parts]  # an operation's answers
 ORDER = 4
 ORDER_BAND = 0.3
 _OWN_ROUND_OFF = 1e-6  # of a wrong answer's error
@@ -22,14 +21,19 @@ def finite(found: Parts) -> bool:
 
 
 def usable(case: Case, found: Parts) -> bool:
-    """Whether an answer has the right shape and holds only numbers."""
-    return shapes(found) == shapes(expected(case)) and finite(found)
+    """Whether an answer has the right shape and holds only numbers. The run of a method may diverge."""
+    needed = {name: part for name, part in found.items() if name != "rmse" or case.op not in METHODS}
+    return shapes(found) == shapes(expected(case)) and finite(needed)
 
 
-def usable_answers(op: str, seen: Seen) -> dict[Case, Parts]:
-    """Those of an operation, by their cases."""
-    answers = ((find(f"{op}/{name}"), found) for name, found in seen.items())
-    return {case: found for case, found in answers if case and usable(case, found)}
+def usable_answers(seen: Seen) -> dict[Case, Parts]:
+    """Those that can be compared with the right ones."""
+    return {case: found for case, found in seen.items() if usable(case, found)}
+
+
+def named(seen: Seen, name: str) -> Parts | None:
+    """The answer to the case of this name."""
+    return next((found for case, found in seen.items() if case.name == name), None)
 
 
 def gaps(case: Case, found: Parts) -> Parts:
@@ -56,24 +60,33 @@ def difference(case: Case, found: Parts, target: Parts, allowed: Parts) -> str |
             return f"{name} has shape {found[name].shape} instead of {part.shape}"
     if finite(found):
         found = aligned(case, found, target)
-    for name, part in target.items():
-        wrong = np.abs(found[name] - part) > allowed[name] if finite(found) else ~np.isfinite(found[name])
-        if wrong.any():
-            index = tuple(np.argwhere(wrong)[0].tolist())
-            return (
-                f"{name}{list(index)} is {found[name][index]:.12g} instead of {part[index]:.12g}"
-                f" (allowed difference {np.broadcast_to(allowed[name], part.shape)[index]:.1e})"
-            )
-    return None
+    else:  # what is not a number says more than what is off
+        allowed = {name: np.where(np.isfinite(part), np.inf, allowed[name]) for name, part in found.items()}
+    messages = (first_wrong(name, found[name], part, allowed[name]) for name, part in target.items())
+    return next(filter(None, messages), None)
+
+
+def _excess_loss(case: Case, found: Parts, bar: Bar) -> str | None:
+    code = code_for(case)
+    u, du = case.args["u"], case.args["du"]
+    gap = minimum.gap(code, found, expected(case), u, du)
+    if gap <= minimum.NEAR or (bar.early_stops and minimum.stopped_early(case, code, found, u, du)):
+        return None
+    reached, least = (((minimum.fitted(code, fit, u) - du) ** 2).sum() for fit in (found, expected(case)))
+    return f"the loss is {reached:.8g}, where {least:.8g} can be had"
 
 
 def mismatch(case: Case, found: Parts, bar: Bar) -> str | None:
     """What is wrong with an answer taken alone, if anything."""
     if usable(case, found):
         if case.op == "block_bootstrap":
-            return resampling.flaw(found["result"], case.args["n"], case.args["block"])
+            return resampling.flaw(found["result"], case.args["n"], case.args["block"], case.conventions)
         if case.op in ESTIMATES:
             return estimates.flaw(case, found)
+        if case.op in METHODS:
+            return next((each.message for each in methods.differences(case, found, bar)), None)
+        if bar.iterative:
+            return _excess_loss(case, found, bar)
     allowed = tolerance(case, bar)
     if any(not difference(case, found, other, allowed) for other in also_right(case)):
         return None
@@ -84,7 +97,7 @@ def observed_order(case: Case, seen: Seen) -> float | None:
     """The order of convergence that the ends of three runs show, each with half the step of the last."""
     if not case.relation or case.relation.kind != "order":
         return None
-    runs = [seen.get(name, {}).get("result", np.empty(0)) for name in (*case.relation.to, case.name)]
+    runs = [(named(seen, name) or {}).get("result", np.empty(0)) for name in (*case.relation.to, case.name)]
     if any(run.ndim != 2 or not run.size or run.shape[1] != len(case.args["u0"]) for run in runs):
         return None
     coarse, fine = np.linalg.norm(np.diff([run[-1] for run in runs], axis=0), axis=1)
@@ -96,18 +109,18 @@ def carried(case: Case, seen: Seen) -> Parts | None:
     """What the implementation's answer to a twin's base implies for the twin."""
     if not case.relation or not case.relation.carry:
         return None
-    base = seen.get(case.relation.to[0])
+    base = named(seen, case.relation.to[0])
     return case.relation.carry(base) if base and usable(case, base) else None
 
 
 def verdict(case: Case, seen: Seen, bar: Bar) -> str | None:
     """What is wrong with a case's answer. A twin needs no oracle, if its base has been answered."""
-    found = seen[case.name]
+    found = seen[case]
     if case.op == "fit_network":
-        return mismatch(case, found, bar) or estimates.bias(case, usable_answers(case.op, seen))
+        return mismatch(case, found, bar) or estimates.bias(case, usable_answers(seen))
     relation = case.relation
-    base = seen.get(relation.to[0]) if relation else None
-    if relation is None or base is None or not usable(case, found):
+    base = named(seen, relation.to[0]) if relation else None
+    if relation is None or base is None or not usable(case, found) or bar.iterative:
         return mismatch(case, found, bar)
     other = f"{case.op}/{relation.to[0]}"
     if relation.kind == "order":

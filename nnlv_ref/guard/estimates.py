@@ -7,10 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nnlv_ref.guard.cases.case import Case
-from nnlv_ref.guard.expected import expected
-from nnlv_ref.guard.forms import compute
-from nnlv_ref.guard.forms.estimates import LAG
-from nnlv_ref.guard.forms.variant import Variant
+from nnlv_ref.guard.expected import code_for, expected
+from nnlv_ref.guard.minimum import fitted
 from nnlv_ref.guard.protocol import Parts
 from nnlv_ref.model import join
 from nnlv_ref.support.arrays import Array
@@ -22,6 +20,7 @@ SCATTER = 0.07
 TOO_LARGE = 0.02
 TOO_SMALL = 0.032  # a network that is not fully trained flattens its slopes
 ROWS_EARLY = 0.85  # forward differences are half a row early
+ONE_SPECIES = 0.045  # too large or too small
 EXCESS_LOSS = 0.01
 
 
@@ -34,11 +33,13 @@ def distance(found: Parts, target: Parts) -> float:
 def slopes(case: Case, fit: Parts) -> Array:
     """The du/dt that coefficients give at the data, in one vector. The right one has length 1."""
     u = case.args["u"]
+    sizes = _sizes(case)
+    return (fitted(code_for(case), fit, u) / sizes / np.sqrt(u.shape[1])).ravel()
 
-    def of(fit: Parts) -> Array:
-        return u * (fit["r"] + u @ fit["A"].T)
 
-    return (of(fit) / np.linalg.norm(of(expected(case)), axis=0) / np.sqrt(u.shape[1])).ravel()
+@cache
+def _sizes(case: Case) -> Array:
+    return np.linalg.norm(fitted(code_for(case), expected(case), case.args["u"]), axis=0)
 
 
 class SlopeError(NamedTuple):
@@ -53,8 +54,10 @@ class SlopeError(NamedTuple):
 def _biases(case: Case) -> Array:
     """As columns, what a lag of one row and a gain of 1 add to `slopes`."""
     right = slopes(case, expected(case))
-    half_early = slopes(case, compute(case.op, case.args, Variant({LAG.subject: 0.5})))
-    return np.column_stack([2 * (half_early - right), right])
+    u = case.args["u"]
+    tangents = np.gradient(u, case.args["t"], axis=0, edge_order=2)
+    half_early = code_for(case)["fit_gradient"](u, tangents + np.gradient(tangents, axis=0) / 2)
+    return np.column_stack([2 * (slopes(case, half_early) - right), right])
 
 
 def slope_error(case: Case, found: Parts) -> SlopeError:
@@ -64,14 +67,17 @@ def slope_error(case: Case, found: Parts) -> SlopeError:
     return SlopeError(rows, gain, float(np.linalg.norm(error - _biases(case) @ [rows, gain])))
 
 
+def species_gains(case: Case, found: Parts) -> Array:
+    """The share by which each species' du/dt is too large."""
+    given, right = (slopes(case, fit).reshape(case.args["u"].shape) for fit in (found, expected(case)))
+    return (given * right).sum(axis=0) / (right**2).sum(axis=0) - 1
+
+
 def loss(case: Case, fit: Parts) -> float:
     """The summed squared distance between the data and the solution from their first row."""
     u = case.args["u"]
-    try:
-        run = compute("simulate", fit | {"u0": u[0], "t": case.args["t"]}, Variant())
-    except ArithmeticError:
-        return np.inf
-    return float(((run - u) ** 2).sum())
+    run = code_for(case)["simulate"](fit["r"], fit["A"], u[0], case.args["t"])
+    return float(np.nan_to_num(((run - u) ** 2).sum(), nan=np.inf, posinf=np.inf))
 
 
 @cache
@@ -107,4 +113,9 @@ def bias(case: Case, fits: Mapping[Case, Parts]) -> str | None:
     if min(abs(own.rows), abs(mean.rows)) > ROWS_EARLY:
         side = "early" if own.rows > 0 else "late"
         return f"[r A] fits derivatives that are {abs(own.rows):.2f} rows {side}, and {ROWS_EARLY} is allowed"
+    gains = {other: species_gains(other, fits[other]) for other in errors}
+    for k, gain in enumerate(gains[case]):
+        usual = np.mean([each[k] for each in gains.values() if k < len(each)])
+        if min(gain, usual) > ONE_SPECIES or max(gain, usual) < -ONE_SPECIES:
+            return f"the du/dt of species {k + 1} is {gain:+.1%} off, and {ONE_SPECIES:.1%} is allowed"
     return None

@@ -1,22 +1,24 @@
 """Each case's right answer, and how far round-off can honestly move each number in it."""
 
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from nnlv_ref.guard.cases.case import Case
+from nnlv_ref.guard.cases.case import LABELS, Case
 from nnlv_ref.guard.defaults import RTOL
-from nnlv_ref.guard.forms import compute
-from nnlv_ref.guard.forms.regressions import design
-from nnlv_ref.guard.forms.series import CENTRAL
-from nnlv_ref.guard.forms.variant import Variant
-from nnlv_ref.guard.protocol import EXACT, INTEGRALS, REGRESSIONS, STEPPERS, Parts, flat, parts
+from nnlv_ref.guard.mutations.catalogue import Mutation, conventions, mistakes
+from nnlv_ref.guard.mutations.mutant import ORACLE, Implementation, mutant
+from nnlv_ref.guard.oracle.operations import with_ones
+from nnlv_ref.guard.protocol import EXACT, INTEGRALS, METHODS, REGRESSIONS, STEPPERS, Parts, flat, parts
 from nnlv_ref.model import join, split
 from nnlv_ref.support.arrays import Array
 
-RIGHT = Variant()
+Interpretation = tuple[tuple[str, Any], ...]  # of a paper: keywords for its method in the oracle
 
 
 @dataclass(frozen=True)
@@ -41,27 +43,74 @@ _SINGLE_BETA2 = 2e-4  # of Adam's steps: float32 holds 1 - 0.999 to about four d
 _AMPLIFIED = 12  # times the change that rounding the input to float32 makes
 _OF_LARGEST = 1e-5  # an entry that is exactly zero may pick up the round-off of the largest
 _ROUNDING_TRIES = 3
+_TRIAL_RTOL = 1e-8  # of the solver, when a mutant is on trial
 _THROUGH_RUN = 3  # how many times a coefficient's relative error may show in the error of its run
 
 
 @dataclass(frozen=True)
 class Bar:
-    """`simulate` passes within atol + rtol |u|. The other operations are held to a precision."""
+    """`simulate` passes within atol + rtol |u|. The other operations are held to a precision.
+
+    A paper's method is held to one `interpretation`, and an `iterative` optimiser's answers to their loss.
+    It may then make `early_stops` where that loss is flat or badly scaled.
+    """
 
     rtol: float = RTOL
     atol: float = RTOL
     single: bool = False
+    iterative: bool = False
+    early_stops: bool = True
+    interpretation: Interpretation = ()
 
     @property
     def precision(self) -> Precision:
         return SINGLE if self.single else DOUBLE
 
 
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Wrong answers and mutants overflow, and solvers give up on them. Let that happen in silence."""
+    with np.errstate(all="ignore"), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        yield
+
+
+def code_for(case: Case, mutations: Sequence[Mutation] = ()) -> Implementation:
+    """The oracle, under the conventions that the user declared, and with any mutations that are on trial."""
+    declared = [conventions()[name] for name in case.conventions if name in conventions()]
+    return mutant([*declared, *mutations])
+
+
+def compute(case: Case, interpretation: Interpretation = (), mutations: Sequence[Mutation] = ()) -> Any:
+    """What that code gives for a case."""
+    numeric = [
+        name for name, value in case.args.items() if isinstance(value, np.ndarray) and name not in LABELS
+    ]
+    floats = {name: case.args[name].astype(float) for name in numeric}
+    rough = {"rtol": _TRIAL_RTOL} if mutations and case.op == "simulate" else {}
+    return code_for(case, mutations)[case.op](**case.args | floats | rough, **dict(interpretation))
+
+
 def right_result(case: Case) -> Any:
     """The right result, as the protocol writes it. The bootstrap has many, and gets one of their shape."""
     if case.op == "block_bootstrap":
         return np.zeros((case.args["replicates"], case.args["n"]))
-    return case.truth or compute(case.op, case.args, RIGHT)
+    if case.truth and (case.op in METHODS or not case.conventions):
+        return case.truth
+    with quietly():  # a method's run may diverge, and so may the trials of a search
+        return compute(case)
+
+
+def first_wrong(name: str, found: Array, right: Array, allowed: Any) -> str | None:
+    """The first entry of an array that is further from the right one than is allowed, in words."""
+    wrong = ~(np.abs(found - right) <= allowed) & (allowed != np.inf)
+    if not wrong.any():
+        return None
+    index = tuple(np.argwhere(wrong)[0].tolist())
+    return (
+        f"{name}{list(index)} is {found[index]:.12g} instead of {right[index]:.12g}"
+        f" (allowed difference {np.broadcast_to(allowed, right.shape)[index]:.1e})"
+    )
 
 
 @cache
@@ -99,13 +148,14 @@ def _of_part(case: Case, size: Array, bar: Bar) -> Array:
     of_terms = bar.precision.terms
     round_off = bar.precision.round_off
     if case.op in ("rhs", "jacobian"):
-        terms = compute(case.op, {name: np.abs(value) for name, value in args.items()}, RIGHT)
+        terms = ORACLE[case.op](*(np.abs(value) for value in args.values()))
         return of_terms * (terms if case.op == "rhs" else terms.max())
     if case.op in ("equilibrium", "eigenvalues"):
         solving = round_off * np.linalg.cond(args["A"]) ** 2  # squared, for the normal equations
         if case.op == "equilibrium":
             return size.max() * (of_terms + solving)
-        J = compute("equilibrium", args, RIGHT)[:, None] * args["A"]
+        code = code_for(case)
+        J = code["jacobian"](**args, u=code["equilibrium"](**args))
         skew = np.linalg.cond(np.linalg.eig(J).eigenvectors)  # Bauer and Fike's bound
         return np.linalg.norm(J, 2) * (of_terms + solving * skew)
     if case.op in STEPPERS:
@@ -124,18 +174,18 @@ def _moved_by_rounding(case: Case) -> dict[str, float]:
     """The most that each part moves when the inputs are off by float32's last digit, in a few tries."""
     signs = np.random.RandomState(0)  # a stream that no release of NumPy changes
 
-    def nudged(value: Any) -> Any:
+    def perturbed(value: Any) -> Any:
         if isinstance(value, list):
-            return list(map(nudged, value))
+            return list(map(perturbed, value))
         if np.asarray(value).dtype.kind != "f":
             return value
         return value * (1 + _SINGLE_EPSILON * signs.uniform(-1, 1, np.shape(value)))
 
-    def nudged_result() -> Parts:
-        args = {name: nudged(value) for name, value in case.args.items()}
+    def perturbed_result() -> Parts:
+        args = {name: perturbed(value) for name, value in case.args.items()}
         return parts(case.op, right_result(replace(case, args=args)))
 
-    results = [nudged_result() for _ in range(_ROUNDING_TRIES)]
+    results = [perturbed_result() for _ in range(_ROUNDING_TRIES)]
     return {
         name: max(np.abs(result[name] - part).max() for result in results)
         for name, part in expected(case).items()
@@ -145,7 +195,7 @@ def _moved_by_rounding(case: Case) -> dict[str, float]:
 def _design_of(case: Case, u: Array) -> Array:
     """A regression's design (n, rows, n + 1), with any ridge as further rows."""
     per_capita = "log" in case.args.get("method", case.op) or case.op == "fit_ridge"
-    X = design(RIGHT, u, per_capita)
+    X = with_ones(u)[:, None] * (np.ones_like(u) if per_capita else u)[..., None]
     if case.op in (*INTEGRALS, "evaluate"):
         X = X[1:] + X[:-1]
     X = np.moveaxis(X, 0, 1)
@@ -153,6 +203,11 @@ def _design_of(case: Case, u: Array) -> Array:
         ridge = np.sqrt(penalty) * np.eye(X.shape[2])
         X = np.concatenate([X, np.broadcast_to(ridge, (len(X), *ridge.shape))], axis=1)
     return X
+
+
+def _oriented(case: Case, A: Array) -> Array:
+    """A matrix in the protocol's convention from one in the user's, or the reverse."""
+    return code_for(case)["coefficients"](join(np.zeros(len(A)), A))["A"]
 
 
 def _of_regression(case: Case, precision: Precision) -> Parts:
@@ -169,8 +224,9 @@ def _of_regression(case: Case, precision: Precision) -> Parts:
     conditions = condition(X / lengths[:, None]) ** 2 + condition(X)
     relative = 10 * precision.terms + precision.round_off * conditions
     right = expected(case)
-    largest_term = np.abs(join(right["r"], right["A"]) * lengths).max(axis=1, keepdims=True)
+    largest_term = np.abs(join(right["r"], _oriented(case, right["A"])) * lengths).max(axis=1, keepdims=True)
     allowed = dict(zip(right, split(relative * largest_term / lengths)))
+    allowed["A"] = np.abs(_oriented(case, allowed["A"]))
     if case.op == "evaluate":
         allowed["rmse"] = _THROUGH_RUN * relative.max() * np.maximum(right["rmse"], u.std(axis=0))
     return allowed
@@ -185,11 +241,14 @@ def aligned(case: Case, found: Parts, target: Parts) -> Parts:
             distances = [abs(row[0] - re) + abs(row[1] - im) for row in rows]
             ordered.append(rows.pop(distances.index(min(distances))))
         return {"result": np.array(ordered)}
-    if case.undetermined and target["A"].shape == expected(case)["A"].shape:
+    if case.undetermined and case.op not in METHODS and target["A"].shape == expected(case)["A"].shape:
         # Shares leave open what is added to r_i and taken from row i of A.
-        gap = join(target["r"], -target["A"]) - join(found["r"], -found["A"])
+        gap = join(target["r"] - found["r"], _oriented(case, found["A"] - target["A"]))
         shift = gap.mean(axis=1)
-        return {"r": found["r"] + shift, "A": found["A"] - shift[:, None]}
+        return {
+            "r": found["r"] + shift,
+            "A": found["A"] - _oriented(case, np.outer(shift, np.ones(len(shift)))),
+        }
     return found
 
 
@@ -198,5 +257,5 @@ def also_right(case: Case) -> list[Parts]:
     """Other answers that the protocol allows."""
     if case.op != "differences":
         return []
-    variants = [Variant({CENTRAL.subject: words}) for words in CENTRAL.harmless]
-    return [parts(case.op, compute(case.op, case.args, variant)) for variant in variants]
+    allowed = [mutation for mutation in mistakes() if mutation.allowed]
+    return [parts(case.op, compute(case, mutations=[mutation])) for mutation in allowed]

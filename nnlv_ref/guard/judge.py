@@ -4,16 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from nnlv_ref.guard import measurements
+from nnlv_ref.guard import measurements, methods
 from nnlv_ref.guard.answers import Answer, Answers
 from nnlv_ref.guard.cases.case import Case
-from nnlv_ref.guard.compare import Seen, finite, verdict
+from nnlv_ref.guard.cases.methods import PAPER, UNTRAINED
+from nnlv_ref.guard.compare import Seen, finite, mismatch, usable_answers, verdict
 from nnlv_ref.guard.diagnosis import NO_MATCH, Diagnosis, diagnose
-from nnlv_ref.guard.expected import Bar, expected
+from nnlv_ref.guard.expected import Bar, Interpretation, expected, quietly
 from nnlv_ref.guard.faults.numbers import OVERWRITTEN
-from nnlv_ref.guard.forms import quietly
-from nnlv_ref.guard.forms.variant import Changes
-from nnlv_ref.guard.protocol import Malformed, Parts, parts, restore
+from nnlv_ref.guard.mutations.catalogue import Mutation
+from nnlv_ref.guard.printed import beside_printed
+from nnlv_ref.guard.protocol import METHODS, MINIMISATIONS, Malformed, Parts, parts, restore
 
 FAILING = ("failed", "errored")
 STATUSES = (*FAILING, "passed", "unsupported")  # an operation has the first that any of its cases has
@@ -44,77 +45,111 @@ class Judge:
 
     bar: Bar = field(default_factory=Bar)
     in_python: bool = True
-    inherited: list[Changes] = field(default_factory=list)
+    inherited: list[Mutation] = field(default_factory=list)
 
+    @quietly()
     def __call__(self, cases: Sequence[Case], answers: Answers) -> dict[str, Any]:
         """The status, the diagnosis and the evidence for both."""
-        with quietly():
-            seen, rulings = _rulings(cases, answers, self.bar)
-            by_status = {
-                status: [case for case in cases if rulings[case].status == status] for status in STATUSES
-            }
-            failing = by_status["failed"] + by_status["errored"]
-            found = diagnose(cases, seen, self.bar, self.in_python, self.inherited)
-            found = _with_overwriting(found, by_status["failed"], answers, seen, self.bar)
-            observed = list(
-                measurements.observations(failing, by_status["passed"], seen, self.bar, found.faults)
-            )
-            error = measurements.largest_error(cases, seen)
-            order = measurements.order(cases, seen)
-        if found.changes and found.changes not in self.inherited:
-            self.inherited.append(found.changes)
-        accuracy = measurements.rounded_up(error) if error else ""
+        read_in = {case: _arrays_or_ruling(case, answers[case.id]) for case in cases}
+        seen = {case: found for case, found in read_in.items() if not isinstance(found, Ruling)}
+        bar, found = self._diagnosed(cases[0].op, seen)
+        self.inherited += [one for one in found.suspect.mistakes if one not in self.inherited]
+        rulings = {
+            case: given if isinstance(given, Ruling) else _compared(case, answers[case.id], seen, bar)
+            for case, given in read_in.items()
+        }
+        by_status = {
+            status: [case for case in cases if rulings[case].status == status] for status in STATUSES
+        }
+        failing = by_status["failed"] + by_status["errored"]
 
+        explains = {case: _faults_in(case, answers[case.id], seen, bar, found) for case in failing}
+        faults = dict(found.faults)
+        if any(OVERWRITTEN.id in ids for ids in explains.values()):
+            faults[OVERWRITTEN.id] = OVERWRITTEN.summary
+        remarks = found.remarks or ([NO_MATCH] if by_status["failed"] and not faults else [])
+        error = measurements.largest_error(cases, seen)
+        accuracy = measurements.rounded_up(error) if error else ""
         return {
             "status": next(status for status in STATUSES if by_status[status]),
-            "diagnosis": next(iter(found.faults), None),
-            "faults": {name: text.replace("{accuracy}", accuracy) for name, text in found.faults.items()},
-            "observations": found.remarks + observed,
-            "observed_order": order,
+            "diagnosis": next(iter(faults), None),
+            "faults": {name: text.replace("{accuracy}", accuracy) for name, text in faults.items()},
+            "conventions": list(found.conventions),
+            "observations": [
+                *remarks,
+                *measurements.observations(failing, by_status["passed"], seen, bar, faults),
+            ],
+            "notes": list(measurements.of_optimiser(by_status["passed"], seen, bar)),
+            "observed_order": measurements.order(cases, seen),
             "largest_error": error,
+            **_of_method(seen, bar, found, by_status["failed"]),
             "counts": {status: len(group) for status, group in by_status.items()},
-            "cases": [_shown(case, ruling, answers[case.id], found) for case, ruling in rulings.items()],
+            "cases": [_shown(case, rulings[case], answers[case.id], explains.get(case)) for case in cases],
         }
 
+    def _diagnosed(self, op: str, seen: Seen) -> tuple[Bar, Diagnosis]:
+        """The bar that the answers are held to, and what is wrong with them.
 
-def _shown(case: Case, ruling: Ruling, answer: Answer, found: Diagnosis) -> dict[str, Any]:
+        A minimisation is judged by its loss, unless a mistake gives its answers to the last digit.
+        """
+        bar = self.bar
+        ranked: list[Interpretation] = [()]
+        if op in METHODS and (usable := usable_answers(seen)):
+            ranked = methods.ranked(usable, bar)
+            bar = replace(bar, interpretation=ranked[0])
+        by_loss = replace(bar, iterative=True)
+        iterative = op in MINIMISATIONS and _may_be_iterative(seen, bar)
+        near = iterative and not any(mismatch(case, found, by_loss) for case, found in seen.items())
+        found = diagnose(seen, bar, self.in_python, self.inherited, ranked[:1] if near else ranked, not near)
+        if iterative and not found.faults:
+            bar = by_loss
+            found = diagnose(seen, bar, self.in_python, self.inherited, ranked, thorough=False)
+        return replace(bar, interpretation=found.suspect.interpretation or bar.interpretation), found
+
+
+def _may_be_iterative(seen: Seen, bar: Bar) -> bool:
+    """Whether answers are inexact, as an optimiser's are, and not just from the training onwards."""
+    inexact = [case for case, found in seen.items() if mismatch(case, found, bar)]
+    untrained = [case for case in seen if case.args.get("lr") == UNTRAINED]
+    by_training = untrained and not set(untrained) & set(inexact) and len(inexact) > len(seen) / 2
+    return bool(inexact) and not by_training
+
+
+def _of_method(seen: Seen, bar: Bar, found: Diagnosis, failed: Sequence[Case]) -> dict[str, Any]:
+    """A method's interpretation, the first stage that differs, and its result on the paper's own data."""
+    answers = {case: answer for case, answer in usable_answers(seen).items() if case.op in METHODS}
+    if not answers:
+        return {}
+    stages = [stage for stage in methods.STAGES if stage in {one.stage for one in found.suspect.mistakes}][:1]
+    if not stages and any(mismatch(case, answers[case], bar) for case in failed if case in answers):
+        stages = list(methods.first_stages(answers, bar))
+    established = found.faults or stages in ([], [methods.CHOICE])
+    words = methods.in_words(next(iter(answers)).op, bar.interpretation)
+    paper = [beside_printed(case, answer) for case, answer in answers.items() if case.name == PAPER]
+    return {
+        "interpretation": words if established else None,
+        "nearest": dict(bar.interpretation),
+        "stage": " or ".join(stages) or None,
+        "paper": paper[0] if paper else None,
+    }
+
+
+def _faults_in(case: Case, answer: Answer, seen: Seen, bar: Bar, found: Diagnosis) -> list[str]:
+    """The faults that together explain why a case fails, if they do."""
+    if case not in seen or (not found.faults and verdict(case, seen, bar)):
+        return []
+    of_numbers = list(found.faults) if verdict(case, seen, bar) else []
+    return list(dict.fromkeys(of_numbers + ([OVERWRITTEN.id] if answer.changed else [])))
+
+
+def _shown(case: Case, ruling: Ruling, answer: Answer, faults: list[str] | None) -> dict[str, Any]:
     """A case's entry in check.json."""
     shown: dict[str, Any] = {"id": case.id, "status": ruling.status}
     if ruling.message:
-        shown |= {"message": ruling.message, "faults": found.explains.get(case, [])}
+        shown |= {"message": ruling.message, "faults": faults}
     if not answer.run:
         shown["run"] = False
     return shown
-
-
-def _with_overwriting(
-    found: Diagnosis, failed: Sequence[Case], answers: Answers, seen: Seen, bar: Bar
-) -> Diagnosis:
-    """Add what the numbers do not show: arguments that were overwritten, and results that were not arrays."""
-    if not found.faults and not found.remarks and any(case.name not in seen for case in failed):
-        found = Diagnosis(remarks=[NO_MATCH])
-    overwriting = [case for case in failed if answers[case.id].changed and case.name in seen]
-    explained = [case for case in overwriting if case in found.explains or not verdict(case, seen, bar)]
-    if not explained:
-        said = ["The calls also overwrite their arguments."] if overwriting else []
-        return replace(found, remarks=found.remarks + said)
-    explains = {
-        case: list(dict.fromkeys([*found.explains.get(case, []), OVERWRITTEN.id])) for case in explained
-    }
-    return replace(
-        found, faults=found.faults | {OVERWRITTEN.id: OVERWRITTEN.summary}, explains=found.explains | explains
-    )
-
-
-def _rulings(cases: Sequence[Case], answers: Answers, bar: Bar) -> tuple[Seen, dict[Case, Ruling]]:
-    """All answers are read first, since some are judged by others."""
-    read_in = {case: _arrays_or_ruling(case, answers[case.id]) for case in cases}
-    seen = {case.name: found for case, found in read_in.items() if not isinstance(found, Ruling)}
-    rulings = {
-        case: found if isinstance(found, Ruling) else _compared(case, answers[case.id], seen, bar)
-        for case, found in read_in.items()
-    }
-    return seen, rulings
 
 
 def _arrays_or_ruling(case: Case, answer: Answer) -> Parts | Ruling:
@@ -127,7 +162,8 @@ def _arrays_or_ruling(case: Case, answer: Answer) -> Parts | Ruling:
         found = read(case, answer.result)
     except Malformed as error:
         return Ruling("failed", str(error))
-    return Ruling("unsupported") if case.undetermined and not finite(found) else found
+    refused = case.undetermined and not finite({"r": found["r"], "A": found["A"]})
+    return Ruling("unsupported") if refused else found
 
 
 def _compared(case: Case, answer: Answer, seen: Seen, bar: Bar) -> Ruling:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from nnlv_ref.guard.cases import find
-from nnlv_ref.guard.diagnosis.sentences import KINDS
+from nnlv_ref.guard.diagnosis import KINDS
 from nnlv_ref.guard.faults import FAULTS
 from nnlv_ref.guard.judge import FAILING, Operations, every_case
 from nnlv_ref.guard.options import Check

@@ -1,6 +1,7 @@
 """What can be measured of an operation's failures, whether or not a known fault explains them."""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from math import ceil, floor, log10
 
 import numpy as np
@@ -9,7 +10,10 @@ from nnlv_ref.guard.cases.case import INTEGER, Case
 from nnlv_ref.guard.compare import Seen, carried, mismatch, observed_order, relative_error, usable, verdict
 from nnlv_ref.guard.expected import Bar
 from nnlv_ref.guard.faults.numbers import SINGLE_PRECISION, fits_single
-from nnlv_ref.guard.protocol import EXACT, flat
+from nnlv_ref.guard.protocol import EXACT, METHODS, flat
+from nnlv_ref.support.text import counted
+
+_NAMED = 5  # cases in a sentence
 
 
 def order(cases: Sequence[Case], seen: Seen) -> float | None:
@@ -20,7 +24,7 @@ def order(cases: Sequence[Case], seen: Seen) -> float | None:
 
 def largest_error(cases: Sequence[Case], seen: Seen) -> float | None:
     """The largest relative error among answers that have one."""
-    errors = [relative_error(case, seen[case.name]) for case in _comparable(cases, seen)]
+    errors = [relative_error(case, seen[case]) for case in _comparable(cases, seen)]
     return max(filter(np.isfinite, errors), default=None)
 
 
@@ -32,21 +36,35 @@ def rounded_up(error: float) -> str:
 
 
 def _comparable(cases: Sequence[Case], seen: Seen) -> list[Case]:
-    answered = [case for case in cases if case.name in seen and case.op != "block_bootstrap"]
-    return [case for case in answered if usable(case, seen[case.name])]
+    answered = [case for case in cases if case in seen and case.op not in ("block_bootstrap", *METHODS)]
+    return [case for case in answered if usable(case, seen[case])]
 
 
-def _single_precision(wrong: Sequence[Case], seen: Seen, explained: bool) -> Iterator[str]:
+def _single_precision(wrong: Sequence[Case], seen: Seen, bar: Bar, explained: bool) -> Iterator[str]:
     """The advice that float32 code needs, whether or not it has another fault."""
-    inexact = [case for case in wrong if INTEGER not in case.traits and flat(seen[case.name]).any()]
-    if not inexact:
+    wrong = [case for case in wrong if case in seen and usable(case, seen[case]) and not case.undetermined]
+    inexact = [case for case in wrong if INTEGER not in case.traits and flat(seen[case]).any()]
+    if not inexact or inexact[0].op == "block_bootstrap":
         return
-    if all(fits_single(flat(seen[case.name])) for case in inexact):
+    if all(fits_single(flat(seen[case])) for case in inexact):
         yield "Every wrong answer is in float32's numbers: check such code with --precision single."
-    elif explained or inexact[0].op not in EXACT:
+    elif explained or inexact[0].op not in (*EXACT, *METHODS):
         return
-    elif not any(mismatch(case, seen[case.name], Bar(single=True)) for case in inexact):
+    elif not any(mismatch(case, seen[case], replace(bar, single=True)) for case in inexact):
         yield "Every error is within float32's round-off. If the code uses float32, add --precision single."
+
+
+def of_optimiser(passed: Sequence[Case], seen: Seen, bar: Bar) -> Iterator[str]:
+    """That answers passed by their loss, and where they are short of the least."""
+    if not bar.iterative or not passed:
+        return
+    yield "The fits are inexact, as an iterative optimiser's are, and were judged by their loss."
+    if early := [case.id for case in passed if mismatch(case, seen[case], replace(bar, early_stops=False))]:
+        yield (
+            f"The optimiser stops early, well short of the least loss, on {counted(len(early), 'case')} whose"
+            f" loss is flat or badly scaled: {', '.join(early[:_NAMED])}{', ...' * (len(early) > _NAMED)}."
+            " Rescale such data, or solve the linear regression directly."
+        )
 
 
 def observations(
@@ -61,14 +79,16 @@ def observations(
     error = largest_error(failed, seen)
     if error:
         yield f"Largest relative error: {error:.1e}."
+    if bar.iterative and not faults:
+        yield "If the fit is by an iterative optimiser, check that it has converged."
     if list(faults) == [SINGLE_PRECISION.id]:  # round-off accounts for the rest
         return
     if not bar.single:
-        yield from _single_precision(_comparable(failed, seen), seen, explained=bool(faults))
+        yield from _single_precision(failed, seen, bar, explained=bool(faults))
     broken = {
         case.relation.kind
         for case in _comparable(failed, seen)
-        if case.relation and carried(case, seen) and verdict(case, seen, bar)
+        if case.relation and carried(case, seen) and verdict(case, seen, bar) and not bar.iterative
     }
     for kind in sorted(broken):
         yield f"The answers disagree with each other after {kind}."

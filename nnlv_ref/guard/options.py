@@ -1,9 +1,10 @@
 """The options of a check, and the cases that they choose."""
 
+import os
 import shlex
+import subprocess
 from collections.abc import Sequence
-from dataclasses import dataclass
-from difflib import get_close_matches
+from dataclasses import dataclass, replace
 from math import isfinite
 from pathlib import Path
 
@@ -11,9 +12,13 @@ from nnlv_ref.guard.cases import find
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.defaults import PRECISIONS, RESTRICTIONS, RTOL, TIMEOUT
 from nnlv_ref.guard.expected import Bar
+from nnlv_ref.guard.mutations.catalogue import conventions
+from nnlv_ref.guard.mutations.mutant import edited
 from nnlv_ref.guard.protocol import OPERATIONS, operation_of
+from nnlv_ref.guard.resampling import SCHEMES
 from nnlv_ref.guard.selection import select
 from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.text import closest
 
 
 @dataclass(frozen=True)
@@ -37,11 +42,14 @@ class Check:
     precision: str = "double"
     accepts: Sequence[str] = ()
     python: str | None = None
+    convention: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         _require_among("an operation", OPERATIONS, [*self.only, *self.skip, *self.require])
         _require_among("a precision", PRECISIONS, [self.precision])
         _require_among("something that --accepts takes", RESTRICTIONS, self.accepts)
+        _require_among("a convention", [*conventions(), *SCHEMES], self.convention)
+        _require_compatible(self.convention)
         limits = (self.bar.rtol, self.bar.atol, self.timeout)
         if not all(map(isfinite, limits)) or min(limits) < 0 or not self.timeout:
             raise InputError(
@@ -78,7 +86,8 @@ class Check:
             raise InputError("--only and --skip leave no operation to check")
         if left_out := [op for op in self.require if op not in self.operations]:
             raise InputError(f"--require names {left_out[0]}, which the other options leave out")
-        return chosen
+        declared = tuple(sorted(set(self.convention)))
+        return [replace(case, conventions=declared) for case in chosen] if declared else chosen
 
     @property
     def route(self) -> list[str]:
@@ -90,12 +99,13 @@ class Check:
     def command_line(self, first: Sequence[str], kept: Sequence[str] = ()) -> str:
         """A command for this implementation, with the options that bear on one case and those `kept`."""
         words = ["nnlv", "check", *first]
-        for name in (*kept, "precision", "rtol", "atol", "timeout", "python"):
+        for name in (*kept, "convention", "precision", "rtol", "atol", "timeout", "python"):
             value = getattr(self, name)
             listed = isinstance(value, list | tuple)
             if value != getattr(Check, name) and (value or not listed):
                 words += [f"--{name}", ",".join(value) if listed else str(value)]
-        return shlex.join([*words, *self.route])
+        quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join
+        return quoted([*words, *self.route])
 
 
 def _with_related(case_id: str) -> list[Case]:
@@ -107,8 +117,19 @@ def _with_related(case_id: str) -> list[Case]:
     return [*filter(None, related), case]
 
 
+def _require_compatible(names: Sequence[str]) -> None:
+    declared = [conventions()[name] for name in sorted(set(names)) if name in conventions()]
+    faults = [mutation.fault for mutation in declared]
+    try:
+        edited(declared)
+    except LookupError:
+        faults *= 2
+    if len(set(faults)) < len(faults):
+        raise InputError(f"--convention {','.join(names)}: two of these are rivals, so give one")
+
+
 def _require_among(what: str, known: Sequence[str], names: Sequence[str]) -> None:
     for name in names:
         if name not in known:
-            suggested = get_close_matches(str(name), known, n=1) or known
-            raise InputError(f"{name!r} is not {what}; try {', '.join(suggested)}")
+            suggested = closest(str(name), known) or ", ".join(known)
+            raise InputError(f"{name!r} is not {what}; try {suggested}")

@@ -19,17 +19,23 @@ FITS = ("fit_gradient", *INTEGRALS, "fit_log_difference")
 NETWORKS = ("network", "network_gradient")
 # Files of answers from release 0.1 hold none of these.
 PIPELINE = ("train", "differences", "fit_ridge", "fit_trajectory", "evaluate")
-OPERATIONS = (*MODEL, *SOLVERS, *FITS, "rmse", *NETWORKS, "adam", "block_bootstrap", "fit_network", *PIPELINE)
+METHODS = ("ffnn2hl", "algorithm1")  # nor do those from release 0.2 hold these
+_FIRST = (*MODEL, *SOLVERS, *FITS, "rmse", *NETWORKS, "adam", "block_bootstrap", "fit_network")
+OPERATIONS = (*_FIRST, *PIPELINE, *METHODS)
 
 REGRESSIONS = (*FITS, "fit_ridge", "evaluate")
 ESTIMATES = ("fit_network", "fit_trajectory")  # searches: slow, and with many right answers
-EXACT = tuple(op for op in OPERATIONS if op not in ("simulate", "block_bootstrap", *ESTIMATES))
+EXACT = tuple(op for op in OPERATIONS if op not in ("simulate", "block_bootstrap", *ESTIMATES, *METHODS))
+SLOW = (*ESTIMATES, *METHODS)
+MINIMISATIONS = ("fit_gradient", *METHODS)  # the papers solve these by iterative optimisers
 
 _KEYS = dict.fromkeys([*REGRESSIONS, *ESTIMATES], ("r", "A")) | {
     "network": ("u", "du"),
     "network_gradient": LAYERED,
     "train": LAYERED,
     "evaluate": ("r", "A", "rmse"),
+    "ffnn2hl": ("states", "r", "A"),
+    "algorithm1": ("best", "r", "A", "rmse"),
 }
 _NOT_NUMBERS = (None, "NA", "NaN", "Inf", "-Inf")  # as MATLAB's and R's writers spell them
 

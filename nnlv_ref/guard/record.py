@@ -27,6 +27,7 @@ SETTINGS: dict[str, Any] = {
     "accepts": list,
     "rtol": int | float,
     "atol": int | float,
+    "convention": list,
 }
 _DIGITS = 13  # enough for every tolerance, and few enough that round-off seldom shows in a diff
 _INCIDENTAL = re.compile(r" \(line \d+\)| at 0x[0-9a-fA-F]+")  # in an error's text
@@ -62,6 +63,7 @@ def settings_of(options: Check) -> dict[str, Any]:
         "accepts": sorted(set(options.accepts)),
         "rtol": options.bar.rtol,
         "atol": options.bar.atol,
+        "convention": sorted(set(options.convention)),
     }
 
 
@@ -80,6 +82,7 @@ def loaded(path: Path, text: str) -> Record:
         header = None
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise InputError(f"{path}: this is not a record; --record writes one, and overwrites nothing else")
+    header.setdefault("convention", [])  # release 0.2 had none
     for name, kind in SETTINGS.items():
         if not isinstance(header.get(name), kind):
             raise InputError(f"{path}, line 1: {name} is missing or damaged; record again")

@@ -1,5 +1,7 @@
 """The reference under the protocol's names: `nnlv check --module nnlv_ref.guard.reference`."""
 
+from typing import Any
+
 import numpy as np
 from autograd.misc import optimizers
 
@@ -9,8 +11,10 @@ from nnlv_ref.bootstrap import block_bootstrap
 from nnlv_ref.estimators import differences
 from nnlv_ref.metrics import rmse
 from nnlv_ref.model import jacobian, rhs
+from nnlv_ref.reading import Reading
+from nnlv_ref.regression import regress
 from nnlv_ref.stability import equilibrium
-from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.arrays import Array, spacing, standardise
 
 __all__ = [
     "block_bootstrap",
@@ -111,3 +115,55 @@ def fit_network(t: Array, u: Array, seed: int) -> dict[str, Array]:
     from nnlv_ref.ffnn2hl import fit_ffnn2hl
 
     return _coefficients(fit_ffnn2hl(t, u, seed))
+
+
+def ffnn2hl(
+    t: Array, u: Array, weights: list[Array], biases: list[Array], lr: float, epochs: int
+) -> dict[str, Array]:
+    mean, deviation = standardise(u)
+    _, outputs = _trained(weights, biases, (t - t[0]) / spacing(t), (u - mean) / deviation, lr, epochs)
+    states = mean + deviation * outputs
+    r, A = model.split(regress(*estimators.equations("forward-difference", t, states))[0])
+    return {"states": states, "r": r, "A": A}
+
+
+def _trained(
+    weights: list[Array],
+    biases: list[Array],
+    t: Array,
+    target: Array,
+    lr: float,
+    epochs: int,
+    counts: Any = 1,
+) -> tuple[tanh_network.Layers, Array]:
+    from nnlv_ref.training import Training
+
+    sizes = [1, *map(len, biases)]
+    start = tanh_network.flatten(list(zip(weights, biases)))
+    parameters, outputs, _ = Training().one(start, sizes, t, target, lr, epochs, counts)
+    return tanh_network.unflatten(parameters, sizes), outputs
+
+
+def algorithm1(
+    t: Array,
+    u: Array,
+    train_rows: int,
+    samples: Array,
+    weights: list[list[Array]],
+    biases: list[list[Array]],
+    lr: float,
+    epochs: int,
+    reading: Reading | None = None,
+) -> dict[str, Any]:
+    from nnlv_ref import algorithm1 as steps
+
+    data = steps.training_set(t[:train_rows], u[:train_rows], reading or Reading())
+    counts = [np.bincount(sample, minlength=train_rows) for sample in samples]
+    trained = [
+        _trained(W, b, data.clock, data.target, lr, epochs, k) for W, b, k in zip(weights, biases, counts)
+    ]
+    shares = np.array([steps.predicted_shares(data, outputs) for _, outputs in trained])
+    best = steps.out_of_bag_cost(data, shares, np.array(counts)).argmin()
+    layers, outputs = trained[best]
+    r, A = model.split(steps.match(data, shares[best], steps.predicted_slopes(data, outputs, layers, "tanh")))
+    return {"best": best, "r": r, "A": A, "rmse": steps.errors(r, A, t, u, data.reading.start, train_rows)[1]}

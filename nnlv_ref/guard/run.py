@@ -1,7 +1,7 @@
 """A whole check: choose the cases, get the answers, judge them, and say whether the run passes."""
 
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -12,10 +12,10 @@ from nnlv_ref.guard import against, known, record, routes
 from nnlv_ref.guard.answers import Answers, Transcript
 from nnlv_ref.guard.cases import seed_of
 from nnlv_ref.guard.cases.case import Case
-from nnlv_ref.guard.expected import right_result, tolerance
+from nnlv_ref.guard.expected import compute, quietly, right_result, tolerance
 from nnlv_ref.guard.judge import FAILING, Judge, Operations
 from nnlv_ref.guard.options import Check
-from nnlv_ref.guard.protocol import OPERATIONS, PIPELINE
+from nnlv_ref.guard.protocol import METHODS, MINIMISATIONS, OPERATIONS, PIPELINE, operation_of
 from nnlv_ref.guard.record import Record
 from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.support.files import envelope, plain, write_files
@@ -56,7 +56,6 @@ def check(options: Check) -> dict[str, Any]:
         for op, cases in by_op.items():
             against.mark(earlier, cases, transcript.answers, operations[op], options.bar)
         problems += against.problems(options, earlier, operations)
-        notes += against.notes(options, earlier, operations)
     elif options.record:
         problems += record.accept_all(operations, transcript.answers)
     else:
@@ -66,6 +65,9 @@ def check(options: Check) -> dict[str, Any]:
         notes += known.notes(options, used)
     for op, outcome in operations.items():
         _add_example(outcome, by_op[op], transcript.answers, options)
+    if earlier and options.against:
+        notes += against.notes(options, earlier, operations)
+    notes += _declaration(options, operations)
 
     passed = not problems and not any(outcome["new_failures"] for outcome in operations.values())
     if options.record:
@@ -114,16 +116,24 @@ def _with_record(options: Check, texts: Mapping[Path, str]) -> tuple[Check, Reco
     if not options.against:
         return options, next(iter(records.values()), None)
     earlier = records[options.against]
+    if not options.record:
+        options = _without_newer(options, {operation_of(case_id) for case_id in earlier.entries}, [METHODS])
     with blame(options.against):
         return record.with_settings(options, earlier), earlier
 
 
+def _without_newer(options: Check, held: Collection[str], releases: Sequence[Sequence[str]]) -> Check:
+    """The options without the operations of releases later than a file, unless they are asked for by name."""
+    lacking = [op for added in releases if not set(added) & set(held) for op in added]
+    unasked = [op for op in lacking if op not in (*options.require, *options.skip)]
+    return options if options.only or options.case else replace(options, skip=[*options.skip, *unasked])
+
+
 def _as_exported(options: Check, text: str) -> Check:
-    """The options with the export's seed. A file from release 0.1 lacks the pipeline's operations."""
-    older = not any(f'"{op}/' in text or f'"{op}\\/' in text for op in PIPELINE)
-    unasked = [op for op in PIPELINE if op not in (*options.only, *options.require)]
-    skip = [*options.skip, *unasked] if older and not (options.case or options.against) else options.skip
-    return replace(options, seed=options.seed or seed_of(text), skip=skip)
+    """The options with the export's seed, and for the operations that there were at the time."""
+    held = [op for op in OPERATIONS if f'"{op}/' in text or f'"{op}\\/' in text]
+    options = options if options.against else _without_newer(options, held, [PIPELINE, METHODS])
+    return replace(options, seed=options.seed or seed_of(text))
 
 
 def _ask(options: Check, chosen: Sequence[Case]) -> Transcript:
@@ -132,7 +142,7 @@ def _ask(options: Check, chosen: Sequence[Case]) -> Transcript:
 
     def prepare() -> None:
         for case in chosen:
-            if not answered.is_set():
+            if not answered.is_set() and case.op not in METHODS:
                 tolerance(case, options.bar)
 
     meanwhile = Thread(target=prepare)
@@ -160,6 +170,8 @@ def _add_example(outcome: dict[str, Any], cases: Sequence[Case], answers: Answer
     failing = [(case, shown) for case, shown in zip(cases, outcome["cases"]) if shown["status"] in FAILING]
     for case, shown in failing:
         shown["replay"] = options.command_line(["--case", case.id], ["against"])
+        if case.op in MINIMISATIONS:  # these are judged together
+            shown["replay"] = options.command_line(["--only", case.op], ["against", "seed", "accepts"])
     outcome["new_failures"] = sum(not shown["known"] for _, shown in failing)
     outcome["example"] = None
     if not failing:
@@ -173,6 +185,12 @@ def _add_example(outcome: dict[str, Any], cases: Sequence[Case], answers: Answer
     right = plain(right_result(case))
     if case.op == "block_bootstrap":
         right = "rows of blocks of consecutive indices, with starts uniform on 0..n - block"
+    elif case.op in METHODS and case.truth:
+        right = "states as near to the data as the reference's, and the fit to their differences"
+    elif case.op in METHODS:
+        with quietly():
+            nearest = compute(case, tuple(outcome.get("nearest", {}).items()))
+        right = plain({name: value for name, value in nearest.items() if name != "matched"})
     actual = plain(record.shallow(answers[case.id].result))
     outcome["example"] = shown | {"input": plain(case.args), "expected": right, "actual": actual}
 
@@ -191,6 +209,19 @@ def _problems(
             yield f"{op} is required, but declined {share} cases, such as {declined[0]}."
     if not any(outcome["counts"]["passed"] + outcome["counts"]["failed"] for outcome in operations.values()):
         yield "Nothing was checked: no case got a result."
+
+
+def _declaration(options: Check, operations: Operations) -> Iterator[str]:
+    """How to pass with the valid conventions that were found."""
+    found = [name for outcome in operations.values() if outcome["example"] for name in outcome["conventions"]]
+    if not found:
+        return
+    try:
+        declared = replace(options, convention=sorted({*options.convention, *found}))
+    except InputError:  # the operations keep to rival conventions
+        return
+    command = declared.command_line([], ["only", "skip", "seed", "accepts"])
+    yield f"A valid convention can be declared, and the answers are then judged by it: {command}"
 
 
 def _ignored(transcript: Transcript) -> list[str]:

@@ -9,10 +9,10 @@ from nnlv_ref.guard import worker
 from nnlv_ref.guard.answers import Answer, Transcript
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.process import Ending, launch
-from nnlv_ref.guard.protocol import ESTIMATES
+from nnlv_ref.guard.protocol import SLOW
 from nnlv_ref.support.errors import InputError
 
-SEARCH_PATIENCE = 6  # times the time limit, for the operations that search
+SEARCH_PATIENCE = 6  # times the time limit, for the operations that search or train
 _STRAYS = 1000  # unknown or repeated ids that make a flood
 _TRIES = 3  # crashes that end an operation; also the hangs and floods that end a run
 
@@ -29,8 +29,8 @@ class Session:
     answered: bool = False
 
     def run(self, cases: Sequence[Case]) -> Transcript:
-        self._ask_all([case for case in cases if case.op not in ESTIMATES])
-        self._ask_all([case for case in cases if case.op in ESTIMATES])
+        self._ask_all([case for case in cases if case.op not in SLOW])
+        self._ask_all([case for case in cases if case.op in SLOW])
         return self.transcript
 
     def _open(self, cases: Sequence[Case]) -> list[Case]:
@@ -90,7 +90,7 @@ class Session:
         return suspects[0]
 
     def _patience(self, case: Case) -> float:
-        return self.timeout * (SEARCH_PATIENCE if case.op in ESTIMATES else 1)
+        return self.timeout * (SEARCH_PATIENCE if case.op in SLOW else 1)
 
     def _ask(self, cases: Sequence[Case]) -> Ending | None:
         """Launch the program, and say how it stopped if it left any of these cases open."""

@@ -4,8 +4,20 @@ from difflib import SequenceMatcher
 from functools import cache
 
 from nnlv_ref.guard.protocol import OPERATIONS
+from nnlv_ref.support.text import closest
 
-_OTHER_THINGS = {"mse", "nrmse", "rmsle", "rk45", "rkf4", "adamw", "nadam", "radam"}
+_OTHER_THINGS = {
+    "mse",
+    "nrmse",
+    "rmsle",
+    "rk45",
+    "rkf4",
+    "adamw",
+    "nadam",
+    "radam",
+    "algorithm2",
+    "algorithm",
+}
 _SHORT = 4  # letters; most changes to so short a name give another word
 _LONG = 8
 
@@ -24,13 +36,13 @@ def _slips(name: str, op: str) -> int:
 def _meant(name: str) -> str | None:
     """The operation that a name is a misspelling of."""
     written = _letters(name)
-    op = min(OPERATIONS, key=lambda op: _slips(written, _letters(op)))
-    right = _letters(op)
-    if name in OPERATIONS or written in _OTHER_THINGS:
+    operations = {_letters(op): op for op in OPERATIONS}
+    right = closest(written, operations)
+    if not right or name in OPERATIONS or written in _OTHER_THINGS:
         return None
     if len(right) <= _SHORT and len(written) == len(right) and sorted(written) != sorted(right):
         return None
-    return op if _slips(written, right) <= (2 if len(right) >= _LONG else 1) else None
+    return operations[right] if _slips(written, right) <= (2 if len(right) >= _LONG else 1) else None
 
 
 def near_miss(op: str, offered: object) -> str | None:

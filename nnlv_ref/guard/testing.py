@@ -1,5 +1,6 @@
 """The guard as tests in a user's own pytest run."""
 
+import os
 import shlex
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -12,11 +13,17 @@ import pytest
 from nnlv_ref.guard import wording
 from nnlv_ref.guard.run import Check, check
 from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.text import visible
 
 
 def _printable(lines: Iterable[str]) -> str:
     """An implementation's own words must not steer the terminal."""
-    return "\n".join(line if line.isprintable() else ascii(line)[1:-1] for line in lines)
+    return visible("\n".join(lines))
+
+
+def _words(command: str) -> list[str]:
+    """A command's words. On Windows a backslash is part of a path, and escapes nothing."""
+    return shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
 
 
 def conformance(module: str | ModuleType | None = None, **options: Any) -> Callable[[str], None]:
@@ -32,15 +39,30 @@ def conformance(module: str | ModuleType | None = None, **options: Any) -> Calla
     if isinstance(module, ModuleType):
         module = module.__name__ if module.__package__ else module.__file__
     if isinstance(options.get("command"), str):
-        options["command"] = shlex.split(options["command"])
+        options["command"] = _words(options["command"])
     for name in options.keys() & {"answers", "known_failures", "against"}:
         options[name] = Path(options[name])
     if options.get("python"):
         options["python"] = str(options["python"])
-    for name in options.keys() & {"only", "skip", "require", "accepts"}:
+    for name in options.keys() & {"only", "skip", "require", "accepts", "convention"}:
         options[name] = options[name].split(",") if isinstance(options[name], str) else options[name]
     chosen = Check(module, **options)
-    result = cache(lambda: check(chosen))
+
+    @cache
+    def attempt() -> dict[str, Any] | InputError:
+        try:
+            return check(chosen)
+        except InputError as error:
+            return error
+
+    def result(operation: str = "run") -> dict[str, Any]:
+        """A check that cannot be made fails once, and not in every test."""
+        outcome = attempt()
+        if not isinstance(outcome, InputError):
+            return outcome
+        if operation != "run":
+            pytest.skip("the check could not be made: see the test named run")
+        pytest.fail(f"{visible(str(outcome))} (paths start from {Path.cwd()})", pytrace=False)
 
     @pytest.mark.parametrize("operation", [*chosen.operations, "run"])
     def test(operation: str) -> None:
@@ -51,9 +73,9 @@ def conformance(module: str | ModuleType | None = None, **options: Any) -> Calla
             if result()["stale"] or (chosen.known_failures and result()["notes"]):
                 pytest.xfail(remarks)
             return
-        outcome = result()["operations"].get(operation)
+        outcome = result(operation)["operations"].get(operation)
         if outcome is None:
-            pytest.skip(f"the file of answers is older than {operation}")
+            pytest.skip(f"the record, or the file of answers, is older than {operation}")
         if outcome["new_failures"]:
             lines = [*wording.failure(operation, outcome), *wording.standard_error(result())]
             pytest.fail(_printable(lines), pytrace=False)

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from nnlv_ref.support.text import number
+
 Result = Mapping[str, Any]
 _ERROR_LINES = 15  # that are shown from the end of standard error
 
@@ -52,6 +54,8 @@ def failure(op: str, outcome: Result) -> Iterator[str]:
     """The cause, the smallest failing case and the way to replay it."""
     example = outcome["example"]
     yield f"{op} {outcome['status']}"
+    if outcome.get("stage"):
+        yield f"  First stage that differs: {outcome['stage']}."
     for name, text in outcome["faults"].items():
         yield f"  {'Diagnosis' if name == outcome['diagnosis'] else 'Also'}: {text} [{name}]"
     yield from (f"  {text}" for text in outcome["observations"])
@@ -60,6 +64,31 @@ def failure(op: str, outcome: Result) -> Iterator[str]:
     for key in keys:
         yield f"    {key + ':':9} {brief(example[key])}"
     yield f"    replay:   {example['replay']}"
+
+
+def beside_printed(paper: Result) -> list[list[str]]:
+    """A table of the user's coefficients and errors, with the paper's under each row."""
+    names = paper["species"]
+    table = [["", "", "r", *(f"A[{name}]" for name in names), "RMSE"]]
+    for k, name in enumerate(names):
+        for whose in ("yours", "printed"):
+            values = [paper[whose]["r"][k], *paper[whose]["A"][k], paper[whose]["rmse"][k]]
+            table.append([name, whose, *map(number, values)])
+    return table
+
+
+def details(op: str, outcome: Result) -> Iterator[str]:
+    """What there is to say of an operation whether or not it fails."""
+    if outcome.get("interpretation"):
+        yield f"{op} keeps to this interpretation of the paper: {outcome['interpretation']}."
+    yield from (f"{op}: {note}" for note in outcome["notes"])
+
+
+def _paper_table(op: str, paper: Result) -> Iterator[str]:
+    yield f"{op} on the paper's data and settings, beside {paper['source']}:"
+    for name, whose, *cells in beside_printed(paper):
+        yield f"  {name:4}{whose:8}" + "".join(f"{cell:>12}" for cell in cells)
+    yield f"  {paper['remark']}"
 
 
 def standard_error(result: Result) -> Iterator[str]:
@@ -75,6 +104,8 @@ def remarks(result: Result) -> Iterator[str]:
     yield from (f"Stale known failure, {entry}: {reason}." for entry, reason in result["stale"].items())
     if result["precision"] == "single":
         yield "Held to single precision."
+    if result["convention"]:
+        yield f"Judged under the declared conventions: {', '.join(result['convention'])}."
     if result["accepts"]:
         yield f"Only cases that suit {', '.join(result['accepts'])} were sent."
     if 0 < len(result["left_out"]) < len(result["operations"]):
@@ -106,5 +137,8 @@ def summary(result: Result) -> Iterator[str]:
         yield f"{op:19} {outcome['status']:8} {tally(outcome)}  {outcome['diagnosis'] or ''}".rstrip()
     yield from unsupported(result)
     yield ""
+    for op, outcome in offered(result).items():
+        lines = [*details(op, outcome), *(_paper_table(op, outcome["paper"]) if outcome.get("paper") else [])]
+        yield from [*lines, ""] if lines else []
     yield from closing(result)
     yield headline(result)

@@ -28,6 +28,8 @@ def arguments(args: dict[str, Any]) -> dict[str, Any]:
     import numpy as np
 
     def convert(name: str, value: Any) -> Any:
+        if name in LAYERED and "samples" in args:  # a network for each replicate
+            return [[np.array(layer) for layer in network] for network in value]
         if name in LAYERED:
             return [np.array(layer) for layer in value]
         return np.array(value) if isinstance(value, (list, np.ndarray)) else value
@@ -44,7 +46,7 @@ def answer(module: object, request: dict[str, Any]) -> str:
     own_files = {getattr(module, "__file__", None), _file_of(function)}
     try:
         result = function(**args)
-        changed = [name for name, value in args.items() if not _same(name, value, request["args"][name])]
+        changed = [name for name, value in args.items() if not _same(value, request["args"][name])]
         return json.dumps({"id": request["id"], "result": result, "changed": changed}, default=_listed)
     except Exception as error:
         if _declines(error, own_files):
@@ -79,11 +81,11 @@ def _declines(error: Exception, own_files: set[str | None]) -> bool:
     return code.co_filename in own_files and dis.opname[code.co_code[trace.tb_lasti]] == "RAISE_VARARGS"
 
 
-def _same(name: str, now: Any, before: Any) -> bool:
+def _same(now: Any, before: Any) -> bool:
     import numpy as np
 
-    if name in LAYERED:
-        return len(now) == len(before) and all(map(np.array_equal, now, before))
+    if isinstance(now, list):
+        return len(now) == len(before) and all(map(_same, now, before))
     return np.array_equal(now, before)
 
 
@@ -102,7 +104,7 @@ def serve(name: str, folders: list[str]) -> None:
         sys.exit(NO_NUMPY)
     importlib.import_module("numpy")  # before the user's folders can shadow what it loads
     requests = sys.stdin.buffer.readlines()
-    answers = os.fdopen(os.dup(1), "w")
+    answers = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)
     here = Path(__file__).resolve().parent
     sys.path[:] = [*folders, *(folder for folder in sys.path if Path(folder).resolve() != here)]

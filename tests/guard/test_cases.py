@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from nnlv_ref.guard.cases import cases, find
+from nnlv_ref.guard.compare import usable
 from nnlv_ref.guard.expected import expected
-from nnlv_ref.guard.protocol import FITS, OPERATIONS, PIPELINE
+from nnlv_ref.guard.protocol import FITS, METHODS, OPERATIONS, PIPELINE
 from nnlv_ref.guard.selection import select
 from nnlv_ref.guard.worker import arguments
 
@@ -22,18 +23,19 @@ def every(seed=0):
 @pytest.mark.parametrize(("seed", "digest"), [(0, "ac50c476a19227da"), (1, "9f9db0ff2a1e4173")])
 def test_requests_are_permanent(seed, digest):
     # Users keep exported requests, answers and known failures. A new digest breaks all of them.
-    assert digest_of(case for case in every(seed) if case.op not in PIPELINE) == digest
+    assert digest_of(case for case in every(seed) if case.op not in (*PIPELINE, *METHODS)) == digest
 
 
 def test_the_later_requests_are_permanent_too():
     assert digest_of(case for op in PIPELINE for case in select(op, 1)) == "4b3ab30a5aaa09f5"
-    restricted = (case for op in OPERATIONS for case in select(op, accepts=["competition"]))
+    earlier = [op for op in OPERATIONS if op not in METHODS]
+    restricted = (case for op in earlier for case in select(op, accepts=["competition"]))
     assert digest_of(restricted) == "f989d50cab51d077"
-    assert digest_of(case for op in OPERATIONS for case in select(op, in_single=True)) == "d5faf4055fef90a8"
+    assert digest_of(case for op in earlier for case in select(op, in_single=True)) == "d5faf4055fef90a8"
 
 
 def test_there_are_over_500_cases_with_distinct_ids_that_find_them():
-    assert len(OPERATIONS) == 22
+    assert len(OPERATIONS) == 24
     assert len({case.id for case in every()}) == len(every()) > 500
     assert all(find(case.id) is case for case in every(3))
     assert find("rk4/nothing") is find("nothing") is None
@@ -58,7 +60,8 @@ def test_requests_hold_only_arguments_and_whole_numbers_only_where_the_id_says_s
         request = json.loads(case.request)
         assert request.keys() == {"id", "op", "args"}
         request["args"].pop("subject", None)  # labels
-        arrays = [value for value in arguments(request["args"]).values() if isinstance(value, np.ndarray)]
+        given = arguments(request["args"]) | {"samples": None}
+        arrays = [value for value in given.values() if isinstance(value, np.ndarray)]
         assert any(array.dtype != np.float64 for array in arrays) == ("integer" in case.id), case.id
 
 
@@ -69,7 +72,7 @@ def test_systems_run_from_1_to_20_species():
 @pytest.mark.parametrize("seed", [0, 1, 2, 2**31 - 1])
 def test_cases_keep_the_protocols_promises(seed):
     for case in every(seed):
-        assert all(np.isfinite(part).all() for part in expected(case).values()), case.id
+        assert usable(case, expected(case)), case.id
         t = case.args.get("t", np.zeros(1))
         within_subject = np.diff(case.args.get("subject", 0 * t)) == 0
         assert (np.diff(t)[within_subject] > 0).all()

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from nnlv_ref.guard.diagnosis.sentences import KINDS
+from nnlv_ref.guard.diagnosis import KINDS
 from nnlv_ref.guard.faults import FAULTS
 from nnlv_ref.guard.protocol import OPERATIONS
 
@@ -184,7 +184,7 @@ def test_the_docs_ci_and_pytest_examples_keep_a_wrong_answer_and_fail_a_new_one(
     Path("test_conformance.py").write_text(block("python", "conformance"))
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
     printed = subprocess.run(command, capture_output=True, text=True).stdout
-    assert "1 failed, 2 passed, 19 skipped, 1 xfailed" in printed
+    assert "1 failed, 2 passed, 21 skipped, 1 xfailed" in printed
     assert "lost: declined now" in printed
 
 

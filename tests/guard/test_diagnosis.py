@@ -18,8 +18,8 @@ STEP = "u + a / 6 + b / 3 + c / 3 + d / 6"
 LSTSQ = "linalg.lstsq(terms(i), y)[0]"
 SOLVE = "odeint(lambda u, _: rhs(r, A, u), u0, t)"
 IVP = (
-    "import odeint",
-    "import solve_ivp",
+    ", odeint",
+    ", solve_ivp",
     SOLVE,
     "solve_ivp(lambda _, u: rhs(r, A, u), t[[0, -1]], u0, t_eval=t).y.T",
 )

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from nnlv_ref.guard.diagnosis.sentences import KINDS
+from nnlv_ref.guard.diagnosis import KINDS
 from nnlv_ref.guard.faults import FAULTS
 from nnlv_ref.guard.protocol import SOLVERS
 

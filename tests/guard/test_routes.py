@@ -13,12 +13,12 @@ import psutil
 import pytest
 
 from nnlv_ref.guard import process
-from nnlv_ref.guard.protocol import OPERATIONS, PIPELINE
+from nnlv_ref.guard.protocol import METHODS, OPERATIONS, PIPELINE
 from nnlv_ref.guard.spelling import near_miss
 
 TWO = ("--only", "rhs,rmse")
 CHILD = (
-    "child = subprocess.Popen(['sleep', '60'], start_new_session={});"
+    "child = subprocess.Popen([sys.executable, '-S', '-c', 'import time; time.sleep(60)'], start_new_session={});"
     "open('pids', 'a').write(f'{{os.getpid()}} {{child.pid}} ')"
 )
 
@@ -130,6 +130,7 @@ def test_what_lingers_after_the_last_answer_is_ended(check, program, monkeypatch
     assert_all_ended()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without a signal")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_interrupting_the_guard_ends_the_program(program, tmp_path, monkeypatch, number):
     monkeypatch.chdir(tmp_path)
@@ -141,7 +142,10 @@ def test_interrupting_the_guard_ends_the_program(program, tmp_path, monkeypatch,
         *TWO,
         *program(CHILD.format(False), "time.sleep(60)"),
     ]
-    with subprocess.Popen(command, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as guard:
+    handler = signal.signal(number, signal.SIG_DFL)  # a signal that is ignored here would be ignored there
+    guard = subprocess.Popen(command)
+    signal.signal(number, handler)
+    with guard:
         while guard.poll() is None and not (Path("pids").exists() and Path("pids").read_text()):
             time.sleep(0.02)
         guard.send_signal(number)
@@ -249,11 +253,11 @@ def test_exported_requests_come_back_as_a_file_saved_on_windows(check, answers):
 
 
 def test_answers_from_before_the_pipelines_operations_still_pass(nnlv, check, program):
-    nnlv("check", "--skip", ",".join(PIPELINE), "--export", "requests.jsonl")
+    nnlv("check", "--skip", ",".join([*PIPELINE, *METHODS]), "--export", "requests.jsonl")
     answered = subprocess.check_output(program()[1:], input=Path("requests.jsonl").read_bytes())
     Path("answers.jsonl").write_bytes(answered)
     status, _, result = check("--answers", "answers.jsonl")
-    assert (status, result["left_out"]) == (0, list(PIPELINE))
+    assert (status, result["left_out"]) == (0, [*PIPELINE, *METHODS])
 
 
 def test_a_file_that_lacks_an_answer_fails(check, answers):

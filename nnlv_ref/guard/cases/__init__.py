@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache
 
-from nnlv_ref.guard.cases import dynamics, pipeline, restricted, series, single, training
+from nnlv_ref.guard.cases import dynamics, methods, pipeline, restricted, series, single, training
 from nnlv_ref.guard.cases.case import Case, twins
 from nnlv_ref.guard.protocol import FITS, MODEL, NETWORKS, SOLVERS, STEPPERS
 
@@ -24,6 +24,8 @@ _MAKERS: dict[str, Callable[[str, int], Iterator[Case]]] = {
     "fit_ridge": pipeline.pooled,
     "fit_trajectory": pipeline.trajectories,
     "evaluate": pipeline.evaluated,
+    "ffnn2hl": methods.smoothed,
+    "algorithm1": methods.bootstrapped,
 }
 _TWINNED = ("n03a", "n05a")
 _WITH_TWINS = (*MODEL, *SOLVERS, *FITS, "rmse", "differences")

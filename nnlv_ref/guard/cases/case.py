@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from nnlv_ref.guard.protocol import Args, Parts
-from nnlv_ref.guard.worker import LAYERED
 
 # Traits of an input, in words that follow "cases with".
 INTEGER = "whole-number input"
@@ -18,6 +17,7 @@ EXTINCT = "an extinct species"
 TINY = "tiny states"
 LARGE = "large states"
 
+LABELS = ("subject", "samples")  # arrays that always hold whole numbers
 _STATES = ("u", "u0", "observed", "target")  # the arguments that hold states
 
 # The powers of the unit of state and of the unit of time in each argument, and in each plain result.
@@ -41,7 +41,10 @@ class Relation:
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """One request. `truth` holds the coefficients behind the data, where no formula gives the answer."""
+    """One request. `truth` holds the coefficients behind the data, where no formula gives the answer.
+
+    `conventions` names those that the implementation declares, under which the answer is judged.
+    """
 
     op: str
     name: str
@@ -49,6 +52,7 @@ class Case:
     relation: Relation | None = None
     truth: Parts | None = None
     undetermined: bool = False
+    conventions: tuple[str, ...] = ()
 
     @property
     def id(self) -> str:
@@ -63,10 +67,9 @@ class Case:
     @cached_property
     def size(self) -> int:
         """How many numbers go in, plus how many steps or indices come out."""
-        given = [value if name in LAYERED else [value] for name, value in self.args.items()]
         indices = self.args.get("n", 0) * self.args.get("replicates", 0)
         asked = self.args.get("steps", 0) + self.args.get("epochs", 0) + indices
-        return sum(np.size(array) for arrays in given for array in arrays) + asked
+        return _count(list(self.args.values())) + asked
 
     @property
     def steps(self) -> int:
@@ -76,7 +79,7 @@ class Case:
     @property
     def species(self) -> int | None:
         """How many there are, or how many outputs a network has."""
-        if "biases" in self.args:
+        if "biases" in self.args and "u" not in self.args:
             return len(self.args["biases"][-1])
         return next((self.args[key].shape[-1] for key in ("r", "u", "observed") if key in self.args), None)
 
@@ -85,9 +88,8 @@ class Case:
         """What is unusual about the input, in words that follow "cases with"."""
         times = self.args.get("t", np.array([self.args.get("t0", 0.0)]))
         state = np.abs(next((self.args[key] for key in _STATES if key in self.args), 1))
-        arrays = [
-            value for name, value in self.args.items() if isinstance(value, np.ndarray) and name != "subject"
-        ]
+        numbers = [value for name, value in self.args.items() if name not in LABELS]
+        arrays = [value for value in numbers if isinstance(value, np.ndarray)]
         steps = np.diff(times)[np.diff(self.args.get("subject", 0 * times)) == 0]
         found = {
             INTEGER: any(array.dtype.kind == "i" for array in arrays),
@@ -100,6 +102,10 @@ class Case:
             "undetermined coefficients": self.undetermined,
         }
         return {trait for trait, present in found.items() if present}
+
+
+def _count(value: Any) -> int:
+    return sum(map(_count, value)) if isinstance(value, list) else np.size(value)
 
 
 def in_units(values: Args, state: float = 1, time: float = 1) -> Args:

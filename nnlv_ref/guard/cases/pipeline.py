@@ -9,8 +9,7 @@ from nnlv_ref.guard.cases.draws import Draws, rounded, scaled
 from nnlv_ref.guard.cases.series import noisy
 from nnlv_ref.guard.cases.systems import CRYPTO, NAMED, SHARES, WIDE_CYCLE, generated, prefix
 from nnlv_ref.guard.cases.training import network
-from nnlv_ref.guard.forms import compute
-from nnlv_ref.guard.forms.variant import Variant
+from nnlv_ref.guard.oracle.operations import evaluate
 from nnlv_ref.guard.protocol import Args
 
 SCHEMES = ("forward", "central")
@@ -146,7 +145,7 @@ def evaluation(draws: Draws, of: Args, even: bool, method: str, held_out: int) -
         u = noisy(of, t, draws, 0.15)
         args = {"t": t, "u": u, "method": method, "train_rows": len(t) - held_out}
         with np.errstate(all="ignore"):
-            if (compute("evaluate", args, Variant())["rmse"] < u.mean(axis=0)).all():
+            if (evaluate(**args)["rmse"] < u.mean(axis=0)).all():
                 return args
 
 

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from nnlv_ref.guard.cases import pipeline, training
+from nnlv_ref.guard.cases import methods, pipeline, training
 from nnlv_ref.guard.cases.case import UNEVEN, Case
 from nnlv_ref.guard.cases.draws import Draws, rounded
 from nnlv_ref.guard.cases.dynamics import forced
@@ -67,6 +67,10 @@ def _generated(op: str, accepts: tuple[str, ...], seed: int, number: int) -> Cas
     even = EVEN_TIMES in accepts or draws.whole(1, 3) == 1
     if op in ESTIMATES:
         return _estimated(op, name, draws, kind, even)
+    if op == "ffnn2hl":
+        return Case(op, name, methods.smoothing(draws, n, epochs=number % 5))
+    if op == "algorithm1":
+        return Case(op, name, methods.bootstrapping(draws, n, epochs=number % 3, replicates=1 + number % 4))
     # All three are drawn, whichever is used: the cases' numbers are permanent, and follow from the stream.
     systems = {PREDATOR_PREY: draws.predator_prey(), COMPETITION: draws.competition(n), None: draws.system(n)}
     of = systems[kind]

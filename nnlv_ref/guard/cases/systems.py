@@ -13,6 +13,7 @@ from nnlv_ref.model import split
 _PRINTED = tomllib.loads(files(__package__).joinpath("papers.toml").read_text(encoding="utf-8"))
 SHARES = np.array(_PRINTED["shares"])
 CRYPTO = np.array(_PRINTED["crypto"])
+PAPER_RUNS = _PRINTED["runs"]
 
 
 def system(r: object, A: object, u0: object) -> Args:

@@ -1,93 +1,141 @@
 """What an implementation computes in place of an operation. Where its answers do not tell, nothing is named.
 
-The listed faults are tried first. Failing those, the mistake is measured (`search`), and counts only if it
-also gives answers that it was not measured on.
+A diagnosis is the simplest mutant of the oracle that gives all the answers, the right ones too. Faults that
+no mutant can imitate, such as a loose solver's, are known by a sign in the answers instead.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.compare import Seen, mismatch, verdict
-from nnlv_ref.guard.diagnosis import suspects
-from nnlv_ref.guard.diagnosis.evidence import Evidence, Match, Suspect
-from nnlv_ref.guard.diagnosis.explanation import Diagnosis, explain, hints
-from nnlv_ref.guard.expected import Bar
+from nnlv_ref.guard.diagnosis import blocks
+from nnlv_ref.guard.diagnosis.amounts import written
+from nnlv_ref.guard.diagnosis.evidence import Evidence, Suspect
+from nnlv_ref.guard.diagnosis.search import Search
+from nnlv_ref.guard.expected import Bar, Interpretation
 from nnlv_ref.guard.faults import FAULTS, numbers
-from nnlv_ref.guard.forms.variant import Changes
+from nnlv_ref.guard.faults.fault import Fault
+from nnlv_ref.guard.mutations.catalogue import Mutation, mistakes
+from nnlv_ref.guard.mutations.mutant import functions
 from nnlv_ref.guard.protocol import ESTIMATES
+from nnlv_ref.guard.resampling import SCHEMES
+from nnlv_ref.support.text import counted
 
-__all__ = ["NO_MATCH", "Diagnosis", "diagnose"]
+KINDS = ("wrong-terms", "wrong-tableau", "wrong-constant", "wrong-formula", "altered-values", blocks.KIND)
+NO_MATCH = "No mistake that the guard knows gives all these answers, so there is no diagnosis."
+_ALTERNATIVES = 2  # other ways to say a mistake that are shown
 
-NO_MATCH = "No known fault matches, and no mistake could be measured."
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """A sentence for each fault found, the main one first, and the `suspect` that gives the answers.
+
+    Where every fault is a valid convention, `conventions` has the names under which they are declared.
+    """
+
+    faults: dict[str, str] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
+    suspect: Suspect = field(default_factory=Suspect)
+    conventions: tuple[str, ...] = ()
 
 
 def diagnose(
-    cases: Sequence[Case], seen: Seen, bar: Bar, in_python: bool, inherited: Sequence[Changes] = ()
+    seen: Seen,
+    bar: Bar,
+    in_python: bool,
+    inherited: Sequence[Mutation] = (),
+    interpretations: Sequence[Interpretation] = ((),),
+    thorough: bool = True,
 ) -> Diagnosis:
     """The faults behind one operation's answers. Octave's writer is no suspect `in_python`.
 
-    `inherited` holds what was found in other operations, whose code this one may call.
+    `inherited` holds what was found in other operations, whose code this one may call. A search that is not
+    `thorough` tries no pairs of mistakes.
     """
-    answered = [case for case in cases if case.name in seen]
-    failed = [case for case in answered if verdict(case, seen, bar)]
+    failed = [case for case in seen if verdict(case, seen, bar)]
     if not failed:
         return Diagnosis()
-    wrong = [case for case in answered if mismatch(case, seen[case.name], bar)]
+    wrong = [case for case in seen if mismatch(case, seen[case], bar)]
     if not wrong or failed[0].op in ESTIMATES:  # a network's bias does not show in an answer taken alone
         wrong = failed
-    evidence = Evidence(wrong, [case for case in answered if case not in wrong], seen, bar)
-    faults = [fault for fault in (*FAULTS.values(), numbers.START_OVERWRITTEN) if evidence.op in fault.ops]
-    if in_python and numbers.JSONENCODE in faults:
-        faults.remove(numbers.JSONENCODE)
+    evidence = Evidence(seen, wrong, bar)
+    if evidence.op == "block_bootstrap":
+        fault = blocks.scheme(seen)
+        return _of_signs([fault]) if fault else Diagnosis(remarks=[NO_MATCH])
 
-    matches, unconfirmed = _best(evidence, suspects.stages(evidence, faults, inherited))
-    if not matches:
-        return Diagnosis(remarks=[NO_MATCH, *hints(unconfirmed, evidence)])
-    main, *others = matches
-    if alternative := _alternative_fault(main.suspect, [match.suspect for match in others]):
-        named = tuple(fault for match in matches for fault in match.suspect.faults)
-        if not all(fault.independent for fault in named):
-            return Diagnosis(remarks=[f"The answers fit {named[0].id} and {alternative} equally well."])
-        main = replace(main, suspect=replace(main.suspect, faults=named))
-    return explain(main, others, evidence, failed, faults)
-
-
-def _best(evidence: Evidence, stages: Iterable[Iterable[Suspect]]) -> tuple[list[Match], list[Match]]:
-    """The matches that explain most, from the first stage that has them; and any that nothing confirms."""
-    if not evidence.deciding:
-        return [], []
-
-    def shortfall(match: Match) -> tuple[int, int]:
-        return len(match.missed), match.contradictions
-
-    def intricacy(match: Match) -> tuple[float, ...]:
-        suspect = match.suspect
-        if evidence.op in ESTIMATES and suspect.measured:  # noisy answers let neighbouring mistakes match too
-            unexplained = sum(evidence.unexplained_share(case, suspect.changes) for case in evidence.deciding)
-            return suspect.measured_count, unexplained
-        return bool(suspect.sign), len(suspect.faults), suspect.measured_count
-
-    best: list[Match] = []
-    unconfirmed: list[Match] = []
-    for stage in stages:
-        matches = list(filter(None, map(evidence.weigh, stage)))
-        unconfirmed += [match for match in matches if match.unconfirmed]
-        matches = [match for match in matches if not match.unconfirmed]
-        least = min(map(shortfall, matches), default=None)
-        if least is not None and (not best or least < shortfall(best[0])):
-            best = sorted((match for match in matches if shortfall(match) == least), key=intricacy)
-        if best and best[0].complete:
-            break
-    return best, unconfirmed
+    signs = [fault for fault in FAULTS.values() if evidence.op in fault.ops and fault.sign]
+    shown = [fault for fault in signs if _shows(fault, wrong, seen)]
+    if in_python and numbers.JSONENCODE in shown:
+        shown.remove(numbers.JSONENCODE)
+    search = Search(evidence, inherited, interpretations)
+    if found := search.listed():
+        return _of_suspects(found, evidence)
+    if plain := [fault for fault in shown if not fault.vague]:
+        return _of_signs(plain)
+    if found := search.known():
+        return _of_suspects(found, evidence)
+    if shown:
+        return _of_signs(shown)
+    if found := search.measured() or (thorough and search.pairs()):
+        return _of_suspects(found, evidence)
+    return Diagnosis(remarks=[NO_MATCH])
 
 
-def _alternative_fault(main: Suspect, others: Sequence[Suspect]) -> str | None:
-    """Another listed fault that the answers show just as well. A sign never rivals an exact match."""
-    if main.measured:
-        return None
-    for other in others:
-        alike = bool(other.sign) == bool(main.sign) and len(other.faults) == len(main.faults)
-        if alike and other.faults != main.faults:
-            return other.faults[0].id
-    return None
+def _shows(fault: Fault, wrong: Sequence[Case], seen: Seen) -> bool:
+    """Whether a fault's sign is in every wrong answer that can tell."""
+    assert fault.sign
+    telling = [case for case in wrong if not case.undetermined] or wrong
+    signs = [fault.sign(case, seen) for case in telling]
+    return any(signs) and all(sign is None or sign for sign in signs)
+
+
+def _of_signs(faults: Sequence[Fault]) -> Diagnosis:
+    if len(faults) > 1 and not all(fault.independent for fault in faults):
+        return Diagnosis(remarks=[f"The answers fit {faults[0].id} and {faults[1].id} equally well."])
+    conventions = tuple(fault.id for fault in faults if fault.id in SCHEMES)
+    return Diagnosis({fault.id: fault.summary for fault in faults}, conventions=conventions)
+
+
+def _kind(mutation: Mutation) -> str:
+    """The id of a mistake that is no listed fault."""
+    if functions(mutation) <= {"rhs", "jacobian"}:
+        return "wrong-terms"
+    if functions(mutation) == {"rk4_step"} and mutation.replacements:
+        return "wrong-tableau"
+    if mutation.says not in {one.says for one in mistakes()}:
+        return "altered-values"
+    return "wrong-formula" if mutation.amount is None else "wrong-constant"
+
+
+def _sentence(mutation: Mutation) -> str:
+    return mutation.says if mutation.amount is None else mutation.says.format(written(mutation.amount))
+
+
+def _of_suspects(suspects: Sequence[Suspect], evidence: Evidence) -> Diagnosis:
+    """The first of some suspects that give all the answers and are equally simple."""
+    main = suspects[0]
+    listed = [[one.fault for one in suspect.mistakes] for suspect in suspects]
+    if rivals := [ids for ids in listed if all(ids) and all(listed[0]) and set(ids) != set(listed[0])]:
+        return Diagnosis(remarks=[f"The answers fit {listed[0][0]} and {rivals[0][0]} equally well."])
+
+    faults: dict[str, str] = {}
+    remarks = []
+    for mutation in main.mistakes:
+        if mutation.fault:
+            faults[mutation.fault] = FAULTS[mutation.fault].summary
+            if sum(one.fault == mutation.fault for one in mistakes()) != 1:
+                remarks.append(f"In detail: {_sentence(mutation)}")
+        else:
+            faults[_kind(mutation)] = f"{faults.get(_kind(mutation), '')} {_sentence(mutation)}".strip()
+    if not all(listed[0]):
+        remarks.append(f"That gives all {counted(len(evidence.seen), 'answer')}.")
+        if evidence.op in ESTIMATES:
+            remarks.append("These answers come from a search, so any amount is approximate.")
+        else:
+            wordings = dict.fromkeys(" ".join(map(_sentence, one.mistakes)) for one in suspects)
+            remarks += [f"So does this: {text}" for text in list(wordings)[1 : 1 + _ALTERNATIVES]]
+    declarable = [one.convention for one in main.mistakes if one.convention]
+    return Diagnosis(
+        faults, remarks, main, tuple(declarable) if len(declarable) == len(main.mistakes) else ()
+    )

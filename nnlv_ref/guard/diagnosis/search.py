@@ -1,139 +1,146 @@
-"""Suspects that are on no list: turn each dial of an operation's form, and measure how far it must go."""
+"""The search for mutants that give an operation's answers, from the commonest and simplest onwards."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 
-from nnlv_ref.guard.diagnosis import polynomials
-from nnlv_ref.guard.diagnosis.amounts import BROKEN, Fitter
-from nnlv_ref.guard.diagnosis.evidence import BREAKDOWNS, Evidence, Suspect
-from nnlv_ref.guard.forms import RESULT, compute
-from nnlv_ref.guard.forms.alterations import ALTERATIONS, Altered
-from nnlv_ref.guard.forms.least_squares import COEFFICIENTS
-from nnlv_ref.guard.forms.variant import Changes, Survey
-from nnlv_ref.guard.protocol import ESTIMATES, SOLVERS
+from nnlv_ref.guard import methods
+from nnlv_ref.guard.compare import usable_answers
+from nnlv_ref.guard.diagnosis import amounts
+from nnlv_ref.guard.diagnosis.evidence import Evidence, Suspect
+from nnlv_ref.guard.expected import Interpretation
+from nnlv_ref.guard.faults import FAULTS
+from nnlv_ref.guard.faults.model import CONVENTIONS
+from nnlv_ref.guard.faults.numbers import INTEGER_BUFFER
+from nnlv_ref.guard.mutations.catalogue import Mutation, alterations, mistakes
+from nnlv_ref.guard.mutations.mutant import acts_on, functions
+from nnlv_ref.guard.protocol import ESTIMATES, METHODS
 
-_PROMISING = {"fit_network": 0.5}  # the share of a probe's error that a suspect worth weighing may leave
-_PROMISING_OTHERWISE = 0.1
-_MOST_TRIALS = 15_000  # an operation: seconds of work. A count, so that every machine says the same
-_SURVEYED = 8  # further cases that a form is run on, since a branch may hold dials of its own
-_LEADS = 3  # partial explanations to which a second change is added
+_MOST_TRIALS = 60_000  # an operation: some seconds of work. A count, so that every machine says the same
+_MOST_MATCHES = 3
+_PROMISING = 0.5  # of the distance without it: a mutation that leaves more of a probe's error is not the one
+_LEADS = 3  # partial explanations to which a second mutation is added
+_NEAREST = 3  # interpretations under which amounts are measured
 
 
 @dataclass
 class Search:
-    """Stages of suspects, each stage simpler than the next. All hold the changes of `base` too."""
+    """Each step returns the suspects of its kind that give every answer, or none."""
 
     evidence: Evidence
-    base: Suspect = field(default_factory=Suspect)
+    inherited: Sequence[Mutation]
+    interpretations: Sequence[Interpretation]
     near_misses: list[tuple[float, Suspect]] = field(default_factory=list)
 
     @cached_property
-    def dials(self) -> Survey:
-        """Those of the form, with samples of its quantities from the first probe."""
-        survey = Survey(self.base.changes)
-        if self.evidence.op == "block_bootstrap":
-            return survey
-        further = 1 if self.evidence.op in ESTIMATES else _SURVEYED
-        for case in [*self.evidence.probes, *self.evidence.deciding[:further]]:
-            with suppress(*BREAKDOWNS):
-                compute(case.op, case.args, survey)
-        return survey
+    def _relevant(self) -> list[Mutation]:
+        """The mutations that the operation runs, in stages that its answers leave in doubt."""
+        op = self.evidence.op
+        found = [one for one in (*mistakes(), *alterations()) if acts_on(one, op)]
+        found = [one for one in found if not one.fault or op in FAULTS[one.fault].ops]
+        if op in ESTIMATES:  # their answers are too rough to tell the mutations of each step apart
+            return [
+                one for one in found if one.fault or functions(one) <= {op, "coefficients", "fit_gradient"}
+            ]
+        if op in METHODS and (answers := usable_answers(self.evidence.seen)):
+            stages = methods.first_stages(answers, self.evidence.bar)
+            if stages in [(methods.SCORING,), (methods.CHOICE,)]:
+                return [one for one in found if one.stage in stages or one.stage == methods.SCALING]
+        return found
 
-    def stages(self) -> Iterator[Iterable[Suspect]]:
-        """Single changes, then constants together."""
-        if not self.evidence.probes:
-            return
-        yield self._tried([*self._formulas(), *self._factors(), *self._constants()])
-        plain, with_amounts = self._alterations(only_common=self.evidence.op in ESTIMATES)
-        yield [*self._tried(plain), *self._polynomials(), *self._tried(with_amounts)]
-        for groups in self._groups():
-            yield self._tried(groups, together=True)
+    @cached_property
+    def _sound(self) -> list[Suspect]:
+        """The right implementations, of which the user's is a mutant."""
+        styles = [(), *((one,) for one in self._relevant if one.allowed and self.evidence.op not in METHODS)]
+        return [Suspect(style, reading) for reading, style in product(self.interpretations, styles)]
 
-    def second_changes(self, listed: Sequence[Suspect]) -> Iterator[Iterable[Suspect]]:
-        """Another change beside each of the few that came nearest."""
-        if not self.evidence.probes or len(self.evidence.deciding) == 1:  # nothing could confirm it
-            return
-        probe = self.evidence.probes[0]
-        misses = [(self.evidence.unexplained_share(probe, suspect.changes), suspect) for suspect in listed]
-        nearest: dict[str, Suspect] = {}  # equivalent changes leave the same share
-        for left, suspect in sorted([*misses, *self.near_misses], key=lambda miss: float(f"{miss[0]:.6g}")):
-            if len(nearest) < _LEADS and left < BROKEN:
-                nearest.setdefault(f"{left:.6g}", suspect)
-        for lead in nearest.values():
-            search = Search(self.evidence, lead)
-            plain, with_amounts = search._alterations(only_common=True)
-            yield search._tried([*search._formulas(), *search._constants(), *plain, *with_amounts])
+    def _among(self, written: bool, measured: bool) -> list[Mutation]:
+        """Unlisted mutations that were `written` one by one or are alterations, with an amount or without."""
+        kind = set(mistakes() if written else alterations())
+        unlisted = [one for one in self._relevant if not one.fault and not one.allowed and one in kind]
+        return [one for one in unlisted if (one.amount is not None) == measured]
 
-    def _formulas(self) -> list[Changes]:
-        return [
-            {subject: words}
-            for subject, choice in self.dials.choices.items()
-            for words in list(choice.options)[1:]
+    @cached_property
+    def _listed(self) -> list[Mutation]:
+        return [one for one in self._relevant if one.fault]
+
+    @cached_property
+    def _inherited(self) -> list[Mutation]:
+        return [one for one in self.inherited if acts_on(one, self.evidence.op)]
+
+    def listed(self) -> list[Suspect]:
+        """A listed fault."""
+        return self._matches(self._sound[:_NEAREST], self._listed)
+
+    def known(self) -> list[Suspect]:
+        """Another operation's mistake, or one with nothing to measure."""
+        plain = self._among(written=True, measured=False)
+        return (
+            self._matches(self._sound, self._inherited)
+            or self._matches(self._sound[:_NEAREST], plain)
+            or self._matches(self._sound[_NEAREST:], [*self._listed, *plain], share=0.5)
+        )
+
+    def measured(self) -> list[Suspect]:
+        """A wrong constant; or a wrong sign, factor or index in some quantity."""
+        kinds = [self._among(True, True), self._among(False, False), self._among(False, True)]
+        if self.evidence.op in ESTIMATES:  # neighbouring mistakes match too, so the nearest of all is needed
+            kinds = [[one for kind in kinds for one in kind]]
+        steps = (self._matches([sound], kind) for sound in self._sound[:_NEAREST] for kind in kinds)
+        return next(filter(None, steps), [])
+
+    def pairs(self) -> list[Suspect]:
+        """A second mistake: beside a convention for A, another operation's mistake, or what came nearest."""
+        if self.evidence.op in ESTIMATES:
+            return []
+        of_matrix = [one for one in self._listed if FAULTS[one.fault or ""] in CONVENTIONS]
+        leads = [self._sound[0].plus(one) for one in (*self._inherited, *of_matrix)]
+        nearest: dict[str, Suspect] = {}  # mutations that are equivalent leave the same distance
+        for left, suspect in sorted(self.near_misses, key=lambda miss: float(f"{miss[0]:.6g}")):
+            nearest.setdefault(f"{left:.6g}", suspect)
+        leads += list(nearest.values())[:_LEADS]
+        kinds = [[*self._inherited, *self._listed], self._among(True, False), self._among(True, True)]
+        kinds.append(self._among(False, False))
+        return next(filter(None, (self._matches([lead], kind) for kind in kinds for lead in leads)), [])
+
+    def _matches(
+        self, bases: Iterable[Suspect], mutations: Sequence[Mutation], share: float = 1
+    ) -> list[Suspect]:
+        """The first base's mutants that give every answer. This step may use a `share` of the trials."""
+        evidence = self.evidence
+        for base in bases:
+            found: list[Suspect] = []
+            before = amounts.distance(evidence, base, evidence.probes[:1])
+            for mutation in mutations:
+                if evidence.trials > share * _MOST_TRIALS:
+                    return found
+                if mutation not in base.mutations and (match := self._match(base.plus(mutation), before)):
+                    found.append(match)
+                if len(found) == _MOST_MATCHES and evidence.op not in ESTIMATES:
+                    break
+            if evidence.op in ESTIMATES:
+                found.sort(key=lambda one: float(f"{amounts.distance(evidence, one, evidence.wrong):.2g}"))
+            if found:
+                return found
+        return []
+
+    def _match(self, suspect: Suspect, before: float) -> Suspect | None:
+        """The suspect with its amounts measured, if it gives every answer, perhaps with an integer buffer."""
+        evidence = self.evidence
+        to_measure = [
+            one for one in suspect.mutations if one.amount is not None and one not in self.inherited
         ]
-
-    def _factors(self) -> list[Changes]:
-        """A factor on the whole answer, which is plainer than any constant that has the same effect."""
-        answers = [] if self.evidence.op in ESTIMATES else [RESULT, COEFFICIENTS]
-        return [{name: Altered("is multiplied by {}", 1.0)} for name in answers if name in self.dials.arrays]
-
-    def _constants(self) -> list[Changes]:
-        return [{subject: constant.start} for subject, constant in self.dials.constants.items()]
-
-    def _alterations(self, only_common: bool) -> tuple[list[Changes], list[Changes]]:
-        """Those that take no amount, and those that do."""
-        plain: list[Changes] = []
-        with_amounts: list[Changes] = []
-        for subject, sample in self.dials.arrays.items():
-            for how, alteration in ALTERATIONS.items():
-                if sample.ndim not in alteration.axes or (only_common and not alteration.common):
-                    continue
-                if alteration.start is None:
-                    plain.append({subject: Altered(how)})
-                elif sample.size:
-                    with_amounts.append({subject: Altered(how, float(alteration.start(sample)))})
-        return plain, with_amounts
-
-    def _groups(self) -> list[list[Changes]]:
-        """Constants that belong together, such as the weights of a tableau; then whole families of them."""
-        groups: dict[str, dict[str, float]] = defaultdict(dict)
-        families: dict[str, dict[str, float]] = defaultdict(dict)
-        for subject, constant in self.dials.constants.items():
-            if constant.group:
-                groups[constant.group][subject] = constant.start
-                families[constant.group.split()[0]][subject] = constant.start
-        return [
-            list(groups.values()),
-            [family for family in families.values() if family not in groups.values()],
-        ]
-
-    def _polynomials(self) -> Iterator[Suspect]:
-        if self.evidence.op in polynomials.OPERATIONS and not self.base.changes:
-            yield from polynomials.recovered(self.evidence)
-        elif self.evidence.op in SOLVERS:
-            yield from self._tried(polynomials.slope_slips())
-        elif self.evidence.op == "eigenvalues":
-            yield from self._tried(polynomials.jacobian_slips())
-
-    def _tried(self, trials: Iterable[Changes], together: bool = False) -> Iterator[Suspect]:
-        """The trials that come near the probes, with their amounts measured.
-
-        One probe screens a single change. Amounts that are measured `together` need them all.
-        """
-        probes = self.evidence.probes
-        thorough = Fitter(self.evidence, probes, self.dials.constants, self.base.listed)
-        quick = thorough if together else replace(thorough, cases=probes[:1])
-        promising = _PROMISING.get(self.evidence.op, _PROMISING_OTHERWISE)
-        for trial in trials:
-            if self.evidence.trials > _MOST_TRIALS:
-                return
-            if trial.keys() & self.base.changes.keys():
-                continue
-            changes, left = quick.fit({**self.base.measured, **trial})
-            self.near_misses.append((left, replace(self.base, measured=changes)))
-            if left <= promising and thorough.fit(changes)[1] <= promising:
-                simple = thorough.simplified(changes)
-                if simple.keys() - self.base.measured.keys():
-                    yield replace(self.base, measured=simple, used=frozenset(probes))
+        if to_measure:
+            suspect, left = amounts.fitted(evidence, suspect, evidence.probes[:1])
+            self.near_misses.append((left, suspect))
+            if not left < _PROMISING * before:
+                return None
+            suspect = amounts.simplified(evidence, suspect)
+        elif suspect.interpretation == self.interpretations[0]:
+            self.near_misses.append((amounts.distance(evidence, suspect, evidence.probes[:1]), suspect))
+        missed = evidence.unexplained(suspect)
+        if not missed:
+            return None if missed is None else suspect
+        buffered = (suspect.plus(one) for one in self._listed if one.fault == INTEGER_BUFFER.id)
+        return next((one for one in buffered if all(evidence.gives(case, one) for case in missed)), None)

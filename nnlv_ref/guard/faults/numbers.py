@@ -8,12 +8,8 @@ from nnlv_ref.guard.cases.case import INTEGER, Case
 from nnlv_ref.guard.cases.draws import rounded
 from nnlv_ref.guard.compare import Seen, mismatch, usable
 from nnlv_ref.guard.expected import Bar, aligned, expected, tolerance
-from nnlv_ref.guard.faults.fault import Fault, Sign, altered, chosen
-from nnlv_ref.guard.forms import RESULT, argument
-from nnlv_ref.guard.forms.alterations import Altered
-from nnlv_ref.guard.forms.model import SLOPE_TYPE
-from nnlv_ref.guard.forms.variant import Changes
-from nnlv_ref.guard.protocol import EXACT, OPERATIONS, STEPPERS, flat
+from nnlv_ref.guard.faults.fault import Fault, Sign
+from nnlv_ref.guard.protocol import EXACT, OPERATIONS, flat
 from nnlv_ref.support.arrays import Array
 
 _EPS = np.finfo(float).eps
@@ -25,10 +21,10 @@ def _of_wrong_entries(shows: Callable[[Case, Array, Array], bool | None]) -> Sig
     """A sign in the entries that are off, beside their right values."""
 
     def sign(case: Case, seen: Seen) -> bool | None:
-        if not usable(case, seen[case.name]):
+        if not usable(case, seen[case]):
             return False
         right = expected(case)
-        found = flat(aligned(case, seen[case.name], right))
+        found = flat(aligned(case, seen[case], right))
         off = np.abs(found - flat(right)) > flat(tolerance(case, Bar(rtol=0, atol=0)))
         return bool(off.any()) and shows(case, found[off], flat(right)[off])
 
@@ -49,7 +45,7 @@ def _shows_single(case: Case, found: Array, right: Array) -> bool:
 
 def _is_single(case: Case, seen: Seen) -> bool:
     """The numbers are float32's, and no further off than its round-off can take them."""
-    within = not mismatch(case, seen[case.name], Bar(single=True))
+    within = not mismatch(case, seen[case], Bar(single=True))
     return within and bool(_of_wrong_entries(_shows_single)(case, seen))
 
 
@@ -60,6 +56,13 @@ def _is_rounded(case: Case, found: Array, right: Array) -> bool | None:
     to_places = (np.allclose(found, right.round(places), rtol=1e-14, atol=0) for places in range(2, 13))
     to_digits = (np.array_equal(found, rounded(right, digits)) for digits in range(2, 10))
     return any(to_places) or any(to_digits)
+
+
+def _written_short(case: Case, seen: Seen) -> bool | None:
+    """A wrong answer is the right one rounded, and no answer, right or wrong, has all its digits."""
+    numbers = (flat(found) for found in seen.values())
+    in_full = any(((x != rounded(x, 14)) & (np.abs(x) < 1)).any() for x in numbers)
+    return not in_full and _of_wrong_entries(_is_rounded)(case, seen)
 
 
 def _lost_fractions(case: Case, found: Array, right: Array) -> bool:
@@ -74,16 +77,10 @@ def _has_writer_marks(case: Case, found: Array, right: Array) -> bool:
     return not found.any() and bool((tiny_positive | nearly_minus_one).all())
 
 
-_ARRAYS = ("r", "g", "A", "u", "u0", "du", "t", "observed", "predicted", "target", "w0", "gradients")
-_INPUTS = [*map(argument, _ARRAYS), "every layer's weight matrix", "every layer's bias vector"]
-_SINGLE_INPUTS: Changes = dict.fromkeys(_INPUTS, Altered("is rounded to single precision"))
-_CUT = "is cut to whole numbers"
-
 INTEGER_BUFFER = Fault(
     "integer-buffer",
     _NUMERIC,
     "The result takes the integer type of a whole-number input, and loses its fractions.",
-    [*altered(RESULT, _CUT), *altered("the state after each step", _CUT), *chosen(SLOPE_TYPE)],
     _of_wrong_entries(_lost_fractions),
     intermittent=True,
 )
@@ -91,7 +88,6 @@ SINGLE_PRECISION = Fault(
     "single-precision",
     _NUMERIC,
     "The numbers are in single precision (float32). If that is meant, check with --precision single.",
-    [_SINGLE_INPUTS, *({subject: change} for subject, change in _SINGLE_INPUTS.items())],
     _is_single,
 )
 JSONENCODE = Fault(
@@ -109,12 +105,8 @@ FAULTS = [
         "rounded-output",
         _NUMERIC,
         "The results are right, but written with too few digits. Print them with %.17g.",
-        sign=_of_wrong_entries(_is_rounded),
+        sign=_written_short,
     ),
     JSONENCODE,
     OVERWRITTEN,
 ]
-# Where u0 is overwritten with the last state, the first row may be that array too.
-START_OVERWRITTEN = Fault(
-    OVERWRITTEN.id, STEPPERS, OVERWRITTEN.summary, altered(RESULT, "has its last row in place of the first")
-)

@@ -1,8 +1,5 @@
 """Faults of the solvers. Most are the classical Runge-Kutta method with another Butcher tableau."""
 
-from collections.abc import Sequence
-from itertools import combinations
-
 import numpy as np
 
 from nnlv_ref.guard.cases.case import Case
@@ -10,13 +7,7 @@ from nnlv_ref.guard.cases.dynamics import INSTANT
 from nnlv_ref.guard.cases.single import BRIEF
 from nnlv_ref.guard.compare import Seen, gaps, relative_error, usable_answers
 from nnlv_ref.guard.expected import expected
-from nnlv_ref.guard.faults.fault import Fault, altered, both, chosen
-from nnlv_ref.guard.forms import RESULT
-from nnlv_ref.guard.forms import solvers as form
-from nnlv_ref.guard.forms.alterations import Altered
-from nnlv_ref.guard.forms.simulation import SOLUTION
-from nnlv_ref.guard.forms.solvers import tableau
-from nnlv_ref.guard.forms.variant import Changes
+from nnlv_ref.guard.faults.fault import Fault
 from nnlv_ref.guard.protocol import STEPPERS
 
 _NEGATIVE = -1e-5  # beyond the absolute tolerance of common solvers at their defaults
@@ -36,9 +27,9 @@ def _right_equations(seen: Seen) -> bool:
 
     def follows(case: Case) -> bool:
         change = np.ptp(expected(case)["result"], axis=0).max()
-        return bool(gaps(case, seen[case.name])["result"].max() <= _FOLLOWS * change)
+        return bool(gaps(case, seen[case])["result"].max() <= _FOLLOWS * change)
 
-    probes = list(filter(_is_short, usable_answers("simulate", seen)))
+    probes = list(filter(_is_short, usable_answers(seen)))
     return bool(probes) and all(map(follows, probes))
 
 
@@ -50,7 +41,7 @@ def _turns_negative(case: Case, seen: Seen) -> bool:
 
 def _only_inaccurate(case: Case, seen: Seen) -> bool:
     """A solver's error is small, and leaves no ordinary long run exact."""
-    errors = {other: relative_error(other, seen[other.name]) for other in usable_answers("simulate", seen)}
+    errors = {other: relative_error(other, seen[other]) for other in usable_answers(seen)}
     ordinary = [error for other, error in errors.items() if not other.traits and not _is_short(other)]
     if case not in errors or not ordinary or _turns_negative(case, seen):
         return False
@@ -60,113 +51,72 @@ def _only_inaccurate(case: Case, seen: Seen) -> bool:
     return bool(small and everywhere and _right_equations(seen))
 
 
-def _method(name: str, summary: str, *variants: Changes) -> Fault:
-    return Fault(name, [*STEPPERS, "evaluate"], summary, variants)
+def _method(name: str, summary: str) -> Fault:
+    return Fault(name, [*STEPPERS, "evaluate", "algorithm1"], summary)
 
-
-def _frozen(stages: Sequence[int], delayed: bool) -> Changes:
-    """These stages' times lack their share of the step, or have it without the factor h."""
-    changes = {form.NODES[k].subject: 0.0 for k in stages}
-    return changes | {form.DELAYS[k].subject: form.NODES[k].right for k in stages if delayed}
-
-
-_LATER_STAGES = [stages for count in (3, 2, 1) for stages in combinations([1, 2, 3], count)]
-_HALF_LAST = [[0.5], [0, 0.5], [0, 0, 0.5]]
-_ONE_MORE = chosen(form.STEP_COUNT, "one more")
-_IN_TURN = chosen(form.STEP, *form.IN_TURN)
 
 FAULTS = [
     _method(
         "third-slope-repeated",
         "The third slope is taken at the second stage's state: u + h k1/2 instead of u + h k2/2.",
-        tableau([[0.5], [0.5, 0]]),
     ),
-    _method(
-        "last-stage-half-step",
-        "The last stage advances half a step: u + h k3/2 instead of u + h k3.",
-        tableau(_HALF_LAST),
-        tableau(_HALF_LAST, c=[0, 0.5, 0.5, 0.5]),
-    ),
+    _method("last-stage-half-step", "The last stage advances half a step: u + h k3/2 instead of u + h k3."),
     _method(
         "step-applied-twice",
         "The step size is applied twice: the slopes already hold a factor h and are multiplied by h again.",
-        {form.STAGE_POWER.subject: 2},
-        {form.STAGE_POWER.subject: 2, form.STEP_POWER.subject: 2},
     ),
-    _method("euler", "This is Euler's method, of order 1.", form.EULER),
-    _method("heun", "This is Heun's method, of order 2.", form.HEUN),
-    _method("midpoint", "This is the midpoint method, of order 2.", form.MIDPOINT),
+    _method("euler", "This is Euler's method, of order 1."),
+    _method("heun", "This is Heun's method, of order 2."),
+    _method("midpoint", "This is the midpoint method, of order 2."),
     _method(
         "equal-weights",
         "The four slopes have equal weights instead of 1, 2, 2, 1, which lowers the order to 2.",
-        tableau(b=[0.25] * 4),
     ),
     _method(
         "species-in-turn",
         "The species are updated one after another. Every stage must move all of them together.",
-        *_IN_TURN,
-        {**_IN_TURN[0], **form.EULER},
     ),
     _method(
         "three-eighths-rule",
         "This is the 3/8 rule: a valid fourth-order method, but not the classical one that the papers use.",
-        tableau([[1 / 3], [-1 / 3, 1], [1, -1, 1]], [1 / 8, 3 / 8, 3 / 8, 1 / 8], [0, 1 / 3, 2 / 3, 1]),
     ),
-    Fault(
-        "first-row-missing",
-        STEPPERS,
-        "The first row, u0, is missing.",
-        [
-            *both(altered(RESULT, "lacks its first row"), [{}, *_ONE_MORE]),
-            {RESULT: Altered("has its first row multiplied by {}", 0)},
-        ],
-    ),
+    Fault("first-row-missing", STEPPERS, "The first row, u0, is missing."),
     Fault(
         "step-too-few",
         STEPPERS,
         "The last row is missing: the result needs steps + 1 rows.",
-        chosen(form.STEP_COUNT, "one fewer"),
         intermittent=True,
     ),
     Fault(
         "step-too-many",
         STEPPERS,
         "One step too many is taken, as when a summed clock is compared with the end time. Count the steps.",
-        [*_ONE_MORE, *altered(RESULT, "gains a copy of its last row")],
         intermittent=True,
     ),
     Fault(
         "rows-aliased",
         STEPPERS,
         "The rows are all one array, updated in place, so each shows the last state. Store copies.",
-        altered(RESULT, "repeats its last row throughout", "repeats its last row after the first"),
     ),
     Fault(
         "stage-time-lacks-step",
         ["rk4_forced"],
         "A stage's time lacks the step size: t + 1/2 or t + 1 instead of t + h/2 or t + h.",
-        [_frozen(stages, delayed=True) for stages in _LATER_STAGES],
     ),
     Fault(
         "time-not-advanced",
         ["rk4_forced"],
         "Time does not advance, at one or more of the stages or from step to step.",
-        [
-            *(_frozen(stages, delayed=False) for stages in _LATER_STAGES),
-            *both([{form.CLOCK.subject: "t0"}], [{}, _frozen(_LATER_STAGES[0], delayed=False)]),
-        ],
     ),
     Fault(
         "start-time-ignored",
         ["simulate", "rk4_forced"],
         "The run starts at time 0. u0 is the state at the first time given.",
-        both(chosen(SOLUTION, "started at time 0"), chosen(form.CLOCK, "k h")),
     ),
     Fault(
         "one-step-a-row",
         ["simulate"],
         "Right equations, but one RK4 step for each interval of t is too coarse. Take shorter steps.",
-        chosen(SOLUTION, "taken in one step a row"),
     ),
     Fault(
         "negative-population",
