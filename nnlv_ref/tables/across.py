@@ -9,7 +9,7 @@ import pandas as pd
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables.cells import Cells, distinct_numbers, evenness, filtered, openings, under_headings
-from nnlv_ref.tables.files import MARGIN, Row
+from nnlv_ref.tables.files import MARGIN, Line
 from nnlv_ref.tables.options import ReadOptions
 from nnlv_ref.tables.text import (
     Cell,
@@ -32,7 +32,7 @@ MOST_SERIES = 20_000
 LONGEST_YEAR_GAP = 10  # between neighbours in a run of years
 
 
-def find_time_row(rows: list[Row], start: int, columns: list[int], options: ReadOptions) -> int | None:
+def find_time_row(rows: list[Line], start: int, columns: list[int], options: ReadOptions) -> int | None:
     """The position of the row of times, or None if time runs down.
 
     `start` is the first row of numbers or times, and `columns` are the columns that hold such values.
@@ -78,7 +78,7 @@ def _names_time(heading: str, options: ReadOptions) -> bool:
     return names_time(heading) or loose(heading) == loose(options.time or "?")
 
 
-def _heads_codes(top: Row, body: list[Row], columns: list[int], options: ReadOptions) -> bool:
+def _heads_codes(top: Line, body: list[Line], columns: list[int], options: ReadOptions) -> bool:
     """Whether one word heads numbers both ways, and nothing shows that those below it are times."""
     corner = written(top[columns[0]])
     below = [row[columns[0]] for row in body]
@@ -88,7 +88,7 @@ def _heads_codes(top: Row, body: list[Row], columns: list[int], options: ReadOpt
     return is_numbered and not (is_time(corner) or is_time_down)
 
 
-def _question(row: Row, options: ReadOptions) -> InputError:
+def _question(row: Line, options: ReadOptions) -> InputError:
     advice = options.advice(
         ("times", "across", "if they are times"),
         ("metadata", "FILE", "for a sheet of each sample's time and subject"),
@@ -104,13 +104,13 @@ def _are_dates(cells: list[Cell]) -> bool:
     return are_years(numbers) and bool((abs(np.diff(numbers)) <= LONGEST_YEAR_GAP).all())
 
 
-def _is_dated(row: Row, columns: list[int]) -> bool:
+def _is_dated(row: Line, columns: list[int]) -> bool:
     """Whether a row is a run of dates or years, and not a header such as Site, Year, M1, M2, M3."""
     cells = [row[k] for k in columns if row[k] != ""]
     return len(cells) >= FEWEST_TIMES and _are_dates(cells) and not names_time(written(cells[0]))
 
 
-def turn(rows: list[Row], at: int, options: ReadOptions, samples: list[int] | None = None) -> Cells:
+def turn(rows: list[Line], at: int, options: ReadOptions, samples: list[int] | None = None) -> Cells:
     """The cells with rows and columns changed over, filtered by those of `keep` that name a column.
 
     Row `at` holds the times, or else the names of samples, which are then in the columns `samples`.
@@ -148,11 +148,11 @@ def turn(rows: list[Row], at: int, options: ReadOptions, samples: list[int] | No
     return cells.noting(headings and f"Left out, as summaries after the last time: {headings}.")
 
 
-def _label(row: Row, first: int) -> str:
+def _label(row: Line, first: int) -> str:
     return next((written(cell).lstrip("# ") for cell in row.cells[:first] if cell != ""), "")
 
 
-def _summary_columns(top_rows: list[Row], columns: list[int]) -> list[int]:
+def _summary_columns(top_rows: list[Line], columns: list[int]) -> list[int]:
     """The columns after the last time, such as a growth rate or the latest year's share."""
     *captions, top = top_rows
     numeric = is_number(top[columns[0]])
@@ -171,7 +171,7 @@ def _summary_columns(top_rows: list[Row], columns: list[int]) -> list[int]:
 
 
 def _change_over(
-    body: Cells, heads: list[tuple[str, Row]], labels: list[str], columns: list[int], options: ReadOptions
+    body: Cells, heads: list[tuple[str, Line]], labels: list[str], columns: list[int], options: ReadOptions
 ) -> Cells:
     """A column for each of `heads` and for each series. A column of subjects stacks their tables."""
     subject = match_names(labels, [options.subject or "?"])[0]
@@ -182,7 +182,7 @@ def _change_over(
         raise InputError(f"the table has {len(series):,} series, and the limit is {MOST_SERIES:,}")
     values = pd.DataFrame(body.frame.to_numpy()[:, columns], names, dtype=object)
     rows = [
-        Row(k + 1, [*(row[k] for _, row in heads), *([owner] if subject else []), *cells])
+        Line(k + 1, [*(row[k] for _, row in heads), *([owner] if subject else []), *cells])
         for owner in pd.unique(owners)
         for k, cells in zip(columns, values[owners == owner].reindex(series, fill_value="").to_numpy().T)
     ]

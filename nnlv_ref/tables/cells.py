@@ -13,7 +13,7 @@ import pandas as pd
 
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
-from nnlv_ref.tables.files import MARGIN, Row
+from nnlv_ref.tables.files import MARGIN, Line
 from nnlv_ref.tables.options import Decimal
 from nnlv_ref.tables.text import (
     HUGE,
@@ -129,12 +129,18 @@ def as_numbers(column: Array, mark: Decimal) -> Array:
     return each(lambda cell: to_number(cell, mark), column, float)
 
 
+def rough_numbers(cells: Array) -> Array:
+    """Values with whichever decimal mark fits, or NaN. Good for judging a layout, not for fitting."""
+    values = as_numbers(cells, "point")
+    if np.isinf(values).any():
+        values = np.where(np.isinf(values), as_numbers(cells, "comma"), values)
+    return np.where(np.isinf(values), np.nan, values)
+
+
 def distinct_numbers(cells: list[Cell]) -> Array:
     """The distinct numbers among the cells, in order of first appearance."""
-    distinct = np.array(list(dict.fromkeys(filter(is_number, cells))), object)
-    values = as_numbers(distinct, "point")
-    values = values if np.isfinite(values).all() else as_numbers(distinct, "comma")
-    return values[np.isfinite(values)]
+    values = rough_numbers(np.array(list(dict.fromkeys(filter(is_number, cells))), object))
+    return values[~np.isnan(values)]
 
 
 def evenness(values: Array) -> tuple[bool, bool]:
@@ -152,7 +158,7 @@ def _respelt(names: Array) -> Array:
     return each(lambda name: usual[loose(name)] if name in rare else name, names)
 
 
-def under_headings(names: Sequence[Cell], rows: Sequence[Row], line: str = "column") -> Cells:
+def under_headings(names: Sequence[Cell], rows: Sequence[Line], line: str = "column") -> Cells:
     """Rows as a frame, with a column for each name and for any cells beyond them."""
     width = max([len(names), *(len(row.cells) for row in rows)])
     headings = titled([*names, *[""] * (width - len(names))], line)
@@ -192,6 +198,6 @@ def filtered(cells: Cells, keep: Mapping[str, object]) -> Cells:
     return cells
 
 
-def openings(rows: Iterable[Row], line: str = "row") -> str:
+def openings(rows: Iterable[Line], line: str = "row") -> str:
     """Rows by their number and their first words."""
     return listed(f"{line} {row.number} ({row.opening[:40]!r})" for row in rows)

@@ -35,7 +35,7 @@ _RANGE = re.compile(r"([A-Z]{1,3})([1-9]\d{0,6})(?::([A-Z]{1,3})([1-9]\d{0,6}))?
 
 
 @dataclass(frozen=True)
-class Row:
+class Line:
     """The cells of a row that is not empty, and its number as an editor or a spreadsheet shows it."""
 
     number: int
@@ -53,7 +53,7 @@ class Row:
 class Sheet(NamedTuple):
     """Rows, the character that separated their cells (none in a workbook), and how they were read."""
 
-    rows: list[Row]
+    rows: list[Line]
     separator: str
     note: str
 
@@ -86,7 +86,7 @@ def read_cells(
         rows = {row.number: row for row in read_sheet(Path(path), ReadOptions(sheet=sheet, spell=spell)).rows}
         if bottom > max(rows, default=0) or right >= max(len(row.cells) for row in rows.values()):
             raise InputError(f"the range {cells} reaches beyond the last row or column")
-    chosen = (rows.get(number, Row(number, [])) for number in range(top, bottom + 1))
+    chosen = (rows.get(number, Line(number, [])) for number in range(top, bottom + 1))
     return [[row[k] for k in range(left, right + 1)] for row in chosen]
 
 
@@ -127,7 +127,7 @@ def _text(content: bytes, options: ReadOptions) -> Sheet:
     text, encoding = _decode(content, options)
     lines = islice(io.StringIO(text, None), MARGIN)
     sample = [line.strip(" ") for line in lines if line.strip() and line[0] != "#"]
-    rows: list[Row] = []
+    rows: list[Line] = []
     try:
         splits = {mark: [next(csv.reader([line], delimiter=mark)) for line in sample] for mark in SEPARATORS}
         separator = next((mark for mark in splits if mostly(len(cells) > 1 for cells in splits[mark])), ",")
@@ -136,7 +136,7 @@ def _text(content: bytes, options: ReadOptions) -> Sheet:
             if "".join(cells).count("\n") > MOST_LINE_BREAKS:  # the rows that it has swallowed would be lost
                 raise csv.Error("a cell runs over many lines")
             if any(stripped := [cell.strip() for cell in cells]):
-                rows.append(Row(reader.line_num, stripped))
+                rows.append(Line(reader.line_num, stripped))
                 check_size(len(rows) - MARGIN, len(cells))
     except csv.Error as error:
         place = rows[-1].number + 1 if rows else 1
@@ -161,7 +161,7 @@ def _workbook(content: bytes, options: ReadOptions) -> Sheet:
             found = book.get_sheet_by_name(name, load_merged_cells=False)
             check_size(found.height - MARGIN, found.width)
             cells = ([as_cell(value) for value in row] for row in found.to_python(skip_empty_area=False))
-            tables[name] = [Row(k, row) for k, row in enumerate(cells, 1) if any(c != "" for c in row)]
+            tables[name] = [Line(k, row) for k, row in enumerate(cells, 1) if any(c != "" for c in row)]
             numbers = sum(isinstance(cell, float) for row in tables[name][:MARGIN] for cell in row.cells)
             if numbers >= FEWEST_NUMBERS:
                 break

@@ -11,9 +11,9 @@ import pandas as pd
 
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
-from nnlv_ref.tables.cells import Cells, as_numbers, distinct_numbers, evenness
+from nnlv_ref.tables.cells import Cells, distinct_numbers, evenness, rough_numbers
 from nnlv_ref.tables.clock import MONTHS, Clock
-from nnlv_ref.tables.options import Decimal, ReadOptions
+from nnlv_ref.tables.options import ReadOptions
 from nnlv_ref.tables.text import are_serial, find_names, match_names, quoted
 from nnlv_ref.tables.time_forms import names_time
 from nnlv_ref.tables.times import Times
@@ -91,7 +91,7 @@ class Trajectories:
 
 
 @dataclass(frozen=True, eq=False)
-class Label:
+class Factor:
     """A column whose values recur: its distinct `names`, and each row's position among them.
 
     Serial names only count off: 1, 2, 3, or M1, M2, or tank A, tank B. If they also stand before times that
@@ -107,9 +107,7 @@ class Label:
     declared: bool  # to name subjects
 
 
-def find_groups(
-    cells: Cells, times: Times, blocks: Array, titles: list[str], mark: Decimal, options: ReadOptions
-) -> Groups:
+def find_groups(cells: Cells, times: Times, blocks: Array, titles: list[str], options: ReadOptions) -> Groups:
     """The groups that the options name or the layout shows. Rows that read two ways are refused.
 
     `titles` are the columns that have no role yet. Rows of different `blocks` hold different series.
@@ -120,9 +118,8 @@ def find_groups(
     values = [groups.values] if groups.values else numeric
     asked = match_names(free, options.columns)[0]
     judged = cells.fuller([title for title in values if title in asked] or values)[:JUDGED_SERIES]
-    u = np.array([as_numbers(cells[title], mark) for title in judged]).reshape(-1, len(blocks)).T
-    rows = Trajectories(times.t, np.where(np.isinf(u), np.nan, u), blocks)
-    rows = reduce(Trajectories.within, map(cells.labels, groups.labels), rows)
+    u = np.array([rough_numbers(cells[title]) for title in judged]).reshape(-1, len(blocks)).T
+    rows = reduce(Trajectories.within, map(cells.labels, groups.labels), Trajectories(times.t, u, blocks))
 
     measured = {*asked, *numeric[JUDGED_SERIES:], *(values if len(values) == 1 else [])}
     unmeasured = [title for title in free if title not in measured]
@@ -166,7 +163,7 @@ def _named(cells: Cells, options: ReadOptions) -> Groups:
     return Groups(find_names(cells.titles, subject), names and find_names(cells.titles, [names])[0], values)
 
 
-def _find_labels(cells: Cells, titles: list[str], clock: Clock, listing: bool) -> Iterator[Label]:
+def _find_labels(cells: Cells, titles: list[str], clock: Clock, listing: bool) -> Iterator[Factor]:
     """The columns whose values recur. One of measurements has too many distinct values."""
     leading = cells.described or cells.titles[: cells.titles.index(cells.time or cells.titles[0])]
     for title in titles:
@@ -178,15 +175,15 @@ def _find_labels(cells: Cells, titles: list[str], clock: Clock, listing: bool) -
             serial = set(names) == {str(k + 1) for k in range(len(names))} if numeric else are_serial(names)
             leads = serial and clock.style == "number" and (title in leading or cells.row_word == "column")
             declared = title.casefold() == "subject" or (listing and bool(_EXPERIMENT.fullmatch(title)))
-            yield Label(title, codes, names, numeric, serial, leads, declared)
+            yield Factor(title, codes, names, numeric, serial, leads, declared)
 
 
-def _dividing(rows: Trajectories, labels: list[Label], clock: Clock) -> list[Label]:
+def _dividing(rows: Trajectories, labels: list[Factor], clock: Clock) -> list[Factor]:
     """The labels whose groups cannot pass for one series."""
     is_regular = not rows.repeat and evenness(np.unique(rows.t))[1]
 
-    def divides(label: Label, rows: Trajectories) -> bool:
-        if label.declared and rows.known.max() < rows.within(label.codes).known.max() < len(rows.t) / 2:
+    def divides(label: Factor, rows: Trajectories) -> bool:
+        if label.declared and rows.known.max() < rows.within(label.codes).known.max() < len(rows.t) // 2:
             return True
         if rows.parallel(label.codes):
             is_key = not (label.numeric and rows.within(label.codes).repeat)  # or else a rare species' counts
@@ -204,17 +201,17 @@ def _dividing(rows: Trajectories, labels: list[Label], clock: Clock) -> list[Lab
     return words + [label for label in labels if label.numeric and divides(label, rest)]
 
 
-def _finest(rows: Trajectories, labels: list[Label]) -> Label:
+def _finest(rows: Trajectories, labels: list[Factor]) -> Factor:
     """The label that leaves the fewest repeated times."""
     return max(labels, key=lambda label: rows.within(label.codes).distinct)
 
 
-def _crossing(rows: Trajectories, label: Label, others: list[Label]) -> list[Label]:
+def _crossing(rows: Trajectories, label: Factor, others: list[Factor]) -> list[Factor]:
     """The labels that divide this one's groups further."""
     return [other for other in others if rows.within(label.codes).parallel(other.codes)]
 
 
-def _subject(rows: Trajectories, dividing: list[Label], may_be_long: bool) -> Label | None:
+def _subject(rows: Trajectories, dividing: list[Factor], may_be_long: bool) -> Factor | None:
     """The label that can only name subjects, if there is one."""
     if named := [label for label in dividing if label.declared]:
         return _finest(rows, named)
@@ -227,7 +224,7 @@ def _subject(rows: Trajectories, dividing: list[Label], may_be_long: bool) -> La
     return None if may_be_long and (rows.parallel(label.codes) or not rows.repeat) else label
 
 
-def _names_series(rows: Trajectories, label: Label, groups: Groups, options: ReadOptions) -> bool:
+def _names_series(rows: Trajectories, label: Factor, groups: Groups, options: ReadOptions) -> bool:
     """Whether the groups beside one column of values can only be a long table's series."""
     is_asked_for = groups.values or match_names(label.names, options.columns)[0]
     is_experiment = _EXPERIMENT.fullmatch(label.title) or label.title.casefold() == "treatment"
@@ -235,7 +232,7 @@ def _names_series(rows: Trajectories, label: Label, groups: Groups, options: Rea
     return bool(is_asked_for) or (rows.parallel(label.codes) and not (label.numeric or may_be_subjects))
 
 
-def _ask(cells: Cells, label: Label, groups: Groups, varying: list[str], options: ReadOptions) -> NoReturn:
+def _ask(cells: Cells, label: Factor, groups: Groups, varying: list[str], options: ReadOptions) -> NoReturn:
     """Stop, with each option that would say what the groups are."""
     ways = [
         ("keep", f"{label.title}={label.names[0]}", "for one of them"),

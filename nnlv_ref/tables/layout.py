@@ -12,8 +12,8 @@ import pandas as pd
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.tables.across import MOST_SAMPLE_ROWS, find_time_row, turn
-from nnlv_ref.tables.cells import Cells, each, filtered, openings, titled, under_headings
-from nnlv_ref.tables.files import MARGIN, Row, read_sheet
+from nnlv_ref.tables.cells import Cells, each, filtered, openings, rough_numbers, titled, under_headings
+from nnlv_ref.tables.files import MARGIN, Line, read_sheet
 from nnlv_ref.tables.options import ReadOptions
 from nnlv_ref.tables.shares import ROUNDED_SUM
 from nnlv_ref.tables.text import (
@@ -25,7 +25,6 @@ from nnlv_ref.tables.text import (
     loose,
     mostly,
     quoted,
-    rough_number,
     tidy,
     written,
 )
@@ -37,7 +36,7 @@ _SAMPLE = re.compile(r"sample[ _.-]?(id|name)?", re.I)
 _UNIT = re.compile(r"[(\[].*[)\]]|%|percent|units?|count|text|number|y+-m+(-d+)?", re.I)
 
 
-def find_table(rows: list[Row], options: ReadOptions) -> Cells:
+def find_table(rows: list[Line], options: ReadOptions) -> Cells:
     """The cells with a row for each time, joined to any sample sheet and filtered by `keep`."""
     if not rows:
         raise InputError("the file is empty")
@@ -59,7 +58,7 @@ def find_table(rows: list[Row], options: ReadOptions) -> Cells:
     return filtered(cells, {key: kept for key, kept in options.keep.items() if key not in cells.kept})
 
 
-def _with_years_above_parts(rows: list[Row]) -> list[Row]:
+def _with_years_above_parts(rows: list[Line]) -> list[Line]:
     """Two rows along the top, one of years and one of their months or quarters, as one row of times."""
     for at, (above, below) in enumerate(pairwise(rows[:MARGIN])):
         parts = [k for k, cell in enumerate(below.cells) if PART_OF_YEAR.fullmatch(written(cell))]
@@ -70,7 +69,7 @@ def _with_years_above_parts(rows: list[Row]) -> list[Row]:
         times = list(below.cells)
         for k, year in zip(parts, years):
             times[k] = f"{year}-{below[k]}"
-        return [*rows[:at], Row(below.number, times), *rows[at + 2 :]]
+        return [*rows[:at], Line(below.number, times), *rows[at + 2 :]]
     return rows
 
 
@@ -82,12 +81,12 @@ def months_of(parts: list[str]) -> list[int]:
     return months
 
 
-def _with_corner(rows: list[Row], at: int) -> list[Row]:
+def _with_corner(rows: list[Line], at: int) -> list[Line]:
     """R's write.table gives the rows' names no heading, so that the header `at` is a cell too short."""
     header = rows[at]
     if any(len(row.cells) != len(header.cells) + 1 for row in rows[at + 1 : at + MARGIN]):
         return rows
-    return [*rows[:at], Row(header.number, ["", *header.cells]), *rows[at + 1 :]]
+    return [*rows[:at], Line(header.number, ["", *header.cells]), *rows[at + 1 :]]
 
 
 def _is_value(cell: Cell) -> bool:
@@ -95,12 +94,12 @@ def _is_value(cell: Cell) -> bool:
     return is_time(cell) and not PART_OF_YEAR.fullmatch(written(cell))
 
 
-def _is_data(row: Row, columns: list[int]) -> bool:
+def _is_data(row: Line, columns: list[int]) -> bool:
     cells = [row[k] for k in columns if not is_missing(row[k])]
     return len(cells) >= min(2, len(columns) or 1) and all(map(is_time, cells))
 
 
-def _under_header(rows: list[Row], start: int, columns: list[int]) -> Cells:
+def _under_header(rows: list[Line], start: int, columns: list[int]) -> Cells:
     """The header is the row above the first numbers that names the most columns, and not their units."""
     words = [
         {written(row[k]) for k in columns if not (is_missing(row[k]) or is_time(row[k]))}
@@ -124,7 +123,7 @@ def _under_header(rows: list[Row], start: int, columns: list[int]) -> Cells:
     return cells.noting(f"Left out above the table: {openings(rows[:at])}." if at else "")
 
 
-def _join_samples(rows: list[Row], options: ReadOptions) -> Cells:
+def _join_samples(rows: list[Line], options: ReadOptions) -> Cells:
     """The counts with a row for each sample, after the columns of the sample sheet."""
     path = Path(options.metadata or "")
     with blame(path):
@@ -151,7 +150,7 @@ def _join_samples(rows: list[Row], options: ReadOptions) -> Cells:
     return cells.noting(absent and f"In the sample sheet, but without counts: {absent}.")
 
 
-def _under_first_full_row(rows: list[Row]) -> Cells:
+def _under_first_full_row(rows: list[Line]) -> Cells:
     """The rows below any titles and the header, without comments such as QIIME's #q2:types."""
     if len(rows) < 2:
         raise InputError("there must be a header, and a row for each sample")
@@ -162,7 +161,7 @@ def _under_first_full_row(rows: list[Row]) -> Cells:
     return under_headings([written(first).lstrip("# "), *names], body)
 
 
-def _by_sample(rows: list[Row], samples: set[str], options: ReadOptions) -> tuple[Cells, str]:
+def _by_sample(rows: list[Line], samples: set[str], options: ReadOptions) -> tuple[Cells, str]:
     """The counts with a row for each sample, whichever way they run, and the column of samples' names."""
     along = [len(samples.intersection(map(loose, row.cells[1:]))) for row in rows[:MOST_SAMPLE_ROWS]]
     down = [len(samples.intersection(loose(row[k]) for row in rows)) for k in range(MOST_LABELS)]
@@ -196,7 +195,7 @@ def data_rows(cells: Cells, series: list[str]) -> Cells:
     if not (cells.time or is_number(block[last, 0])):  # with no times, only its numbers give a total away
         keep[last] = not _sums_up(values, keep, last)
     header = [loose(cells.headings[title]) for title in series]
-    asides = [Row(cells.frame.index[k], block[k]) for k in np.flatnonzero(~keep)]
+    asides = [Line(cells.frame.index[k], block[k]) for k in np.flatnonzero(~keep)]
     for k, row in zip(np.flatnonzero(~keep), asides):
         if first < k < last and names_time(written(when[k])) and list(map(loose, values[k])) != header:
             raise InputError(f"{cells.row(k)} heads another table; keep each in a file or a sheet of its own")
@@ -214,11 +213,11 @@ def _sums_up(values: Array, is_data: Array, at: int | np.integer) -> bool:
     others = np.flatnonzero(is_data & (np.arange(len(values)) != at))
     runs = np.split(others, np.flatnonzero(np.diff(others) > 1) + 1)
     above = sum(run[0] < at for run in runs if len(run))
-    row = each(rough_number, values[at], float)
+    row = rough_numbers(values[at])
     for rows in (*runs[max(above - 1, 0) : above + 1], others):
-        numbers = pd.DataFrame(values[rows]).map(rough_number)
+        numbers = pd.DataFrame(rough_numbers(values[rows].ravel()).reshape(len(rows), len(row)))
         matches = np.isclose(row, [numbers.sum(), numbers.mean()], rtol=ROUNDED_SUM)
-        if len(rows) > 1 and mostly(matches[:, ~np.isnan(row)].any(axis=0)):
+        if len(rows) > 1 and mostly((matches[0] | matches[1])[~np.isnan(row)]):
             return True
     return False
 

@@ -123,7 +123,7 @@ def _tabulate(cells: Cells, separator: str, options: ReadOptions) -> Table:
     times = read_times(cells, mark, options) if cells.time else _row_numbers([blocks])
 
     telling = [title for title in free if not numbers_rows(cells, title)]
-    groups = find_groups(cells, times, blocks, telling, mark, options)
+    groups = find_groups(cells, times, blocks, telling, options)
     subject = _labels(cells, groups.subject)
     keys = [subject, _labels(cells, [groups.names])] if groups.names else [subject]
     if cells.time:

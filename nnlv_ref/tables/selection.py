@@ -60,8 +60,7 @@ def select(table: Table, choice: Choice) -> Table:
         tidying.refuse_doubtful(table, wanted)
     tidying.refuse_negatives(table)
     table = tidying.without_empty_rows(table)
-    if choice.every:
-        table = _average(table, choice.every)
+    table = _average(table, choice.every) if choice.every else table
     table, whole = _as_shares(table, choice)
     table = tidying.without_constants(table, wanted, whole)
     if not wanted and (choice.top or len(table.names) > WIDE):

@@ -13,7 +13,6 @@ from nnlv_ref.tables.shares import fill
 from nnlv_ref.tables.text import listed, quoted
 
 SHOWN_ROWS = 10
-SHOWN_SUBJECTS = 12
 
 
 @dataclass(frozen=True)
@@ -107,7 +106,7 @@ def preview(table: Table) -> str:
     if table.subjects:
         index = pd.MultiIndex.from_arrays([np.array(table.subjects)[table.subject], index])
         lines.append(f"{len(table.subjects)} subjects:")
-        for one in table.experiments[:SHOWN_SUBJECTS]:
+        for one in table.experiments[:SHOWN_ROWS]:
             lines.append(f"  {one.name}: {len(one.t):,} rows, {one.labels[0]} to {one.labels[-1]}")
     frame = pd.DataFrame(np.hstack([table.u, table.v]), index, [*table.names, *table.inputs])
     rows = frame.to_string(max_rows=SHOWN_ROWS, line_width=110, na_rep="-", float_format="{:.6g}".format)

@@ -127,11 +127,6 @@ def to_number(cell: Cell, mark: Decimal) -> float:
     return cell if abs(cell) < HUGE else math.inf
 
 
-def rough_number(cell: Cell) -> float:
-    """A cell's value with whichever mark fits it, or NaN. Good for judging a layout, not for fitting."""
-    return next(filter(math.isfinite, (to_number(cell, mark) for mark in _MARKS)), math.nan)
-
-
 def as_name(cell: Cell) -> str:
     """A cell as a name. Software writes the code 1 as 1.0 too."""
     text = tidy(cell)

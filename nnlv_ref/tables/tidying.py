@@ -83,7 +83,7 @@ def _subtotals(table: Table) -> Array:
     """Which series are the sum of some others. The smallest go first, so that sums may be nested."""
     u = np.nan_to_num(table.u)
     found = np.zeros(u.shape[1], bool)
-    if find_whole(table.u) or not 2 < u.shape[1] <= MOST_SEARCHED:
+    if find_whole(table.u) or u.shape[1] > MOST_SEARCHED:
         return found
     gaps = np.isnan(table.u).sum(axis=1)
     u = u[gaps <= np.median(gaps)]
@@ -129,11 +129,9 @@ def _percentages(table: Table) -> Array:
 def refuse_negatives(table: Table) -> None:
     """Shares and abundances cannot be negative."""
     for row, k in np.argwhere(table.u < 0):
-        raise InputError(
-            f"column {table.names[k]!r} is negative at {table.place(row)} ({table.u[row, k]:g}), and no "
-            "amount can be; write no logarithms or changes, and leave a missing value's cell empty, "
-            f"or give {spell_option('exclude', table.names[k])}"
-        )
+        cause = f"column {table.names[k]!r} is negative at {table.place(row)} ({table.u[row, k]:g})"
+        advice = "write amounts, not logarithms or changes, and leave a missing value's cell empty"
+        raise InputError(f"{cause}; {advice}, or give {spell_option('exclude', table.names[k])}")
 
 
 def refuse_doubtful(table: Table, wanted: Sequence[str]) -> None:

@@ -164,7 +164,7 @@ def _unfolded(cells: Cells) -> Cells | None:
     if not (year and is_grid and _holds(cells, year, forms.YEAR.pattern)):
         return None
     months = months_of(parts)
-    yearly = [title for title in cells.titles if title in cells.numeric - {year, *parts}]
+    yearly = [title for title in cells.titles if title in cells.numeric and title not in (year, *parts)]
     among = cells.titles[cells.titles.index(parts[0]) : cells.titles.index(parts[-1])]
     if len(set(np.diff(sorted(months)))) > 1 and (strangers := [title for title in yearly if title in among]):
         raise InputError(f"{cells.column(strangers[0])} stands among months or quarters, and is not one")

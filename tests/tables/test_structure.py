@@ -229,7 +229,7 @@ def test_a_spec_that_lists_its_species_keeps_its_subjects(read, heading):
     [
         ("gen,M1,M2,M3,M4", range(16), "M1 M2 M3 M4"),
         ("an,T,a,b,c", YEARS, "T a b c"),
-        ("year,Yes,No,Maybe,Total", YEARS, "Yes No Maybe Total"),
+        ("year,Yes,No,Maybe,Never", YEARS, "Yes No Maybe Never"),
     ],
 )
 def test_series_may_be_named_like_times_or_row_numbers(chosen, header, first, names):
