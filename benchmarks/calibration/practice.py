@@ -63,6 +63,15 @@ class Practice:
     exponent_base: float = np.e
 
     @property
+    def starts_from_data(self) -> bool:
+        return self.start in ("first", "window")
+
+    @property
+    def leaves_start_out(self) -> bool:
+        """Whether the row that a run starts from goes unscored."""
+        return self.one_step or (self.starts_from_data and not self.scores_start)
+
+    @property
     def solver(self) -> Solver:
         return Solver(self.method, self.step)
 

@@ -91,7 +91,7 @@ def fit_predictions(study: Study, loss: Keys) -> Estimate:
     practice = study.practice
     free = np.flatnonzero(system.parameters)
     require(len(free) <= MOST_PARAMETERS and study.kind != "stiff")
-    fits_start = practice.start in ("fitted", "printed") and not practice.one_step
+    fits_start = not (practice.starts_from_data or practice.one_step)
     require(not (fits_start and data.is_pooled))
     subjects = [rows[: len(rows) - data.test_rows] for rows in data.rows_by_subject()]
     training = data.cells[: data.training_rows]

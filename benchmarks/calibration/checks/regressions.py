@@ -16,6 +16,7 @@ from benchmarks.calibration.study import Inputs, Study
 
 METHODS = ["integral", "log-integral", "log-difference", "forward-difference"]
 ROWS_PER_COEFFICIENT = 3
+SPARSE_RIDGE = 0.03  # a sparse regression's ridge is weak, or it would drop every term
 WELL_CLEAR = 2.5  # standard errors; the `signs` check asks for 2
 
 
@@ -90,10 +91,11 @@ def flattened(matrix: Array) -> Array:
     return np.concatenate([matrix[:, 0], matrix[:, 1 : size + 1].ravel(), matrix[:, size + 1 :].ravel()])
 
 
-def draw_ridge(rng: Generator, study: Study) -> Keys:
+def draw_ridge(rng: Generator, study: Study, strength: float = 1) -> Keys:
     """Penalties that shrink the coefficients visibly, whatever the units."""
     sizes = {"r": 1.0, "A": float((study.data.cells**2).mean()), "B": 1.0}
-    return {name: float(printed(size * log_uniform(rng, 0.01, 3), 2)) for name, size in sizes.items()}
+    names = dict.fromkeys(columns_of(study))
+    return {name: float(printed(strength * sizes[name] * log_uniform(rng, 0.01, 3), 2)) for name in names}
 
 
 def draw_method(rng: Generator, study: Study) -> Keys:
@@ -130,7 +132,7 @@ def threshold(rng: Generator, study: Study) -> Numbers:
     """A sparse regression. Its numbers are the coefficients that are not dropped."""
     keys = draw_method(rng, study) | {"check": "regression"}
     if chance(rng, 0.7):
-        keys["ridge"] = {name: float(printed(size / 30, 2)) for name, size in draw_ridge(rng, study).items()}
+        keys["ridge"] = draw_ridge(rng, study, SPARSE_RIDGE)
     sizes = np.sort(abs(flattened(fit(study, study.truth, keys))))
     dropped = int(rng.integers(1, len(sizes) // 2))
     keys["threshold"] = float(printed(np.sqrt(sizes[dropped - 1] * sizes[dropped]), 2))

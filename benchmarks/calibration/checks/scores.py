@@ -45,6 +45,8 @@ def said_of_start(study: Study) -> Keys:
         return {}
     if practice.one_step:
         return study.said_of_prediction(one_step=True)
+    if not practice.starts_from_data:
+        return study.said(start=practice.start)
     return study.said(start=practice.start, start_row="scored" if practice.scores_start else "left-out")
 
 
@@ -67,7 +69,7 @@ def error(rng: Generator, study: Study) -> Numbers:
 
     def compute(inputs: Inputs) -> Array:
         practice = inputs.practice
-        leaves_start_out = practice.one_step or not (practice.scores_start or study.system.curve)
+        leaves_start_out = practice.leaves_start_out and not study.system.curve
         scored = window[window != first_row(inputs, window[0])] if leaves_start_out else window
         model = practice.as_scored(predict(inputs, window[0]), data.decimals)[scored][:, series]
         observed = inputs.cells[rows][scored][:, series]
