@@ -3,20 +3,24 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from nnlv_ref.audit.assumptions import as_keys, rounded_inputs
 from nnlv_ref.audit.checks.base import Check
+from nnlv_ref.audit.conventions import MEANINGS
 from nnlv_ref.audit.errors import AwaitedFileError, MissingRowsError, NotCheckableError
 from nnlv_ref.audit.evidence.kinds import Assessment, Suggestions, Undecided, Witness
+from nnlv_ref.audit.inference import Trial, conclude
 from nnlv_ref.audit.loading import Spec
 from nnlv_ref.audit.quantities.vocabulary import calculation
 from nnlv_ref.audit.spec.naming import pick
-from nnlv_ref.audit.spec.sections import Claim, Verdict
+from nnlv_ref.audit.spec.sections import Claim
 from nnlv_ref.audit.study import Study
-from nnlv_ref.audit.verdicts import ACCUSATIONS, FAVOUR, PASSES, verdict
+from nnlv_ref.audit.verdicts import ACCUSATIONS, favour, verdict
 from nnlv_ref.audit.words import show_ranges
-from nnlv_ref.support.errors import blame
+from nnlv_ref.support.errors import InputError, blame
 
 
 @dataclass(frozen=True)
@@ -39,20 +43,13 @@ class Judgement:
         return isinstance(self.assessment.obstacle, AwaitedFileError)
 
 
-def verdict_of(assessment: Assessment) -> Verdict:
-    return verdict(assessment.evidence, assessment.dependencies)
-
-
-def _favour(assessment: Assessment) -> int:
-    return FAVOUR.index(verdict_of(assessment))
-
-
 def judge(claim: Claim, checks: dict[str, Check], spec: Spec, study: Study) -> Judgement:
     """Assess the claim under each reading, and look for causes if the one that decides accuses it."""
     study = replace(study, establishes=lambda cause, models: _is_established(cause, models, spec, study))
+    peers = partial(_trials, spec, study)
     with blame(spec.places[claim.id]):
-        readings = {name: assess(check, study) for name, check in checks.items()}
-        kindest = min(readings, key=lambda name: _favour(readings[name]))
+        readings = {name: conclude(_trial(check, study), peers) for name, check in checks.items()}
+        kindest = min(readings, key=lambda name: favour(readings[name]))
         decisive = claim.reading if claim.judged == "first" else kindest
         assessment = readings[decisive]
         own = _narrowed(study, checks[decisive])
@@ -61,13 +58,14 @@ def judge(claim: Claim, checks: dict[str, Check], spec: Spec, study: Study) -> J
             readings,
             decisive,
             _suggestions(assessment),
-            _context(claim, own),
+            _idle_keys(claim, checks[decisive], assessment) + _context(claim, own),
             any(_on_replaced_data(readings[name], _narrowed(study, check)) for name, check in checks.items()),
         )
 
 
 def _narrowed(study: Study, check: Check) -> Study:
-    return replace(study, model_name=check.model, data_name=check.data, subject=check.subject)
+    stated = check.model_dump(exclude_unset=True, exclude_none=True, include=set(MEANINGS))
+    return replace(study, model_name=check.model, data_name=check.data, subject=check.subject, stated=stated)
 
 
 def _has_replaced_data(study: Study) -> bool:
@@ -80,34 +78,36 @@ def _on_replaced_data(assessment: Assessment, study: Study) -> bool:
     return _has_replaced_data(study) and (uses_data or assessment.obstacle is not None)
 
 
-def assess(check: Check, study: Study) -> Assessment:
-    """The check's assessment under the kindest of its ordinary readings."""
+def _trial(check: Check, study: Study) -> Trial:
     study = _narrowed(study, check)
     if check.model is not None:
         pick(study.tables.models, check.model, "model")
     if check.data is not None:
         study.data_key()
-    key = "assessment", type(check), check.model_dump_json()
-    return study.once(key, lambda: _as_far_as_it_goes(check, study))
+    key = "trial", type(check), check.model_dump_json(exclude_unset=True)
+    return study.once(key, lambda: Trial(partial(_assess, check), study))
 
 
-def _kindest(check: Check, study: Study) -> Assessment:
-    """The first ordinary reading under which the claim passes, or else the one that is least against it."""
-    if check.subject is not None:
-        study.selections()
-    plainest, *others = check.ordinary_readings(study)
-    found = [plainest.assess(study)]
-    for reading in others:
-        if verdict_of(found[-1]) in PASSES:
-            break
-        with suppress(NotCheckableError):  # a reading that lacks what it needs is not the paper's
-            found.append(reading.assess(study))
-    return min(found, key=_favour)
+def _trials(spec: Spec, study: Study) -> list[Trial]:
+    """Those of all the paper's claims, whichever were asked for. One with a mistake reports it itself."""
+    trials = []
+    for claim, checks in spec.claims:
+        with suppress(InputError):
+            if not checks[claim.reading].trains and (trial := _trial(checks[claim.reading], study)).under({}):
+                trials.append(trial)
+    return trials
 
 
-def _as_far_as_it_goes(check: Check, study: Study) -> Assessment:
+def _assess(check: Check, study: Study) -> Assessment:
+    """The check's assessment as far as it goes, with the conventions and the inputs that it rests on."""
     try:
-        return _kindest(check, study)
+        if check.subject is not None:
+            study.selections()
+        found = check.assess(study)
+        conventions = study.conventions(found.dependencies)
+        dependencies = replace(found.dependencies, numbers=rounded_inputs(found.dependencies, conventions))
+        as_written = list(as_keys(conventions, study.tables))
+        return replace(found, dependencies=dependencies, conventions=as_written)
     except NotCheckableError as missing:
         return Assessment(Undecided(str(missing)), obstacle=missing)
     except MissingRowsError as missing:
@@ -121,7 +121,7 @@ def _as_far_as_it_goes(check: Check, study: Study) -> Assessment:
 
 def _suggestions(assessment: Assessment) -> Suggestions:
     """Causes are sought far from the printed inputs, where a failure of ours says nothing."""
-    if verdict_of(assessment) in ACCUSATIONS:
+    if verdict(assessment) in ACCUSATIONS:
         with suppress(NotCheckableError, np.linalg.LinAlgError):
             return assessment.suggest()
     return Suggestions()
@@ -136,16 +136,32 @@ def _is_established(cause: str, models: Iterable[str], spec: Spec, study: Study)
         isinstance(found.evidence, Witness)
         and found.evidence.cause == cause
         and set(models) & set(found.dependencies.models)
-        for found in (assess(check, study) for check in naming_it)
+        for found in (_trial(check, study).alone for check in naming_it)
     )
 
 
+def _idle_keys(claim: Claim, check: Check, assessment: Assessment) -> list[str]:
+    """A note on each key that the claim states and its value does not rest on."""
+    dependencies = assessment.dependencies
+    if assessment.obstacle or check.trains or assessment.computed is None:
+        return []
+    used = {convention.key for convention in assessment.conventions}
+    if dependencies.models or dependencies.numbers or dependencies.data or claim.context:
+        used.add("model")
+    if dependencies.data or claim.context:
+        used |= {"data", "subject"}
+    idle = check.model_fields_set & {*MEANINGS, "model", "data", "subject"} - used
+    return [f"`{key}` plays no part in this claim." for key in sorted(idle)]
+
+
 def _context(claim: Claim, study: Study) -> list[str]:
-    """Numbers that help a reader and decide nothing. One that these data cannot give is left out."""
+    """Numbers that help a reader and decide nothing."""
     notes = []
     for label, expression in claim.context.items():
-        with suppress(MissingRowsError, NotCheckableError, np.linalg.LinAlgError):
+        try:
             quantity, _ = calculation(study, [expression])
             found = [quantity.at(problem) for problem in study.problems(quantity.dependencies)]
             notes.append(f"{label}: {show_ranges([(np.min(found), np.max(found))], 3)}.")
+        except (MissingRowsError, NotCheckableError, np.linalg.LinAlgError):
+            notes.append(f"{label}: we cannot compute it here.")
     return notes

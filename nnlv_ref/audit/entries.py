@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import repeat
 from typing import Any
 
-from nnlv_ref.audit.claims import Judgement, verdict_of
+from nnlv_ref.audit.claims import Judgement
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.kinds import Assessment
 from nnlv_ref.audit.loading import Spec
@@ -14,7 +14,9 @@ from nnlv_ref.audit.sources import Source, locate
 from nnlv_ref.audit.spec.sections import File, Model
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.subjects import subject
-from nnlv_ref.audit.verdicts import basis
+from nnlv_ref.audit.verdicts import basis, what_would_settle
+from nnlv_ref.audit.verdicts import verdict as verdict_of
+from nnlv_ref.audit.words import sentences
 
 Entry = dict[str, Any]
 
@@ -51,14 +53,19 @@ def claim_entry(judgement: Judgement, paper: str, command: str) -> Entry:
         "role": claim.role,
         "headline": claim.headline,
         "gist": claim.gist,
-        "names": claim.names,
+        "names": claim.names or list(assessment.names),
         "models": list(assessment.dependencies.models),
         "check": claim.check,
         "verdict": verdict,
         "published": assessment.published,
         "computed": assessment.computed,
         "shown": assessment.shown,
-        "reason": assessment.evidence.reason,
+        "reason": sentences(assessment.evidence.reason, what_would_settle(assessment)),
+        "conventions": [
+            {"key": one.key, "value": one.value, "source": one.source}
+            | {"text": one.text, "table": one.table, "open": one.is_open}
+            for one in assessment.conventions
+        ],
         "evidence": _evidence(assessment),
         "causes": [{"id": cause, "text": text} for cause, text in judgement.suggestions.causes],
         "causes_tried": judgement.suggestions.tried,

@@ -1,5 +1,7 @@
 """The figures that a spec asks for. One that its model or data cannot give is left out."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from nnlv_ref.audit.charts import FAINT, GREY, Chart, chart, layer, panel
@@ -20,7 +22,8 @@ from nnlv_ref.audit.quantities.equilibria import (
     on_faces,
     printed_dynamics,
 )
-from nnlv_ref.audit.quantities.series import complete, series
+from nnlv_ref.audit.quantities.series import series
+from nnlv_ref.audit.quantities.trajectories import complete
 from nnlv_ref.audit.spec.printed import values_of
 from nnlv_ref.audit.spec.sections import Figure
 from nnlv_ref.audit.study import Study
@@ -69,6 +72,7 @@ def _line(study: Study, source: str, run: Experiment) -> tuple[str, Array, Array
     model = study.tables.models.get(source)
     baseline = study.tables.baselines.get(source)
     first = run.cut if (is_forecast(baseline) if baseline else source == "no-change") else 0
+    study = replace(study, stated={"scored": "accumulated"})  # as the data are drawn
     quantity = series(study, source, f"#{first + 1}..last", "printed" if model and model.start else "first")
     states = quantity.at(study.problems(quantity.dependencies)[0])
     table = model or baseline

@@ -1,13 +1,15 @@
 """A problem: a paper's models, one value for each of its printed numbers, and its experiments."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from nnlv_ref.audit.conventions import Conventions
 from nnlv_ref.audit.dynamics.base import Dynamics
-from nnlv_ref.audit.dynamics.solvers import BY_ROWS, Inputs, Solver, solve
+from nnlv_ref.audit.dynamics.solvers import Inputs, Solver, solve
 from nnlv_ref.audit.experiments import Experiment
 from nnlv_ref.audit.intervals import Interval
 from nnlv_ref.audit.models import Model
@@ -15,6 +17,9 @@ from nnlv_ref.audit.spec.printed import Printed
 from nnlv_ref.support.arrays import Array
 
 T = TypeVar("T")
+MOST_RUNS_KEPT = 200  # of one model
+LARGEST_RUN_KEPT = 8000  # numbers
+_RUNS: WeakKeyDictionary[Model, dict[Hashable, Array]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,17 +27,17 @@ class Problem:
     """One way to read a paper, at one setting of its rounded inputs or at m settings at once.
 
     `numbers` are those inputs as printed, and `parameters` their values here: arrays (m or 1), or intervals.
-    The fields after `name` settle what the paper leaves open.
     """
 
     models: Mapping[str, Model]
     numbers: Mapping[str, Printed]
     parameters: Mapping[str, Any]
     experiments: tuple[Experiment, ...] = ()
-    name: str = ""  # of this way to read it, where there are several
-    solver: Solver | None = None  # for the models that name none
-    iterates_by_rows: bool = False  # for the maps that have no step
-    start_time: float | None = None  # of a printed start, for the models that give none
+    conventions: Conventions = field(default_factory=Conventions)
+    species: Sequence[str] = ()
+    data_error: float = 0.0  # the relative standard deviation of rebuilt values
+    name: str = ""  # of this way to read the data, where the spec gives several
+    solver: Solver | None = None  # a quicker or a looser one, in place of one with error control
     restart: int = 0  # which run of an optimiser
     estimated: Array | None = None  # which of [r A B] a regression estimates, if the claim names no model
     rescales_root: bool = False  # whether equilibria are divided by their sum
@@ -81,12 +86,23 @@ class Problem:
         return any(isinstance(value, Interval) for value in self.parameters.values())
 
     def solver_of(self, model: str) -> Solver:
-        """The paper's if it names one, or else the one that this problem tries."""
-        printed = self.models[model]
-        if printed.discrete and not printed.step and self.iterates_by_rows:
-            return BY_ROWS
-        return self.solver if self.solver and printed.solver_is_open else printed.plainest_solver
+        """The one that the conventions give. For a map, only its step counts."""
+        if step := self.conventions.get(f"models.{model}.step"):
+            return Solver("euler", step)
+        solver = self.conventions.get(f"models.{model}.solver", self.models[model].plainest_solver)
+        return self.solver if self.solver and not solver.has_fixed_steps else solver
 
     def trajectory(self, model: str, start: Array, times: Array, inputs: Inputs) -> Array:
-        """States (m, T, n)."""
-        return solve(self.dynamics(model), start, times, inputs, self.solver_of(model))
+        """States (m, T, n). Many claims and conventions ask for the same runs, so small ones are kept."""
+        solver = self.solver_of(model)
+        values = [self.parameters[name] for name in self.models[model].numbers]
+        key = solver, *(part.tobytes() for part in (start, times, inputs.times, inputs.values, *values))
+        kept = _RUNS.setdefault(self.models[model], {})
+        if (states := kept.get(key)) is None:
+            states = solve(self.dynamics(model), start, times, inputs, solver)
+            states.flags.writeable = False
+            if len(kept) >= MOST_RUNS_KEPT:
+                kept.clear()
+            if states.size <= LARGEST_RUN_KEPT:
+                kept[key] = states
+        return states

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from nnlv_ref.audit.conventions import ANY, MEANINGS
 from nnlv_ref.audit.models import Model
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.spec.printed import Printed
@@ -21,12 +22,16 @@ class Dependencies:
 
     numbers: Mapping[str, Printed] = field(default_factory=dict)  # the rounded inputs
     models: Mapping[str, Model] = field(default_factory=dict)
+    baselines: frozenset[str] = frozenset()
+    choices: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)  # see `choosing`
     data: bool = False  # the claim's data set
     row_of_data: bool = False  # a start that is copied from some data set
     rebuilt: bool = False  # data that are not the authors' own
     printed_start: bool = False  # set against the data, so that its time matters
     unnamed_zeros: bool = False  # a regression for which the claim names no model
     root: bool = False  # an equilibrium
+    basins: bool = False  # where runs from all over the states allowed end
+    trajectory: bool = False  # a model's run, whether or not a solver's own error counts
     solver: bool = False
     round_steps: frozenset[float] = frozenset()  # which a solver that the paper does not name may have taken
     optimiser: bool = False
@@ -54,6 +59,11 @@ class Dependencies:
     def of(model: Model) -> "Dependencies":
         """What a model's dynamics rest on."""
         return Dependencies(model.numbers, {model.name: model})
+
+
+def choosing(key: str, *usual: Any) -> Dependencies:
+    """What a value rests on if it reads this convention of the claim, whose likeliest value comes first."""
+    return Dependencies(choices={key: usual or tuple(value for value in MEANINGS[key] if value is not ANY)})
 
 
 @dataclass(frozen=True)

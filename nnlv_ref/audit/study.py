@@ -3,13 +3,13 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from threading import RLock
 from typing import Any, TypeVar
 
-import numpy as np
-
 from nnlv_ref.audit import datasets
+from nnlv_ref.audit.assumptions import Assumptions, rounded_inputs
+from nnlv_ref.audit.conventions import Conventions
 from nnlv_ref.audit.datasets import Dataset, Selection
-from nnlv_ref.audit.dynamics.steps import are_whole
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.experiments import Experiment
 from nnlv_ref.audit.models import Model, NumberBook, build_model, printed_values
@@ -17,11 +17,10 @@ from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantity import Dependencies
 from nnlv_ref.audit.sources import Source, locate
 from nnlv_ref.audit.spec.naming import pick
-from nnlv_ref.audit.spec.printed import Digits, Entry, Printed
+from nnlv_ref.audit.spec.printed import Digits, Entry, Printed, remedy
 from nnlv_ref.audit.spec.sections import File, Tables
 from nnlv_ref.support.errors import InputError, blame
 
-FIRST_CALENDAR_YEAR = 1000
 T = TypeVar("T")
 Watch = Callable[[Iterable[Any], str, int], Iterable[Any]]  # items, description, total
 
@@ -30,6 +29,7 @@ Watch = Callable[[Iterable[Any], str, int], Iterable[Any]]  # items, description
 class Study:
     """`model_name`, `data_name` and `subject` are the claim's own choices, where it makes them.
 
+    `stated` holds the claim's keys, and `inferred` the conventions to take in place of the likeliest.
     `establishes` says whether some claim's digits show a cause to be at work in a model.
     """
 
@@ -42,8 +42,11 @@ class Study:
     data_name: str | None = None
     subject: str | None = None
     responses: str | None = None  # a data set whose columns follow the data's own
+    stated: Mapping[str, Any] = field(default_factory=dict)
+    inferred: Mapping[str, Any] = field(default_factory=dict)
     establishes: Callable[[str, Iterable[str]], bool] = lambda cause, models: False
     shared: dict[Hashable, Any] = field(default_factory=dict)
+    locks: dict[Hashable, RLock] = field(default_factory=dict)
 
     @property
     def species(self) -> list[str]:
@@ -59,9 +62,10 @@ class Study:
 
     def once(self, key: Hashable, work: Callable[[], T]) -> T:
         """`work`, done once for all the paper's claims."""
-        if key not in self.shared:
-            self.shared[key] = work()
-        return self.shared[key]
+        with self.locks.setdefault(key, RLock()):
+            if key not in self.shared:
+                self.shared[key] = work()
+            return self.shared[key]
 
     def model(self, name: str | None = None) -> Model:
         """The model called `name`, or else the claim's."""
@@ -128,45 +132,47 @@ class Study:
         numbers = []
         for entry in self.entries(entries):
             if not (number := entry.as_result()):
-                raise InputError(f"{entry.value!r} is neither a number nor a name in [numbers]")
+                raise InputError(
+                    f"{entry.value!r} is neither a number nor a name in [numbers]{remedy(entry.value)}"
+                )
             numbers.append(number)
         if count not in (None, len(numbers)):
             raise InputError(f"wrong shape: expected {count} printed numbers, found {len(numbers)}")
         return _with_zeros_as_fine_as_the_rest(numbers)
 
+    def under(self, conventions: Mapping[str, Any]) -> "Study":
+        """This study, with these values for some conventions."""
+        return replace(self, inferred={**self.inferred, **conventions})
+
+    def conventions(self, dependencies: Dependencies) -> Conventions:
+        """Those that could move a quantity with these dependencies."""
+        experiments = self.selections()[0].experiments if dependencies.data else ()
+        return Assumptions(self.tables, self.stated, self.inferred, experiments).behind(dependencies)
+
     @property
     def rounded_digits(self) -> list[Digits]:
-        """The ways to read digits that need no explanation, strictest first."""
-        cut = self.tables.paper.digits == "cut"
-        return [Digits(False, cut), Digits(True, cut)]
+        return self.conventions(Dependencies()).rounded_digits
 
     @property
     def loosest_digits(self) -> Digits:
-        """The way to read digits that a claim must fail under before it is accused."""
-        return Digits(True, self.tables.paper.digits != "rounded")
+        return self.conventions(Dependencies()).loosest_digits
 
     def problems(self, dependencies: Dependencies) -> list[Problem]:
-        """The problem under each ordinary reading of what the spec leaves open, the plainest first."""
-        problems = [Problem(dependencies.models, dependencies.numbers, printed_values(dependencies.numbers))]
-        if dependencies.data:
-            selections = self.selections()
-            problems = [
-                replace(
-                    problems[0], experiments=rows.experiments, name=rows.name if len(selections) > 1 else ""
-                )
-                for rows in selections
-            ]
-        untimed = any(model.start_time is None for model in dependencies.models.values())
-        if dependencies.printed_start and untimed and _starts_late(problems[0]):
-            problems += [
-                _also(problem, "the printed start at time 0", start_time=0.0) for problem in problems
-            ]
-        stepless = any(model.discrete and not model.step for model in dependencies.models.values())
-        if dependencies.data and stepless:
-            problems = [reading for problem in problems for reading in _iterations(problem)]
-        if dependencies.unnamed_zeros:
-            problems = self._with_each_models_zeros(problems)
-        return problems
+        """The problem under its conventions, for each way to read the data that the spec gives."""
+        conventions = self.conventions(dependencies)
+        numbers = rounded_inputs(dependencies, conventions)
+        problem = Problem(
+            dependencies.models, numbers, printed_values(numbers), (), conventions, self.species
+        )
+        if not dependencies.data:
+            return [problem]
+        selections = self.selections()
+        problem = replace(problem, data_error=self.dataset().error)
+        problems = [
+            replace(problem, experiments=rows.experiments, name=rows.name if len(selections) > 1 else "")
+            for rows in selections
+        ]
+        return self._with_each_models_zeros(problems) if dependencies.unnamed_zeros else problems
 
     def _with_each_models_zeros(self, problems: list[Problem]) -> list[Problem]:
         """A regression for no named model may hold at zero what any model does, or nothing."""
@@ -177,28 +183,10 @@ class Study:
             except NotCheckableError:
                 continue
             if model.is_lotka_volterra and not (estimated := model.estimated()).all():
-                variants += [
-                    _also(problem, f"the zeros of {name}", estimated=estimated) for problem in problems
-                ]
+                for problem in problems:
+                    reading = ", ".join(filter(None, [problem.name, f"the zeros of {name}"]))
+                    variants.append(replace(problem, name=reading, estimated=estimated))
         return variants + problems
-
-
-def _starts_late(problem: Problem) -> bool:
-    """Whether time 0 could be the experiment's start: before its first row, and not as a calendar's is."""
-    return any(0 < run.t[0] <= max(FIRST_CALENDAR_YEAR, 2 * np.ptp(run.t)) for run in problem.experiments)
-
-
-def _iterations(problem: Problem) -> list[Problem]:
-    """A map with no step may be iterated once a unit of time or, on even rows, once a row."""
-    gaps = np.concatenate([np.diff(run.t) for run in problem.experiments])
-    if np.allclose(gaps, 1) or not np.allclose(gaps, gaps[0]):
-        return [problem]
-    by_rows = _also(problem, "one iteration a row", iterates_by_rows=True)
-    return [problem, by_rows] if are_whole(gaps) else [by_rows]
-
-
-def _also(problem: Problem, name: str, **choice: Any) -> Problem:
-    return replace(problem, name=", ".join(filter(None, [problem.name, name])), **choice)
 
 
 def _with_zeros_as_fine_as_the_rest(numbers: list[Printed]) -> list[Printed]:

@@ -2,9 +2,10 @@
 
 from typing import Literal
 
-from nnlv_ref.audit.evidence.kinds import CounterExample, Enclosure, Evidence, Sample, Witness
+from nnlv_ref.audit.evidence.kinds import Assessment, CounterExample, Enclosure, Evidence, Sample, Witness
 from nnlv_ref.audit.quantity import Dependencies
 from nnlv_ref.audit.spec.sections import Verdict
+from nnlv_ref.audit.words import sentences
 
 # When the paper leaves a choice open, the reading most favourable to it decides.
 FAVOUR: tuple[Verdict, ...] = (
@@ -20,18 +21,39 @@ ACCUSATIONS = ("not_reproduced", "contradicted")
 Basis = Literal["proved", "linearised bound", "counter-example"]
 
 
-def verdict(evidence: Evidence, dependencies: Dependencies) -> Verdict:
-    """What the evidence shows. Anything short of a witness, an enclosure or a sample shows nothing."""
-    match evidence:
+def verdict(assessment: Assessment) -> Verdict:
+    """What the evidence shows. Only what rests on no assumption of ours can contradict a paper."""
+    is_unrepeatable = assessment.dependencies.is_unrepeatable
+    match assessment.evidence:
         case Witness(cause=str()):
             return "explained"
         case Witness():
-            return "consistent" if dependencies.is_unrepeatable else "reproduced"
+            return "consistent" if is_unrepeatable else "reproduced"
         case Enclosure() | CounterExample():
-            return "not_reproduced" if dependencies.is_unrepeatable else "contradicted"
-        case Sample():
-            return "consistent" if evidence.inside else "not_reproduced"
+            is_assumed = any(convention.is_open for convention in assessment.conventions)
+            return "not_reproduced" if is_unrepeatable or is_assumed else "contradicted"
+        case Sample(inside=inside):
+            return "consistent" if inside else "not_reproduced"
     return "not_checkable"
+
+
+def passes(assessment: Assessment) -> bool:
+    return verdict(assessment) in PASSES
+
+
+def favour(assessment: Assessment) -> int:
+    """Lower is kinder to the paper."""
+    return FAVOUR.index(verdict(assessment))
+
+
+def what_would_settle(assessment: Assessment) -> str:
+    """For a claim that is not reproduced: what we assumed, and the keys that would state it."""
+    unsettled = [convention for convention in assessment.conventions if convention.is_open]
+    if verdict(assessment) != "not_reproduced" or not unsettled:
+        return ""
+    assumed = "; ".join(convention.text for convention in unsettled if convention.source == "assumed")
+    keys = ", ".join(f"`{convention.name}`" for convention in unsettled)
+    return sentences(assumed and f"We assumed that {assumed}.", f"To settle it, state {keys}.")
 
 
 def basis(evidence: Evidence, dependencies: Dependencies) -> Basis | None:

@@ -5,14 +5,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nnlv_ref.support.text import number
+
 LONGEST_LIST = 16
-
-
-def _number(value: complex, digits: int) -> str:
-    if not np.isfinite(value):
-        return "undefined" if np.isnan(value) else "diverged"
-    real = f"{value.real + 0.0:.{digits}g}" if value.real or not value.imag else ""
-    return real + (f"{value.imag:+.{digits}g}i" if value.imag else "")
 
 
 def listed(items: Sequence[str], separator: str = ", ") -> str:
@@ -24,17 +19,12 @@ def listed(items: Sequence[str], separator: str = ", ") -> str:
 
 def show(values: ArrayLike, digits: int = 5) -> str:
     """Real or complex numbers."""
-    return listed([_number(value, digits) for value in np.ravel(values)])
+    return listed([number(value, digits) for value in np.ravel(values)])
 
 
 def show_ranges(ranges: Iterable[Sequence[float]], digits: int = 5) -> str:
     """Pairs (lowest, highest)."""
     return listed([" to ".join(dict.fromkeys(show(end, digits) for end in pair)) for pair in ranges], "; ")
-
-
-def counted(count: int, noun: str) -> str:
-    """Such as "1 reading" or "10 readings"."""
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def sentences(*parts: str) -> str:

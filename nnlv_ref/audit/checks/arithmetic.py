@@ -1,11 +1,11 @@
 """Checks of expressions: their values and their order; and the claim that cannot be checked."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from nnlv_ref.audit.checks.base import Check
+from nnlv_ref.audit.checks.base import Check, OfSeries
 from nnlv_ref.audit.checks.equilibria import AtEquilibrium
 from nnlv_ref.audit.evidence.causes import CauseId
 from nnlv_ref.audit.evidence.comparison import compare
@@ -26,7 +26,11 @@ SMALLEST_SIDE = 1e-200  # so that 0 < 0 fails
 ROUND_OFF = 1e-12  # relative: the margin within which two sides count as equal
 
 
-class Value(AtEquilibrium):
+class _OfExpressions(AtEquilibrium, OfSeries):
+    extremes: Literal["at-rows", "between-rows"] | None = None
+
+
+class Value(_OfExpressions):
     """Expressions give the printed numbers. `explanations` names causes, or describes other expressions."""
 
     expression: Words
@@ -43,6 +47,9 @@ class Value(AtEquilibrium):
         spelt_out = self.explanations if isinstance(self.explanations, dict) else {}
         if any(len(other) != len(printed) for other in spelt_out.values()):
             raise InputError(f"wrong shape: each explanation needs {len(printed)} expressions")
+        alternatives = {name: calculation(study, other, point)[0] for name, other in spelt_out.items()}
+        for other in alternatives.values():
+            quantity = replace(quantity, dependencies=quantity.dependencies | other.dependencies)
         require_values(self.expression, quantity, study.problems(quantity.dependencies)[0])
         one_a_species = len(printed) == len(study.species)
         question = Question(
@@ -50,13 +57,14 @@ class Value(AtEquilibrium):
             printed,
             proof=by_intervals(quantity),
             labels=[(i,) for i in range(len(printed))] if one_a_species else (),
-            alternatives={name: calculation(study, other, point)[0] for name, other in spelt_out.items()},
+            names=self.expression,
+            alternatives=alternatives,
             may_be_rmse=quantity.dependencies.data,
         )
         return replace(compare(question, study, self.named_causes()), notes=remarks)
 
 
-class Relation(AtEquilibrium):
+class Relation(_OfExpressions):
     """Every comparison in `holds` is true, whatever the rounding. A table gives each a label."""
 
     holds: Words | dict[str, str]

@@ -105,7 +105,7 @@ def attracts_every_start(point: Equilibrium, study: Study) -> Assessment:
     notes = [f"We draw {len(starts)} starts, {drawn}."]
     if unsettled := np.mean(reached == UNSETTLED):
         notes.append(f"{unsettled:.1%} of them had not settled in the time simulated.")
-    dependencies = point.dependencies | Dependencies(solver=not rivals)
+    dependencies = point.dependencies | Dependencies(numerical=not rivals, basins=True)
     return Assessment(
         found, dependencies, computed=share, shown=f"{share:.0%} of starts reach it", notes=notes
     )

@@ -1,11 +1,15 @@
 """What every check is: the keys that it takes from a claim, and the evidence that it finds."""
 
 from abc import abstractmethod
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from nnlv_ref.audit.evidence.causes import CauseId
 from nnlv_ref.audit.evidence.kinds import Assessment
-from nnlv_ref.audit.spec.printed import Section
+from nnlv_ref.audit.quantities.errors import Form
+from nnlv_ref.audit.quantities.regressions import Central, Gaps
+from nnlv_ref.audit.quantities.trajectories import Prediction, Start
+from nnlv_ref.audit.quantity import Dependencies, choosing
+from nnlv_ref.audit.spec.printed import Entry, Printed, Section
 from nnlv_ref.audit.spec.sections import Label
 from nnlv_ref.audit.study import Study
 
@@ -21,10 +25,6 @@ class Check(Section):
     @abstractmethod
     def assess(self, study: Study) -> Assessment: ...
 
-    def ordinary_readings(self, study: Study) -> list["Check"]:
-        """This check under each ordinary meaning of what it leaves unsaid. The plainest comes first."""
-        return [self]
-
     def named_causes(self) -> list[CauseId]:
         """The causes that this check's printed digits could establish."""
         return []
@@ -37,3 +37,36 @@ class OfDigits(Check):
 
     def named_causes(self) -> list[CauseId]:
         return self.explanations
+
+
+class OfRegressions(Check):
+    """The conventions of a check that may run a linear regression."""
+
+    central: Central | None = None
+    gaps: Gaps | None = None
+    variance: Literal["by-series", "likelihood"] | None = None
+
+
+class OfSeries(OfRegressions):
+    """The conventions of a check that may set a series against the data."""
+
+    prediction: Prediction | None = None
+    start: Start | None = None
+    start_row: Literal["scored", "left-out"] | None = None
+    scored: Literal["restored", "accumulated"] | None = None
+    form: Form | None = None
+
+
+def choosing_rows(study: Study, likeliest: str) -> Dependencies:
+    """The convention `rows`. Its usual values differ only where the data have a split."""
+    others = ("all", "train", "test") if study.tables.data[study.data_key()].splits else ()
+    return choosing("rows", likeliest, *others)
+
+
+def p_value(study: Study, entry: Entry) -> Printed:
+    """As a number, or as a bound such as "<0.001"."""
+    if not entry.value.startswith(("<", ">")):
+        return study.printed([entry], 1)[0]
+    bound = study.printed([Entry(value=entry.value.lstrip("<>= "))], 1)[0].value
+    far_end = 0 if entry.value.startswith("<") else 1
+    return Printed(entry.value, (bound + far_end) / 2, abs(bound - far_end) / 2)

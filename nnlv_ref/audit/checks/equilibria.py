@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Literal
 
 import numpy as np
 
@@ -28,7 +29,7 @@ from nnlv_ref.audit.quantities.equilibria import (
     on_faces,
 )
 from nnlv_ref.audit.quantities.scenarios import scenario
-from nnlv_ref.audit.quantity import Dependencies, Quantity
+from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
 from nnlv_ref.audit.spec.printed import DIGITS, Entry, Names, Numbers, Printed, values_of
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show
@@ -257,6 +258,7 @@ class Invasion(AtEquilibrium, OfDigits):
     """
 
     invader: str
+    growth: Literal["factor", "log", "increment"] | None = None
     printed: Numbers
 
     def assess(self, study: Study) -> Assessment:
@@ -270,12 +272,13 @@ class Invasion(AtEquilibrium, OfDigits):
             raise NotCheckableError(f"{where(point)} {self.invader} is present there already.")
 
         def rate(problem: Problem) -> Array:
-            return point.invasion_rates(problem)[:, [i]]
+            found = point.invasion_rates(problem)[:, [i]]
+            growth = problem.conventions.get("growth")
+            return np.log(found) if growth == "log" else found - (growth == "increment")
 
         def by_its_bounds(problem: Problem, target: Target) -> str | None:
             return outside(point.invasion_bounds(problem, i), target)
 
-        question = Question(
-            Quantity(rate, point.dependencies), study.printed(self.printed, 1), proof=by_its_bounds
-        )
+        dependencies = point.dependencies | choosing("growth") if point.model.discrete else point.dependencies
+        question = Question(Quantity(rate, dependencies), study.printed(self.printed, 1), proof=by_its_bounds)
         return replace(compare(question, study, self.explanations), notes=[where(point)])

@@ -3,105 +3,178 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
-from nnlv_ref.audit.checks.refit_uncertainties import OfUncertainties
+from nnlv_ref.audit.checks.base import Check, choosing_rows, p_value
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.kinds import Assessment
 from nnlv_ref.audit.evidence.misprinted_estimates import misprinted_estimates
 from nnlv_ref.audit.evidence.optimality import USUAL_TOLERANCE, Contest, optimality, refit
-from nnlv_ref.audit.experiments import windows
+from nnlv_ref.audit.evidence.question import Question
+from nnlv_ref.audit.evidence.uncertainties import Estimates, estimates, uncertainty
 from nnlv_ref.audit.models import printed_values
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.regressions import regression
-from nnlv_ref.audit.quantities.trajectory_fits import FitStart, TrajectoryFit
-from nnlv_ref.audit.quantity import Dependencies
+from nnlv_ref.audit.quantities.trajectories import Prediction, run_dependencies
+from nnlv_ref.audit.quantities.trajectory_fits import TrajectoryFit
+from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
 from nnlv_ref.audit.spec.naming import pick
-from nnlv_ref.audit.spec.printed import Names
+from nnlv_ref.audit.spec.printed import Names, Number, Numbers
 from nnlv_ref.audit.spec.sections import Factor
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import listed, show
 from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 from nnlv_ref.support.least_squares import minimise
 
 MATCHING_STEPS = 30
+Ends = Annotated[list[Number], Field(min_length=2, max_length=2)]
 
 
-class Refit(OfUncertainties):
+class Refit(Check):
     """The model's printed numbers minimise its trajectory's squared misfit, within `tolerance` of the loss.
 
-    The trajectory starts from the "first" row, from the "printed" start, or from one that is "fitted" too.
-    With `standard_errors`, `intervals` or `p_values`, those are checked instead.
+    With `standard_errors`, `intervals` or `p_values`, by the name of an estimated number, those are checked
+    instead. So is `noise`, each species' residual scale.
     """
 
-    start: FitStart = "first"
-    loss: Literal["plain", "log"] = "plain"
     rows: str = "train"
-    tolerance: float | None = Field(default=None, ge=0, le=0.5)
-    fixed: Names = []
+    prediction: Prediction | None = None
+    start: Literal["first", "fitted", "printed"] = "first"
+    loss: Literal["plain", "log"] = "plain"
     weights: Literal["equal", "mean", "deviation"] | dict[str, Factor] = "equal"
+    fixed: Names = []
+    tolerance: float | None = Field(default=None, ge=0, le=0.5)
+    estimate: Literal["optimum", "posterior-mean"] = "optimum"
+    standard_errors: dict[str, Number] = {}
+    intervals: dict[str, Ends] = {}
+    level: float = Field(default=0.95, gt=0, lt=1)
+    p_values: dict[str, Number] = {}
+    noise: Numbers | None = None
+    start_row: Literal["scored", "left-out"] | None = None
+    variance: Literal["pooled", "by-series", "likelihood"] | None = None
+    distribution: Literal["student", "normal"] | None = None
 
-    def assess(self, study: Study) -> Assessment:
+    @property
+    def prints_uncertainties(self) -> bool:
+        return bool(self.standard_errors or self.intervals or self.p_values or self.noise)
+
+    def dependencies(self, study: Study) -> Dependencies:
         model = study.model()
-        self.require_coherent()
-        dependencies = Dependencies.of(model) | study.data_dependencies() | Dependencies(optimiser=True)
-        if self.start == "printed" or (self.start == "fitted" and model.printed_start):
-            dependencies |= Dependencies(model.start().numbers, printed_start=True)
-        contest = _closest(self.contest(study, problem) for problem in study.problems(dependencies))
-        fit = contest.fit
-        found = contest.best.parameters
-        names = [fit.unknowns[k] for k in fit.own]
-        shown = listed([f"{model.short(name)} = {show(x)}" for name, x in zip(names, found[fit.own])])
-        notes = []
-        if self.start == "fitted":
-            notes.append(f"The fitted start is ({show(np.delete(found, fit.own))}).")
-        if fit.problem.name:
-            notes.append(f"The closest reading: {fit.problem.name}.")
-        if self.is_of_uncertainties:
-            notes.insert(0, f"A refit gives {shown}.")
-            return replace(self.uncertainties(study, contest), dependencies=dependencies, notes=notes)
+        found = study.data_dependencies() | run_dependencies(model) | Dependencies(optimiser=True)
+        found |= choosing_rows(study, "train") | choosing("loss") | choosing("fixed", [])
+        if len(study.species) > 1:
+            found |= choosing("weights")
+        if not self.prints_uncertainties and self.estimate == "optimum":
+            return found | choosing("tolerance", USUAL_TOLERANCE)
+        found |= choosing("variance")
+        if not model.closed_form:
+            found |= choosing("start_row", "left-out", "scored")
+        if self.intervals:
+            found |= choosing("level", self.level)
+        return found | choosing("distribution") if self.intervals or self.p_values else found
 
-        evidence = optimality(contest, study, tolerance_is_stated=self.tolerance is not None)
-        inputs = dict(zip(names, contest.printed.parameters[fit.own]))
-        details = {"loss": contest.best.loss, "excess": contest.excess, "inputs": inputs}
-        return Assessment(
-            replace(evidence, details=details),
-            dependencies,
-            published=[fit.numbers[name].text for name in names],
-            computed=found[fit.own],
-            shown=shown,
-            notes=notes,
-            suggest=partial(misprinted_estimates, contest, study.species),
+    def fit(self, study: Study, problem: Problem) -> TrajectoryFit:
+        model = study.model()
+        known = {model.short(name): name for name in problem.numbers}
+        fit = TrajectoryFit(
+            problem, model, [known[pick(known, name, "printed parameter")] for name in self.fixed]
         )
-
-    def contest(self, study: Study, problem: Problem) -> Contest:
-        model = study.model()
-        by_short_name = {model.short(name): name for name in problem.numbers}
-        fixed = [by_short_name[pick(by_short_name, name, "printed parameter")] for name in self.fixed]
-        scales = self.scales(study, problem)
-        fit = TrajectoryFit(problem, model, self.rows, self.start, self.loss == "log", scales, fixed)
         if not fit.own:
             raise NotCheckableError("The model has no printed number to refit.")
         if fit.observations <= len(fit.printed) or not fit.loss_of_constants > 0:
             raise NotCheckableError("These rows hold too few different values to fit.")
-        tolerance = USUAL_TOLERANCE if self.tolerance is None else self.tolerance
-        other_start = partial(_from_regression, study, fit) if model.is_lotka_volterra else None
-        best = refit(fit, other_start)
-        return Contest(fit, study.rounded_digits[-1], study.dataset().error, tolerance, best).improved()
+        return fit
 
-    def scales(self, study: Study, problem: Problem) -> Array:
-        """What each species' residuals are divided by."""
-        scales = np.ones(len(study.species))
-        if isinstance(self.weights, dict):
-            scales[study.indices(list(self.weights))] = list(self.weights.values())
-        elif self.weights != "equal":
-            u = np.vstack([run.u[rows] for run, rows in windows(problem.experiments, self.rows)])
-            measure = np.mean if self.weights == "mean" else np.std
-            scales = measure(u, axis=0, where=np.isfinite(u))
-        return np.where(scales > 0, scales, 1.0)
+    def contest(self, study: Study, problem: Problem) -> Contest:
+        fit = self.fit(study, problem)
+        tolerance = USUAL_TOLERANCE if self.tolerance is None else self.tolerance
+        best = refit(fit, partial(_from_regression, study, fit) if fit.model.is_lotka_volterra else None)
+        return Contest(fit, problem.conventions.rounded_digits[-1], tolerance, best).improved()
+
+    def assess(self, study: Study) -> Assessment:
+        if "level" in self.model_fields_set and not self.intervals:
+            raise InputError("`level` is that of `intervals`, and there are none")
+        study.indices(list(self.weights) if isinstance(self.weights, dict) else None)
+        dependencies = self.dependencies(study)
+        contest = _closest(self.contest(study, problem) for problem in study.problems(dependencies))
+        fit = contest.fit
+        found = contest.best.parameters
+        own = [fit.unknowns[k] for k in fit.own]
+        names = [fit.model.short(name) for name in own]
+        shown = listed([f"{name} = {show(x)}" for name, x in zip(names, found[fit.own])])
+        notes = [f"The fitted start is ({show(np.delete(found, fit.own))})."] * (len(found) > len(own))
+        if fit.problem.name:
+            notes.append(f"The closest reading: {fit.problem.name}.")
+        if self.prints_uncertainties or self.estimate == "posterior-mean":
+            return replace(self.uncertainties(study, contest), notes=[f"A refit gives {shown}.", *notes])
+
+        def roughly(problem: Problem) -> Array:
+            other = self.fit(study, problem)
+            by_name = dict(zip(other.unknowns, other.rough_minimum))
+            return np.array([[by_name.get(name, np.nan) for name in own]])
+
+        question = Question(Quantity(roughly, dependencies), [fit.numbers[name] for name in own])
+        inputs = dict(zip(own, contest.printed.parameters[fit.own]))
+        details = {"loss": contest.best.loss, "excess": contest.excess, "inputs": inputs}
+        return Assessment(
+            replace(optimality(contest, tolerance_is_stated=self.tolerance is not None), details=details),
+            dependencies,
+            published=[number.text for number in question.printed],
+            computed=found[fit.own],
+            shown=shown,
+            notes=notes,
+            suggest=partial(misprinted_estimates, contest),
+            names=names,
+            odds=partial(question.odds, [fit.problem]),
+        )
+
+    def uncertainties(self, study: Study, contest: Contest) -> Assessment:
+        """The printed uncertainties if there are any, and otherwise the printed means."""
+        fit = contest.fit
+        in_print = {fit.model.short(fit.unknowns[k]): fit.numbers[fit.unknowns[k]] for k in fit.own}
+        means = {} if self.prints_uncertainties else in_print
+        if self.noise:
+            means = dict(zip(_noises(fit), study.printed(self.noise, len(study.species))))
+        ends = [end for pair in self.intervals.values() for end in pair]
+        printed = study.printed([*self.standard_errors.values(), *ends])
+        printed += [*(p_value(study, entry) for entry in self.p_values.values()), *means.values()]
+
+        def read(fit: TrajectoryFit, found: Estimates) -> Array:
+            known = [*map(fit.model.short, fit.unknowns), *_noises(fit)]
+            columns = found.errors, found.intervals(self.level), found.p_values, found.values
+            tables = self.standard_errors, self.intervals, self.p_values, means
+            places = [
+                [known.index(pick(known, name, "estimated parameter")) for name in names] for names in tables
+            ]
+            return np.concatenate([column[rows].ravel() for column, rows in zip(columns, places)])
+
+        def roughly(problem: Problem) -> Array:
+            other = self.fit(study, problem)
+            best = contest.best.parameters if problem is fit.problem else other.rough_minimum
+            return read(other, estimates(other, best))[None]
+
+        question = Question(Quantity(roughly, self.dependencies(study)), printed)
+        names = [f"standard error of {name}" for name in self.standard_errors]
+        names += [f"{end} limit of {name}" for name in self.intervals for end in ("lower", "upper")]
+        names += [*(f"p-value of {name}" for name in self.p_values), *means]
+        computed = question.quantity.at(fit.problem)
+        return Assessment(
+            uncertainty(question, partial(read, fit), contest, self.estimate == "posterior-mean"),
+            question.quantity.dependencies,
+            published=[number.text for number in printed],
+            computed=computed,
+            shown=show(computed, 4),
+            names=names,
+            odds=partial(question.odds, [fit.problem]),
+        )
+
+
+def _noises(fit: TrajectoryFit) -> list[str]:
+    return [f"noise[{name}]" for name in fit.problem.species]
 
 
 def _closest(contests: Iterable[Contest]) -> Contest:
@@ -117,9 +190,9 @@ def _closest(contests: Iterable[Contest]) -> Contest:
 def _from_regression(study: Study, fit: TrajectoryFit) -> Array:
     """A second start for the refit: the numbers whose coefficients come closest to a regression's."""
     model = fit.model
-    fitted = regression(replace(study, model_name=model.name), "log-integral", fit.window)
-    linear = fitted.coefficients.at(fit.problem)
-    names = [fit.unknowns[k] for k in fit.own]
+    linear = regression(replace(study, model_name=model.name), "log-integral").coefficients.at(fit.problem)
+    own = [k for k in fit.own if fit.unknowns[k] in model.numbers]
+    names = [fit.unknowns[k] for k in own]
 
     def misses(values: Array) -> Array:
         rows = values.reshape(-1, len(names))
@@ -127,5 +200,5 @@ def _from_regression(study: Study, fit: TrajectoryFit) -> Array:
         return np.nan_to_num(found - linear).reshape(*values.shape[:-1], -1)
 
     guess = fit.printed.copy()
-    guess[fit.own] = minimise(misses, guess[fit.own], MATCHING_STEPS).parameters
+    guess[own] = minimise(misses, guess[own], MATCHING_STEPS).parameters
     return guess

@@ -1,20 +1,23 @@
 """The check that a linear regression on the data gives the printed coefficients, or their standard errors."""
 
+from contextlib import suppress
 from dataclasses import replace
-from itertools import product
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
-from nnlv_ref.audit.checks.base import Check, OfDigits
+from nnlv_ref.audit.checks.base import OfDigits, OfRegressions, choosing_rows, p_value
+from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.comparison import compare
 from nnlv_ref.audit.evidence.kinds import Assessment
 from nnlv_ref.audit.evidence.question import Label, Question
-from nnlv_ref.audit.quantities.central_differences import Central
 from nnlv_ref.audit.quantities.parameterisations import Parameterisation
-from nnlv_ref.audit.quantities.regressions import Gaps, regression
-from nnlv_ref.audit.spec.printed import Numbers, Printed, Section, Words
+from nnlv_ref.audit.quantities.regressions import Regression as Fitted
+from nnlv_ref.audit.quantities.regressions import regression
+from nnlv_ref.audit.quantity import choosing
+from nnlv_ref.audit.spec.naming import pick
+from nnlv_ref.audit.spec.printed import Number, Numbers, Printed, Section, Words
 from nnlv_ref.audit.study import Study
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
@@ -28,7 +31,7 @@ class Ridge(Section):
     B: float = Field(default=0, ge=0)
 
 
-class Regression(OfDigits):
+class Regression(OfRegressions, OfDigits):
     """The model's printed numbers are what `method` gives on the data; or `standard_errors` are their errors.
 
     `series` keeps to the equations of some species. Standard errors go row by row through [r A B], without
@@ -36,21 +39,18 @@ class Regression(OfDigits):
     `responses` names a data set that holds the log-differences themselves, a row for each row of the data.
     """
 
-    method: Literal["integral", "log-integral", "log-difference", "forward-difference", "central-difference"]
+    method: Literal[
+        "integral", "log-integral", "log-difference", "forward-difference", "central-difference", "midpoint"
+    ]
     responses: str | None = None
     rows: str = "train"
     series: Words | None = None
     ridge: Ridge = Ridge()
     threshold: float = Field(default=0, ge=0)
-    central: Central | None = None
-    gaps: Gaps | None = None
+    last_fit: Literal["penalised", "unpenalised"] | None = None
     standard_errors: Numbers | None = None
-
-    def ordinary_readings(self, study: Study) -> list[Check]:
-        is_central = self.method == "central-difference"
-        ways = get_args(Central) if is_central and not self.central else [self.central]
-        drops = get_args(Gaps) if self.gaps is None and _has_gaps(study) else [self.gaps]
-        return [self.model_copy(update={"central": way, "gaps": gaps}) for way, gaps in product(ways, drops)]
+    p_values: dict[str, Number] = {}
+    distribution: Literal["student", "normal"] | None = None
 
     def assess(self, study: Study) -> Assessment:
         model = study.model()
@@ -62,12 +62,15 @@ class Regression(OfDigits):
             raise InputError('`central` is for method = "central-difference"')
         study = replace(study, responses=self.responses)
         estimated = model.estimated()
+        fitted = regression(replace(study, model_name=model.name), self.method)
+        dependencies = fitted.dependencies | choosing_rows(study, "train") | choosing("ridge", {})
+        if self.threshold and any(self.ridge.model_dump().values()):
+            dependencies |= choosing("last_fit")
         fitted = replace(
-            regression(replace(study, model_name=model.name), self.method, self.rows),
+            fitted,
+            dependencies=dependencies,
             ridge=self.ridge.model_dump(),
             threshold=self.threshold,
-            central=self.central,
-            gaps=self.gaps or "equation",
             has_responses=self.responses is not None,
             estimated=np.ones_like(estimated) if self.threshold else estimated,
         )
@@ -75,10 +78,8 @@ class Regression(OfDigits):
         in_series = np.isin(range(len(estimated)), list(species))[:, None]
         chosen = estimated & in_series
         fitted.require_unique(study.problems(fitted.dependencies)[0], species)
-        if self.standard_errors:
-            printed = study.printed(self.standard_errors, int(chosen.sum()))
-            errors = fitted.standard_errors.then(lambda table: table[:, chosen])
-            return self.compared(Question(errors, printed, labels=_labels(chosen)), study)
+        if self.standard_errors or self.p_values:
+            return compare(self.uncertainties(study, fitted, chosen), study, self.explanations)
 
         parameters = Parameterisation(model, chosen)
         zeros = ~estimated & in_series & bool(self.threshold)
@@ -91,18 +92,39 @@ class Regression(OfDigits):
             fitted.coefficients.then(as_printed),
             parameters.printed + [Printed("0", 0.0, 0.0)] * int(zeros.sum()),
             labels=[cells[k] for k in parameters.places] + _labels(zeros) if parameters.is_plain else (),
+            names=[model.short(name) for name in parameters.names] + _names(study, zeros),
         )
-        return self.compared(question, study)
+        return compare(question, study, self.explanations)
 
-    def compared(self, question: Question, study: Study) -> Assessment:
-        notes = [f'The differences are taken as central = "{self.central}".'] if self.central else []
-        if self.gaps:
-            notes.append(f"With a missing value, its whole {self.gaps} is dropped.")
-        return replace(compare(question, study, self.explanations), notes=notes)
+    def uncertainties(self, study: Study, fitted: Fitted, chosen: Array) -> Question:
+        """The standard errors of all the chosen coefficients, if they are printed, and then some p-values."""
+        cells = _names(study, chosen)
+        errors = fitted.standard_errors.then(lambda table: table[:, chosen])
+        printed = study.printed(self.standard_errors, len(cells)) if self.standard_errors else []
+        names = [f"standard error of {cell}" for cell in cells[: len(printed)]]
+        if not self.p_values:
+            return Question(errors, printed, labels=_labels(chosen), names=names)
+        places = {cell: k for k, cell in enumerate(cells)}
+        with suppress(NotCheckableError):
+            if (parameters := Parameterisation(study.model(), chosen)).is_plain:
+                places |= dict(zip(map(study.model().short, parameters.names), parameters.places))
+        tested = [places[pick(places, name, "coefficient")] for name in self.p_values]
+        p_values = fitted.p_values.then(lambda table: table[:, chosen][:, tested])
+        return Question(
+            errors.beside(p_values) if printed else p_values,
+            printed + [p_value(study, entry) for entry in self.p_values.values()],
+            names=names + [f"p-value of {name}" for name in self.p_values],
+        )
 
 
-def _has_gaps(study: Study) -> bool:
-    return any(np.isnan(run.u).any() for rows in study.selections() for run in rows.experiments)
+def _names(study: Study, cells: Array) -> list[str]:
+    """Such as "r[x]" and "A[x,y]"."""
+    columns = [
+        "r[{}]",
+        *(f"A[{{}},{j}]" for j in study.species),
+        *(f"B[{{}},{k}]" for k in study.model().inputs),
+    ]
+    return [columns[column].replace("{}", study.species[i], 1) for i, column in np.argwhere(cells)]
 
 
 def _labels(cells: Array) -> list[Label]:

@@ -1,24 +1,26 @@
 """Checks of a run with no data: its state, its cycle's period, and its largest Lyapunov exponent."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
-from nnlv_ref.audit.checks.base import Check, OfDigits
+from nnlv_ref.audit.checks.base import OfDigits
 from nnlv_ref.audit.checks.equilibria import AtEquilibrium, where
+from nnlv_ref.audit.dynamics.solvers import Inputs
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.box import Box
 from nnlv_ref.audit.evidence.comparison import compare
 from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Sample, Undecided
 from nnlv_ref.audit.evidence.question import Question
 from nnlv_ref.audit.problem import Problem
+from nnlv_ref.audit.quantities.equilibria import no_inputs
 from nnlv_ref.audit.quantities.long_run import exponent_at_rest, lyapunov_exponents, mean_periods, period
 from nnlv_ref.audit.quantities.scenarios import Scenario, scenario
-from nnlv_ref.audit.quantity import Dependencies, Quantity
-from nnlv_ref.audit.spec.naming import pick
-from nnlv_ref.audit.spec.printed import Entry, Numbers, Printed, Words, as_list
+from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
+from nnlv_ref.audit.spec.printed import Digits, Entry, Numbers, Printed, Words, as_list
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import listed, show, show_ranges
 from nnlv_ref.support.arrays import Array
@@ -35,7 +37,13 @@ LIKELY = 3  # standard deviations of our runs' exponents
 WIDEST = 0.15  # relative: a margin beyond this would pass a number that is plainly wrong
 
 
-class ScenarioState(OfDigits):
+class _OfTheLongRun(OfDigits):
+    """A number may be read off a finite run, unless it is `measured` as the "limit" itself."""
+
+    measured: Literal["limit"] | None = None
+
+
+class ScenarioState(_OfTheLongRun):
     """The printed numbers are the scenario's state at `time`, or by default where it ends.
 
     With a list of times, they are a table: a row for each time.
@@ -74,46 +82,93 @@ class ScenarioState(OfDigits):
         return compare(question, study, self.explanations)
 
 
-class Period(AtEquilibrium, OfDigits):
-    """The printed number is the period of the cycle that the `scenario` reaches.
+class Period(AtEquilibrium, _OfTheLongRun):
+    """The printed number is the period of a `cycle`.
 
-    With no scenario, it is that of small oscillations about the equilibrium, or else of any scenario's.
+    That is one of "small" oscillations about the equilibrium, or the one that the model's "start" or a
+    `scenario` reaches.
     """
 
     printed: Numbers
+    cycle: Literal["small", "start"] | None = None
 
-    def ordinary_readings(self, study: Study) -> list[Check]:
-        if self.scenario is not None or self.present is not None or self.near:
-            return [self]
-        model = pick(study.tables.models, study.model_name, "model")
-        own = [name for name, run in study.tables.scenarios.items() if run.model in (None, model)]
-        return [self, *(self.model_copy(update={"scenario": name}) for name in own)]
-
-    def assess(self, study: Study) -> Assessment:
-        printed = study.printed(self.printed, 1)
-        if self.scenario is not None:
-            if self.present is not None or self.near:
-                raise InputError("a scenario's cycle takes neither `present` nor `near`")
-            run = scenario(study, self.scenario)
-            if timed := period(run):
-                return compare(Question(timed, printed, leeway=READ_OFF_A_RUN), study, self.explanations)
-            return _of_an_irregular_cycle(printed[0], run, study)
+    def small_oscillations(self, study: Study, printed: Printed) -> Quantity:
+        """The period of the turning mode which is nearest to the printed one."""
         point = self.equilibrium(study)
 
         def periods(problem: Problem) -> Array:
-            """That of the turning mode which is nearest to the printed period."""
             values = point.eigenvalues(problem)
             speeds = np.angle(values) / (point.model.step or 1) if point.model.discrete else values.imag
             found = 2 * np.pi / np.where(speeds > 0, speeds, np.nan)
-            gaps = np.nan_to_num(np.abs(found - printed[0].value), nan=np.inf)
+            gaps = np.nan_to_num(np.abs(found - printed.value), nan=np.inf)
             return np.take_along_axis(found, gaps.argmin(axis=1, keepdims=True), 1)
 
         quantity = Quantity(periods, point.dependencies | Dependencies(numerical=True))
         if np.isnan(quantity.at(study.problems(quantity.dependencies)[0])).any():
-            reason = f"{where(point)} No mode turns there. For a cycle elsewhere, name a `scenario`."
-            return Assessment(Undecided(reason))
-        notes = [where(point), "The period is that of small oscillations about it."]
-        return replace(compare(Question(quantity, printed), study, self.explanations), notes=notes)
+            raise NotCheckableError(
+                f"{where(point)} No mode turns there. For a cycle elsewhere, name a `scenario`."
+            )
+        return quantity
+
+    def cycles(self, study: Study, printed: Printed) -> list[str]:
+        """Those that the claim may mean, if it does not say."""
+        model = study.model()
+        runs = ["start"] if model.printed_start else []
+        runs += [name for name, run in study.tables.scenarios.items() if run.model in (None, model.name)]
+        try:
+            self.small_oscillations(study, printed)
+        except NotCheckableError:
+            return runs or ["small"]
+        return ["small", *runs]
+
+    def assess(self, study: Study) -> Assessment:
+        [printed] = study.printed(self.printed, 1)
+        picks_a_point = self.present is not None or bool(self.near)
+        if picks_a_point + (self.scenario is not None) + (self.cycle == "start") > 1:
+            raise InputError("a run's cycle takes one `scenario` or start, and neither `present` nor `near`")
+        if self.scenario is not None and self.cycle is None:
+            return self.of_a_run(study, scenario(study, self.scenario), printed)
+        choice = Dependencies() if picks_a_point else choosing("cycle", *self.cycles(study, printed))
+        cycle = study.conventions(choice).get("cycle", "small")
+        if cycle == "small":
+            found = compare(
+                Question(self.small_oscillations(study, printed), [printed]), study, self.explanations
+            )
+            found = replace(found, notes=[where(self.equilibrium(study))])
+        else:
+            found = self.of_a_run(study, _run(study, cycle), printed)
+
+        def of_the_cycle_chosen(problem: Problem) -> Array:
+            chosen = problem.conventions.get("cycle", cycle)
+            if chosen == cycle:
+                return np.reshape(found.computed, (1, 1))
+            run = _run(study, chosen)
+            timed = study.once((run, "period"), lambda: period(run))
+            return timed.at(run.as_printed())[None] if timed else np.array([[_nearest_mean(run, printed)]])
+
+        dependencies = found.dependencies | choice
+        question = Question(Quantity(of_the_cycle_chosen, dependencies), [printed])
+        return replace(
+            found, dependencies=dependencies, odds=partial(question.odds, study.problems(dependencies))
+        )
+
+    def of_a_run(self, study: Study, run: Scenario, printed: Printed) -> Assessment:
+        if timed := study.once((run, "period"), lambda: period(run)):
+            timed = replace(timed, dependencies=timed.dependencies | Dependencies(trajectory=True))
+            return compare(Question(timed, [printed], leeway=READ_OFF_A_RUN), study, self.explanations)
+        return _of_an_irregular_cycle(printed, run, study)
+
+
+def _run(study: Study, cycle: str) -> Scenario:
+    if cycle != "start":
+        return scenario(study, cycle)
+    model = study.model()
+    run = Scenario(model, model.start(), Inputs.constant(no_inputs(model)), model.start_time or 0.0)
+    return study.once((model, "from its start"), lambda: run)
+
+
+def _nearest_mean(run: Scenario, printed: Printed) -> float:
+    return min(mean_periods(run).values(), key=lambda mean: abs(mean - printed.value))
 
 
 def _of_an_irregular_cycle(printed: Printed, run: Scenario, study: Study) -> Assessment:
@@ -130,30 +185,54 @@ def _of_an_irregular_cycle(printed: Printed, run: Scenario, study: Study) -> Ass
     return Assessment(evidence, run.dependencies, published=printed.text, computed=nearest, shown=shown)
 
 
-class Lyapunov(OfDigits):
+class Lyapunov(_OfTheLongRun):
     """The printed number is the largest Lyapunov exponent along the scenario, for a unit of time."""
 
     scenario: str | None = None
+    base: Literal["e", 2, 10] | None = None
     printed: Numbers
 
     def assess(self, study: Study) -> Assessment:
         [printed] = study.printed(self.printed, 1)
         run = scenario(study, self.scenario)
-        if at_rest := exponent_at_rest(run):
-            return compare(Question(at_rest, [printed], leeway=FINITE_RUN), study, self.explanations)
+        if at_rest := study.once((run, "exponent at rest"), lambda: exponent_at_rest(run)):
+            return compare(
+                Question(_in_its_base(at_rest), [printed], leeway=FINITE_RUN), study, self.explanations
+            )
         if self.explanations:
             raise InputError("the scenario does not settle, so its exponent has no digits to explain")
-        box = Box(run.as_printed(), study.rounded_digits[-1])
-        roundings = np.random.default_rng(0).uniform(box.lower, box.upper, (RUNS + ROUNDINGS, box.size))
-        roundings[:RUNS] = 0
-        exponents, resolution = lyapunov_exponents(run, box.at(np.tile(roundings, (2, 1))), len(roundings))
-        if not np.isfinite(exponents).all():
-            raise NotCheckableError("Within the rounding of its inputs, the scenario can diverge.")
+        natural, resolution = study.once((run, "exponents"), lambda: _exponents(run))
+        mean_of_runs = Quantity(lambda _: natural[None, :RUNS].mean(axis=1, keepdims=True), run.dependencies)
+        question = Question(_in_its_base(mean_of_runs), [printed])
+        dependencies = question.quantity.dependencies | Dependencies(seed=True)
+        [problem] = study.problems(dependencies)
+        exponents = natural / _logarithm_of_base(problem)
         mean = exponents[:RUNS].mean()
-        margin = max(LIKELY * exponents[:RUNS].std(ddof=1), LIKELY * resolution, FINITE_RUN * abs(mean))
-        evidence = _among_runs(printed, mean, margin, exponents, study)
-        dependencies = run.dependencies | Dependencies(seed=True)
-        return Assessment(evidence, dependencies, published=printed.text, computed=mean, shown=show(mean, 3))
+        scatter = max(exponents[:RUNS].std(ddof=1), resolution / _logarithm_of_base(problem))
+        evidence = _among_runs(printed, mean, max(LIKELY * scatter, FINITE_RUN * abs(mean)), exponents, study)
+        odds = partial(question.odds, [problem])
+        return Assessment(evidence, dependencies, printed.text, mean, show(mean, 3), odds=odds)
+
+
+def _logarithm_of_base(problem: Problem) -> float:
+    base = problem.conventions.get("base", "e")
+    return 1.0 if base == "e" else np.log(base)
+
+
+def _in_its_base(natural: Quantity) -> Quantity:
+    dependencies = natural.dependencies | choosing("base", "e", 2, 10)
+    return Quantity(lambda problem: natural.compute(problem) / _logarithm_of_base(problem), dependencies)
+
+
+def _exponents(run: Scenario) -> tuple[Array, float]:
+    """Those of runs on the printed inputs and then on other roundings, and what such runs can resolve."""
+    box = Box(run.as_printed(), Digits(coarse=True))
+    roundings = np.random.default_rng(0).uniform(box.lower, box.upper, (RUNS + ROUNDINGS, box.size))
+    roundings[:RUNS] = 0
+    exponents, resolution = lyapunov_exponents(run, box.at(np.tile(roundings, (2, 1))), len(roundings))
+    if not np.isfinite(exponents).all():
+        raise NotCheckableError("Within the rounding of its inputs, the scenario can diverge.")
+    return exponents, resolution
 
 
 def _among_runs(printed: Printed, mean: float, margin: float, exponents: Array, study: Study) -> Evidence:

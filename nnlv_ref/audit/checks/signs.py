@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from nnlv_ref.audit.checks.base import Check
-from nnlv_ref.audit.evidence.kinds import Assessment, CounterExample, Evidence, Undecided, Witness
+from nnlv_ref.audit.checks.base import OfRegressions
+from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Sample, Undecided, Witness
 from nnlv_ref.audit.models import printed_values
 from nnlv_ref.audit.quantities.regressions import regression
 from nnlv_ref.audit.study import Study
@@ -19,7 +19,7 @@ CLEAR = 2  # standard errors
 DECISIVE = 5  # standard errors against a printed sign: a regression is biased, and many signs are tested
 
 
-class Signs(Check):
+class Signs(OfRegressions):
     """The data determine the signs of the model's coefficients, so that they can be interpreted."""
 
     def assess(self, study: Study) -> Assessment:
@@ -27,8 +27,9 @@ class Signs(Check):
         printed = model.coefficients(printed_values(model.numbers))[0]
         estimated = model.estimated()
         fitted = regression(replace(study, model_name=model.name), "log-integral", "all")
+        errors = fitted.standard_errors
         # The longest selections first, so that the order in which a spec lists them decides nothing.
-        problems = study.problems(fitted.dependencies)
+        problems = study.problems(errors.dependencies)
         problems.sort(key=lambda problem: (-sum(run.end for run in problem.experiments), problem.name))
         u = np.vstack([run.u[: run.end] for run in problems[0].experiments])
         of_species = slice(0, 1 + len(printed))
@@ -37,7 +38,7 @@ class Signs(Check):
             reason = f"The data leave {shown}. {_flip(study.species, printed[:, of_species], loose[0], u)}"
             return Assessment(Undecided(reason), fitted.dependencies, computed=len(loose), shown=shown)
 
-        scores = np.array([fitted.coefficients.at(p) / fitted.standard_errors.at(p) for p in problems])
+        scores = np.array([fitted.coefficients.at(p) / errors.at(p) for p in problems])
         agreement = np.nan_to_num(scores * np.sign(printed))[:, estimated]
         kindest = agreement[agreement.min(axis=1).argmax()]
         supported = int((kindest > CLEAR).sum())
@@ -49,8 +50,8 @@ class Signs(Check):
         if supported == len(kindest):
             evidence = Witness(reason)
         elif kindest.min() < -DECISIVE:
-            evidence = CounterExample(
-                f"{reason} One is {-kindest.min():.0f} standard errors on the other side."
+            evidence = Sample(
+                f"{reason} One is {-kindest.min():.0f} standard errors on the other side.", False
             )
         shown = f"{supported} of {len(kindest)} signs supported"
         return Assessment(evidence, fitted.dependencies, computed=supported, shown=shown)

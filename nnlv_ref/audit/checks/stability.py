@@ -7,7 +7,6 @@ import numpy as np
 from pydantic import AfterValidator
 
 from nnlv_ref.audit.checks.attraction import attracts_every_start, limit_cycle
-from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.checks.equilibria import AtEquilibrium, where
 from nnlv_ref.audit.checks.equilibrium_kinds import conditions_of, rates, traits_of
 from nnlv_ref.audit.errors import NotCheckableError
@@ -17,6 +16,7 @@ from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Undecided, Witne
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.equilibria import Equilibrium
 from nnlv_ref.audit.quantities.scenarios import scenario
+from nnlv_ref.audit.quantity import choosing
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import listed, show
 from nnlv_ref.stability import kind
@@ -35,11 +35,6 @@ class Stability(AtEquilibrium):
     among: Literal["present", "all"] | None = None
     explanations: list[CauseId] = []
 
-    def ordinary_readings(self, study: Study) -> list[Check]:
-        if self.among or (self.present is None and not self.near and self.scenario is None):
-            return [self]
-        return [self.model_copy(update={"among": among}) for among in ("all", "present")]
-
     def assess(self, study: Study) -> Assessment:
         traits = traits_of(self.kind)
         if "cycle" in traits:
@@ -56,8 +51,11 @@ class Stability(AtEquilibrium):
         return locally
 
     def locally(self, point: Equilibrium, traits: set[str], study: Study) -> Assessment:
-        among_present = self.among == "present" and bool(point.face and point.absent)
-        problems = study.problems(point.dependencies)
+        dependencies = (
+            point.dependencies | choosing("among") if point.face and point.absent else point.dependencies
+        )
+        problems = study.problems(dependencies)
+        among_present = problems[0].conventions.get("among") == "present"
         values = point.modes(point.jacobian(problems[0]), among_present)[0]
         if np.isnan(values).any():
             raise NotCheckableError(f"{where(point)} The equations have no derivative there.")
@@ -87,7 +85,7 @@ class Stability(AtEquilibrium):
         reason = f"{opening} eigenvalues are {show(values)}: {named}. {evidence.reason}"
         return Assessment(
             replace(evidence, reason=reason),
-            point.dependencies,
+            dependencies,
             published=self.kind,
             computed=np.column_stack([values.real, values.imag]),
             shown=f"{found} among the species present" if among_present else found,

@@ -1,6 +1,6 @@
 """The box of all inputs that round to the printed ones, and a quantity's response over it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -92,10 +92,7 @@ class Box:
         shifts = z[:, len(self.numbers) + self.cells.owners] * self.cells.shifts
         experiments = self.problem.experiments
         parts = np.split(shifts, np.cumsum([run.u.size for run in experiments])[:-1], axis=1)
-        moved = [
-            replace(run, observed=run.u + part.reshape(-1, *run.u.shape))
-            for run, part in zip(experiments, parts)
-        ]
+        moved = [run.shifted(part.reshape(-1, *run.u.shape)) for run, part in zip(experiments, parts)]
         return self.problem.moved(parameters, tuple(moved))
 
     def on_intervals(self) -> Problem:

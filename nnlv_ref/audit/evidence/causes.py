@@ -33,6 +33,7 @@ CauseId = Literal[
     "rounded-square",
     "one-coefficient",
 ]
+CUT_DIGITS = "With digits cut instead of rounded"
 DEPEND_ON_THE_DIGITS = {"decimal-point", "digits-swapped", "one-coefficient"}  # for having any instance
 USUAL_POWERS = {-2, -1, 1, 2}  # of ten, by which a decimal point slips
 LARGEST_POWER = 20
@@ -197,7 +198,8 @@ def _exchanged(i: int, j: int, label: Label) -> Label:
     return tuple(other.get(part, part) for part in label)
 
 
-def _species_swaps(question: Question, problem: Problem, species: list[str]) -> Iterator[Variant]:
+def _species_swaps(question: Question, problem: Problem) -> Iterator[Variant]:
+    species = problem.species
     for i, j in combinations(range(len(species)), 2):
         if moved := _relabelled(question, partial(_exchanged, i, j)):
             text = f"With the numbers of {species[i]} and {species[j]} exchanged"
@@ -226,15 +228,15 @@ def _rounded_square(question: Question, problem: Problem) -> Iterator[Variant]:
         yield Variant("rounded-square", text, replace(question, quantity=quantity), problem)
 
 
-def variants(question: Question, problem: Problem, species: list[str]) -> Iterator[Variant]:
+def variants(question: Question, problem: Problem) -> Iterator[Variant]:
     """Every instance of every cause that bears on the question, but for a misprinted input."""
-    yield Variant("truncated", "With digits cut instead of rounded", question, problem, cut=True)
+    yield Variant("truncated", CUT_DIGITS, question, problem, cut=True)
     for cause, (text, altered) in altered_problems(question.quantity.dependencies, problem).items():
         yield Variant(cause, text, question, altered)
     yield from _rounded_square(question, problem)
     yield from _printed_transposed(question, problem)
     yield from _mirrored_parameters(question, problem)
-    yield from _species_swaps(question, problem, species)
+    yield from _species_swaps(question, problem)
     yield from _signs(question, problem)
     yield from _decimal_points(question, problem)
     yield from _slips_in_one_number(

@@ -1,48 +1,48 @@
-"""Printed numbers against a quantity: a witness if there is one, and otherwise an enclosure."""
+"""Printed numbers against a quantity, under one set of conventions: a witness, or else an enclosure."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.box import Response, response
 from nnlv_ref.audit.evidence.causes import Variant
-from nnlv_ref.audit.evidence.exclusion import Exclusion, exclude, prove
-from nnlv_ref.audit.evidence.explanations import named_variants
+from nnlv_ref.audit.evidence.exclusion import Exclusion, exclude, prove, solver_errors, within_tolerance
 from nnlv_ref.audit.evidence.kinds import Assessment, Enclosure, Evidence, Sample, Undecided, Witness
-from nnlv_ref.audit.evidence.other_solvers import other_solvers, solved_by
 from nnlv_ref.audit.evidence.question import Question
 from nnlv_ref.audit.evidence.ranges import over_runs
-from nnlv_ref.audit.evidence.suggestions import chance, match, suggest
+from nnlv_ref.audit.evidence.suggestions import match, named_variants, suggest
 from nnlv_ref.audit.evidence.targets import Target, extent, hull, span
 from nnlv_ref.audit.evidence.witnesses import find_witness
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantity import Quantity
+from nnlv_ref.audit.quantity import choosing
 from nnlv_ref.audit.spec.printed import Digits, values_of
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import matching_reading, sentences, show_ranges
 from nnlv_ref.support.arrays import Array
 
-SOLVERS_TRIED = 2  # those that come closest
-SOLVER_CHANCE = 0.1
 NEARLY_ZERO = 0.05  # what a printed 0.0 stands for
+THANKS_TO_ROUNDING = "This holds thanks to rounding: with the inputs moved within it"
+WIDEST_TOLERANCE = 0.02  # relative: a solver's error beyond this passes only where we have seen it
 
 
 def compare(question: Question, study: Study, explanations: Sequence[str] = ()) -> Assessment:
     """The evidence on printed numbers. `explanations` are the causes that the spec names."""
     quantity = question.quantity
-    dependencies = quantity.dependencies
+    dependencies = quantity.dependencies | choosing("measured") if question.leeway else quantity.dependencies
     problems = study.problems(dependencies)
-    variants = named_variants(question, problems, study, explanations)
-    comparison = _Comparison(question, study, problems, variants, bool(explanations or question.alternatives))
-    evidence = (
-        comparison.by_runs()
-        if dependencies.is_unrepeatable or dependencies.optimiser
-        else comparison.by_digits()
-    )
+    if problems[0].conventions.source("measured") == "stated":
+        question = replace(question, leeway=0.0)
+    question, unit_is_doubtful = _in_our_unit(question, problems[0])
+    variants = named_variants(question, problems, explanations)
+    comparison = _Comparison(question, problems, variants, bool(explanations or question.alternatives))
+    by_runs = dependencies.is_unrepeatable or dependencies.optimiser
+    evidence = comparison.by_runs() if by_runs else comparison.by_digits()
+    if unit_is_doubtful and isinstance(evidence, Witness) and not evidence.cause:
+        doubt = "That takes our value to be in per cent. If it is a fraction, a factor of 100 is missing."
+        evidence = Sample(f"{evidence.reason} {doubt}", True, details=evidence.details)
 
     if dependencies.rebuilt:
         runs = np.array([question.aligned(quantity.at(problem)) for problem in problems])
@@ -61,97 +61,124 @@ def compare(question: Question, study: Study, explanations: Sequence[str] = ()) 
         published=texts if len(texts) > 1 else texts[0],
         computed=np.column_stack([value.real, value.imag]) if np.iscomplexobj(value) else value.squeeze(),
         shown=shown,
-        suggest=partial(suggest, question, problems, study),
+        suggest=partial(suggest, question, problems),
+        names=question.names or [study.species[i] for i, *_ in question.labels if isinstance(i, int)],
+        odds=partial(question.odds, problems),
     )
+
+
+def _in_our_unit(question: Question, problem: Problem) -> tuple[Question, bool]:
+    """A printed "45%" is 0.45 or 45, whichever is nearer to ours; and whether "0.45%" was taken as 0.45."""
+    values = np.abs(question.aligned(question.quantity.at(problem)))
+    halfway = 10 * np.abs(values_of(question.printed))
+    in_per_cent = [number.text.endswith("%") for number in question.printed] & (values > halfway)
+    if question.knows_its_unit or not in_per_cent.any():
+        return question, False
+    printed = [
+        number.in_per_cent() if scaled else number for number, scaled in zip(question.printed, in_per_cent)
+    ]
+    return replace(question, printed=printed), bool((values[in_per_cent] < 1).all())
 
 
 @dataclass(frozen=True)
 class _Comparison:
     question: Question
-    study: Study
     problems: Sequence[Problem]
     named: Sequence[Variant]  # the explanations that stand out from chance
     names_a_cause: bool
 
     def by_digits(self) -> Evidence:
-        """Each step assumes more than the one before, so the first that finds something decides."""
-        written, coarse = self.study.rounded_digits
-        return (
-            self.bare_zero()
-            or self.unmoved()
-            or self.explained(moving=False)
-            or self.moved(written, persist=False)
-            or (None if self.exclusion else self.moved(written) or self.moved(coarse))
-            or self.explained(moving=True)
-            or self.excluded()
-            or self.by_another_solver()
-            or self.truncated()
-            or self.undecided()
-        )
+        """A witness that needs least, or else a bound that rules every witness out."""
+        if self.is_a_bare_zero:
+            return Undecided(f"{self.as_stated}. The test is too weak: the printed 0 has too few digits.")
+        unmoved = self.unmoved() or self.explained(moving=False)
+        witness = unmoved or self.within_rounding() or self.explained(moving=True)
+        return witness or self.excluded() or self.within_leeway() or self.undecided()
 
     def by_runs(self) -> Evidence:
         """Where nobody could get the authors' own digits for certain, a range must do."""
         if not self.question.quantity.dependencies.is_unrepeatable and (found := self.unmoved()):
             return found
-        as_stated = over_runs(self.question, self.problems, self.study)
+        as_stated = over_runs(self.question, self.problems)
         if not (isinstance(as_stated, Sample) and not as_stated.inside):
             return as_stated
         for variant in self.named:
-            under_cause = over_runs(variant.question, [variant.problem], self.study)
+            under_cause = over_runs(variant.question, [variant.problem])
             if isinstance(under_cause, Sample) and under_cause.inside:
                 reason = f"{as_stated.reason} {variant.text}, it lies inside."
-                return Witness(reason, variant.cause, details=as_stated.details)
+                explanation = {"name": variant.cause, "text": variant.text}
+                return Witness(
+                    reason, variant.cause, details={**as_stated.details, "explanation": explanation}
+                )
         return replace(as_stated, reason=sentences(as_stated.reason, self.explanations_failed))
+
+    @property
+    def digits(self) -> list[Digits]:
+        """As they are written, and then as coarsely as is ordinary."""
+        return self.problems[0].conventions.rounded_digits
+
+    def target(self, digits: Digits) -> Target:
+        target = self.question.target(digits)
+        return (
+            target.surely_cut_to(self.question.printed)
+            if self.problems[0].conventions.tries_cutting
+            else target
+        )
 
     def at_rounding(self, problem: Problem, digits: Digits) -> Response:
         return response(self.question.quantity, problem, digits)
 
     @property
-    def as_stated(self) -> str:
-        values = self.question.quantity.at(self.problems[0])
-        return f"As stated, the computation gives {self.question.show(values)}"
+    def values(self) -> Array:
+        return self.question.quantity.at(self.problems[0])
 
     @property
-    def solver_is_open(self) -> bool:
-        return any(other_solvers(self.question.quantity.dependencies))
+    def as_stated(self) -> str:
+        return f"As stated, the computation gives {self.question.show(self.values)}"
+
+    @property
+    def explanations_failed(self) -> str:
+        return "No explanation that we named gives it, where chance would not." if self.names_a_cause else ""
 
     @cached_property
     def ranges(self) -> Array:
         """What the rounding of the inputs allows, over all the problems."""
-        written = self.study.rounded_digits[0]
-        target = self.question.target(written)
-        return hull([extent(self.at_rounding(problem, written), target) for problem in self.problems])
+        target = self.question.target(self.digits[0])
+        return hull([extent(self.at_rounding(problem, self.digits[0]), target) for problem in self.problems])
 
-    def bare_zero(self) -> Evidence | None:
+    @property
+    def is_a_bare_zero(self) -> bool:
         """A printed 0, with no other digits beside it, would pass for any value up to a half."""
-        question = self.question
-        values = question.quantity.at(self.problems[0])
-        if question.quantity.dependencies.stepwise or values_of(question.printed).any():
-            return None
-        target = question.target(self.study.rounded_digits[-1])
-        if target.met(values) and np.abs(target.aligned(values)).max() > NEARLY_ZERO:
-            return Undecided(f"{self.as_stated}. The test is too weak: the printed 0 has too few digits.")
-        return None
+        if self.question.quantity.dependencies.stepwise or values_of(self.question.printed).any():
+            return False
+        target = self.question.target(self.digits[-1])
+        return bool(target.met(self.values) and np.abs(target.aligned(self.values)).max() > NEARLY_ZERO)
 
     def unmoved(self) -> Evidence | None:
-        for digits in self.study.rounded_digits:
-            target = self.question.target(digits)
+        for target in map(self.target, self.digits):
             for problem in self.problems:
                 if target.met(self.question.quantity.at(problem)):
-                    at_rounding = self.at_rounding(problem, self.study.rounded_digits[0])
+                    at_rounding = self.at_rounding(problem, self.digits[0])
                     details = _found_at(at_rounding, np.zeros(0)) | {"range": extent(at_rounding, target)}
                     reason = "The computation gives the printed digits."
                     return Witness(sentences(reason, matching_reading(problem.name)), details=details)
         return None
 
-    def witnesses(
-        self, problems: Sequence[Problem], digits: Digits, persist: bool, target: Target | None = None
-    ) -> Iterator[tuple[Response, Array]]:
-        target = target or self.question.target(digits)
-        for problem in problems:
-            at_rounding = self.at_rounding(problem, digits)
-            if (point := find_witness(at_rounding, target, persist)) is not None:
-                yield at_rounding, point
+    def within_rounding(self) -> Evidence | None:
+        """A thorough search is worth its cost only if no bound has ruled a witness out."""
+        written, coarse = self.digits
+        for digits, persist in (written, False), (written, True), (coarse, True):
+            if persist and self.exclusion:
+                break
+            for problem in self.problems:
+                at_rounding = self.at_rounding(problem, digits)
+                if (point := find_witness(at_rounding, self.target(digits), persist)) is not None:
+                    obtained = self.question.show(at_rounding(point[None])[0], 6)
+                    reason = f"{THANKS_TO_ROUNDING}, we obtain {obtained}."
+                    if digits.coarse:
+                        reason += " Data and last zeros that are not called exact are read as rounded."
+                    return self.weighed(at_rounding, point, Witness(reason))
+        return None
 
     def weighed(self, at_rounding: Response, point: Array, evidence: Evidence) -> Evidence:
         """The evidence that a witness gives, unless the test was too weak to fail."""
@@ -167,60 +194,9 @@ class _Comparison:
         reason = sentences(evidence.reason, matching_reading(at_rounding.box.problem.name))
         return replace(evidence, reason=reason, details={**evidence.details, **details})
 
-    def moved(self, digits: Digits, persist: bool = True) -> Evidence | None:
-        for at_rounding, point in self.witnesses(self.problems, digits, persist):
-            obtained = self.question.show(at_rounding(point[None])[0], 6)
-            reason = f"This holds thanks to rounding: with the inputs moved within it, we obtain {obtained}."
-            if digits.coarse:
-                reason += " Data and last zeros that the spec does not call exact are read as rounded."
-            return self.weighed(at_rounding, point, Witness(reason))
-        return None
-
-    def truncated(self) -> Evidence | None:
-        digits = self.study.loosest_digits
-        if digits in self.study.rounded_digits:
-            return None
-        cut = self.question.target(digits).surely_cut_to(values_of(self.question.printed))
-        for at_rounding, point in self.witnesses(self.problems, digits, persist=True, target=cut):
-            obtained = at_rounding(point[None])[0]
-            reason = (
-                f"{self.as_stated}. With digits cut instead of rounded, we obtain the printed ones,"
-                f" from {self.question.show(obtained, 6)}."
-            )
-            details = {"explanation": {"name": "truncated", "value": obtained}}
-            return self.weighed(at_rounding, point, Witness(reason, "truncated", details=details))
-        return None
-
-    def by_another_solver(self) -> Evidence | None:
-        question = self.question
-        coarse, fine = other_solvers(question.quantity.dependencies)
-        odds = {
-            other: chance(question, problem, Variant("", "", question, other))
-            for problem in self.problems
-            for other in solved_by(coarse + fine, question.quantity, problem)
-        }
-        closest = [other for other in sorted(odds, key=odds.__getitem__) if odds[other] < SOLVER_CHANCE]
-        digits = self.study.rounded_digits[-1]
-        for at_rounding, point in self.witnesses(closest[:SOLVERS_TRIED], digits, persist=False):
-            solver = at_rounding.box.problem.solver
-            reason = (
-                f"{self.as_stated}. The spec leaves the solver open, and {solver} gives the printed digits."
-            )
-            details = {"solver": str(solver), "runs": len(odds)}
-            return self.weighed(at_rounding, point, Sample(reason, True, details=details))
-        return None
-
-    @property
-    def explanations_failed(self) -> str:
-        return (
-            "No explanation that the spec names gives it, where chance would not."
-            if self.names_a_cause
-            else ""
-        )
-
     def explained(self, moving: bool) -> Evidence | None:
         for variant in self.named:
-            if variant.cut or not (found := match(variant, self.study, moving)):
+            if not (found := match(variant, moving)):
                 continue
             how = ", with inputs moved within their rounding" if found.point.any() else ""
             reason = sentences(
@@ -229,9 +205,9 @@ class _Comparison:
                 "The same inputs give the printed point too." if variant.question.also else "",
                 matching_reading(variant.problem.name),
             )
-            details = _found_at(found.response, found.point)
-            details["explanation"] = {"name": variant.cause, "value": variant.question.aligned(found.values)}
-            details["range"] = self.ranges
+            value = variant.question.aligned(found.values)
+            details = _found_at(found.response, found.point) | {"range": self.ranges}
+            details["explanation"] = {"name": variant.cause, "text": variant.text, "value": value}
             if bound := self.bound_as_stated():
                 details["bound"] = bound
             return Witness(reason, variant.cause, details=details, rigorous=bool(bound))
@@ -239,21 +215,18 @@ class _Comparison:
 
     def bound_as_stated(self) -> str | None:
         """A proof that rounding alone, with no explanation, gives the printed digits in no problem."""
-        written = self.study.rounded_digits[0]
-        target = self.question.target(written)
-        bounds = [prove(self.question.proof, problem, written, target) for problem in self.problems]
+        target = self.question.target(self.digits[0])
+        bounds = [prove(self.question.proof, problem, self.digits[0], target) for problem in self.problems]
         return bounds[0] if all(bounds) else None
 
     @property
-    def loosest_target(self) -> Target:
-        leeway = self.question.leeway * np.abs(values_of(self.question.printed))
-        return self.question.target(self.study.loosest_digits).widened(leeway)
+    def leeway(self) -> Array:
+        return self.question.leeway * np.abs(values_of(self.question.printed))
 
     @cached_property
     def exclusion(self) -> Exclusion | None:
-        question = self.question
-        digits = self.study.loosest_digits
-        return exclude(question.quantity, question.proof, self.problems, digits, self.loosest_target)
+        target = self.question.target(self.problems[0].conventions.loosest_digits).widened(self.leeway)
+        return exclude(self.question.quantity, self.question.proof, self.problems, target)
 
     def excluded(self) -> Evidence | None:
         if not self.exclusion:
@@ -263,36 +236,43 @@ class _Comparison:
         reason = sentences(
             self.as_stated + (", and no rounding reaches the printed value." if rounding_matters else "."),
             f"None of {readings} ways to read the data gives it." if readings > 1 else "",
-            "No common solver gives it." if self.solver_is_open else "",
             self.explanations_failed,
         )
         bound = self.exclusion.bound
         details = {"range": self.ranges} | ({"bound": bound} if bound else {})
         return Enclosure(reason, details=details, rigorous=bool(bound))
 
+    def within_leeway(self) -> Evidence | None:
+        """A miss no larger than an adaptive solver's tolerance, or the reading of a finite run, may leave."""
+        quantity = self.question.quantity
+        problem = self.problems[0]
+        printed = self.target(self.digits[-1]).widened(self.leeway)
+        errors = solver_errors(quantity, problem, printed)
+        if not (errors.any() or self.leeway.any()):
+            return None
+        possible = within_tolerance(quantity, problem, printed)
+        near = printed.widened(WIDEST_TOLERANCE * np.abs(values_of(self.question.printed)))
+        why = "a number read off a finite run" if self.question.leeway else "an ordinary solver's tolerance"
+        at_rounding = self.at_rounding(problem, self.digits[-1])
+        for error in errors:
+            low = np.maximum(possible.low, near.low - error)
+            high = np.minimum(possible.high, near.high - error)
+            if (point := find_witness(at_rounding, replace(printed, low=low, high=high), False)) is not None:
+                reason = f"{self.as_stated}. That misses the printed digits, but by no more than {why} may."
+                return self.weighed(at_rounding, point, Sample(reason, True))
+        return None
+
     def undecided(self) -> Evidence:
-        _require_a_value(self.question.quantity, self.problems[0])
-        if self.question.leeway and self.loosest_target.met(self.question.quantity.at(self.problems[0])):
-            return Undecided(
-                f"{self.as_stated}. That misses the printed digits, but by less than"
-                f" {self.question.leeway:.0%}: as little as a number read off a finite run may."
-            )
-        solvers = " under every common solver" if self.solver_is_open else ""
-        return Undecided(
-            f"{self.as_stated}. We found neither inputs that give the printed digits,"
-            f" nor a bound that rules them out{solvers}."
-        )
-
-
-def _require_a_value(quantity: Quantity, problem: Problem) -> None:
-    """Our own failure to compute something is no fault of the paper's."""
-    values = quantity.at(problem)
-    if np.isnan(values).any() and quantity.dependencies.data and not quantity.dependencies.models:
-        raise NotCheckableError("The data lack a value that this needs.")
-    if np.isnan(values).any():
-        raise NotCheckableError("Our solver failed on the printed model, so we have no value to compare.")
-    if np.isinf(values).any():
-        raise NotCheckableError("The printed model diverges in our solver, so we have no value to compare.")
+        """Our own failure to compute something is no fault of the paper's."""
+        dependencies = self.question.quantity.dependencies
+        if np.isnan(self.values).any() and dependencies.data and not dependencies.models:
+            return Undecided("The data lack a value that this needs.")
+        if np.isnan(self.values).any():
+            return Undecided("Our solver failed on the printed model, so we have no value to compare.")
+        if np.isinf(self.values).any():
+            return Undecided("The printed model diverges in our solver, so we have no value to compare.")
+        neither = "We found neither inputs that give the printed digits, nor a bound that rules them out."
+        return Undecided(f"{self.as_stated}. {neither}")
 
 
 def _found_at(at_rounding: Response, point: Array) -> dict[str, Any]:

@@ -8,14 +8,15 @@ import numpy as np
 from nnlv_ref.audit.evidence.box import response
 from nnlv_ref.audit.evidence.causes import altered_problems
 from nnlv_ref.audit.evidence.exclusion import Proof, exclude, prove
-from nnlv_ref.audit.evidence.explanations import require_bearing
 from nnlv_ref.audit.evidence.kinds import Enclosure, Evidence, Sample, Undecided, Witness
 from nnlv_ref.audit.evidence.ranges import finite_runs, restarts, spread
+from nnlv_ref.audit.evidence.suggestions import require_bearing
 from nnlv_ref.audit.evidence.targets import Target, extent
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantity import Quantity
 from nnlv_ref.audit.study import Study
-from nnlv_ref.audit.words import counted, matching_reading, sentences
+from nnlv_ref.audit.words import matching_reading, sentences
+from nnlv_ref.support.text import counted
 
 
 @dataclass(frozen=True)
@@ -49,18 +50,18 @@ def weigh(
     dependencies = conditions.margins.dependencies
     require_bearing(explanations, set(altered_problems(dependencies, problems[0])))
     if dependencies.is_unrepeatable or dependencies.optimiser:
-        evidence = _over_runs(conditions, problems, study)
+        evidence = _over_runs(conditions, problems)
     elif holding := [problem for problem in problems if conditions.hold(problem)]:
-        return _for_every_rounding(conditions, holding[0], study)
+        return _for_every_rounding(conditions, holding[0])
     else:
-        evidence = _for_no_rounding(conditions, problems, study)
+        evidence = _for_no_rounding(conditions, problems)
     if isinstance(evidence, Witness) or (isinstance(evidence, Sample) and evidence.inside):
         return evidence
     return _explained(conditions, problems, study, explanations, evidence)
 
 
-def _for_every_rounding(conditions: Conditions, problem: Problem, study: Study) -> Evidence:
-    digits = study.rounded_digits[0]
+def _for_every_rounding(conditions: Conditions, problem: Problem) -> Evidence:
+    digits = problem.conventions.rounded_digits[0]
     details = {"thanks_to_rounding": False} | ({"data_reading": problem.name} if problem.name else {})
     proved = all(prove(conditions.proof, problem, digits, failure) for failure in conditions.failures())
     if not proved:
@@ -74,16 +75,16 @@ def _for_every_rounding(conditions: Conditions, problem: Problem, study: Study) 
     return Witness(reason, details=details, rigorous=proved)
 
 
-def _for_no_rounding(conditions: Conditions, problems: Sequence[Problem], study: Study) -> Evidence:
+def _for_no_rounding(conditions: Conditions, problems: Sequence[Problem]) -> Evidence:
     finite_runs(conditions.margins.then(lambda margins: np.where(np.isnan(margins), np.nan, 0)), problems)
-    found = exclude(conditions.margins, conditions.proof, problems, study.loosest_digits, conditions.target)
+    found = exclude(conditions.margins, conditions.proof, problems, conditions.target)
     if not found:
         return Undecided("It fails as printed, but we cannot rule out that rounding or a solver decides it.")
     details = {"bound": found.bound} if found.bound else {}
     return Enclosure("It fails, whatever the rounding.", details=details, rigorous=bool(found.bound))
 
 
-def _over_runs(conditions: Conditions, problems: Sequence[Problem], study: Study) -> Evidence:
+def _over_runs(conditions: Conditions, problems: Sequence[Problem]) -> Evidence:
     margins = conditions.margins
     if margins.dependencies.rebuilt:
         runs = list(problems)
@@ -100,7 +101,7 @@ def _over_runs(conditions: Conditions, problems: Sequence[Problem], study: Study
         details["data_readings"] = {run.name or "all rows": ok for run, ok in zip(runs, held)}
     if any(held):
         return Sample(f"{reason}.", True, details=details)
-    outer = spread(margins, finite_runs(margins, problems), study, conditions.target, 0.0).outer
+    outer = spread(margins, finite_runs(margins, problems), conditions.target, 0.0).outer
     if conditions.target.overlaps(outer).all():
         return Undecided(f"{reason}, but it fails by too little to rule out.", details=details)
     return Sample(f"{reason}.", False, details=details)
@@ -122,7 +123,7 @@ def _explained(
                 reason = f"{as_stated.reason} {text}, which gives another claim's digits, it holds."
                 details = {
                     **as_stated.details,
-                    "explanation": {"name": cause, "value": conditions.margins.at(altered)},
+                    "explanation": {"name": cause, "text": text, "value": conditions.margins.at(altered)},
                 }
                 return Witness(reason, cause, details=details, rigorous=as_stated.rigorous)
     unmet = " No claim's digits establish an explanation under which it holds." if causes else ""

@@ -1,13 +1,13 @@
-"""Ruling a claim out: an enclosure that misses its target, under every ordinary reading."""
+"""Ruling a claim out: an enclosure that misses its target, whatever the rounding."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from nnlv_ref.audit.dynamics.solvers import ACCURATE, Solver
 from nnlv_ref.audit.evidence.box import Box, response
 from nnlv_ref.audit.evidence.linear_enclosures import excludes
-from nnlv_ref.audit.evidence.other_solvers import other_solvers, solved_by, solver_leeway
 from nnlv_ref.audit.evidence.targets import LAST_BITS, Target
 from nnlv_ref.audit.intervals import Interval, NoBoundError, UnboundedError, lift
 from nnlv_ref.audit.problem import Problem
@@ -19,6 +19,13 @@ from nnlv_ref.support.arrays import Array
 # From a problem on intervals, a bound in words that rules the target out, or None.
 Proof = Callable[[Problem, Target], str | None]
 SOLVER_ACCURACY = 1e-7  # relative
+AT_DEFAULTS = (
+    Solver("RK45", tolerance=1e-3),
+    Solver("RK23", tolerance=1e-3),
+    Solver("DOP853", tolerance=1e-3),
+)
+TOLERANCE_MARGIN = 2.0  # times the error seen, which varies erratically with the method and its tolerance
+CANCELLING = 0.3  # times a rise in a misfit: a solver's error adds to one far more readily than it cancels it
 FIFTH_DIGIT = 1e-4  # relative: a bound moved out by this is still one in the digits shown
 UNDERFLOW = 1e-300  # all that outward rounding makes of an exact zero
 
@@ -58,44 +65,47 @@ def prove(proof: Proof | None, problem: Problem, digits: Digits, target: Target)
         return None
 
 
+def solver_errors(quantity: Quantity, problem: Problem, target: Target) -> Array:
+    """How far (solvers, k) the usual adaptive solvers move each value at their default tolerances."""
+
+    def shifts() -> Array:
+        centre = target.aligned(quantity.at(problem))
+        is_adaptive = any(problem.solver_of(model) == ACCURATE for model in problem.models)
+        solvers = AT_DEFAULTS if quantity.dependencies.solver and is_adaptive else ()
+        values = [target.aligned(quantity.at(replace(problem, solver=solver))) for solver in solvers]
+        found = np.array([centre, *values]) - centre
+        return found[np.isfinite(found).all(axis=1)]
+
+    return problem.once((quantity.compute, "solver errors"), shifts)
+
+
+def within_tolerance(quantity: Quantity, problem: Problem, target: Target) -> Target:
+    """The target that our accurate value must meet, if an ordinary adaptive solver is to meet this one."""
+    if not quantity.dependencies.solver:
+        return target
+    errors = solver_errors(quantity, problem, target)
+    is_added_error = quantity.dependencies.misfit & (errors > 0)
+    above = TOLERANCE_MARGIN * np.abs(errors).max(axis=0, initial=0)
+    below = (np.where(is_added_error, CANCELLING, TOLERANCE_MARGIN) * np.abs(errors)).max(axis=0, initial=0)
+    widened = replace(target, low=target.low - above, high=target.high + below)
+    return widened.widened(SOLVER_ACCURACY * np.abs(quantity.at(problem)).max())
+
+
 def exclude(
-    quantity: Quantity, proof: Proof | None, problems: Sequence[Problem], digits: Digits, target: Target
+    quantity: Quantity, proof: Proof | None, problems: Sequence[Problem], target: Target
 ) -> Exclusion | None:
-    """An exclusion that holds in each of the problems, under any common solver if the paper names none."""
+    """An exclusion that holds in each of the problems, however its digits may have been shortened."""
     bounds = []
     for problem in problems:
+        digits = problem.conventions.loosest_digits
         try:
             bound = proof(Box(problem, digits).on_intervals(), target) if proof else None
         except UnboundedError:  # near a pole, no remainder can be measured
             return None
         except NoBoundError:
             bound = None
-        if not (bound or _excluded_under_any_solver(quantity, problem, digits, target)):
+        at_rounding = response(quantity, problem, digits)
+        if not (bound or excludes(at_rounding, within_tolerance(quantity, problem, target))):
             return None
         bounds.append(bound)
     return Exclusion(bounds[0] if all(bounds) else None)
-
-
-def _excluded_under_any_solver(quantity: Quantity, problem: Problem, digits: Digits, target: Target) -> bool:
-    accurate = response(quantity, problem, digits)
-    if not quantity.dependencies.solver:
-        return excludes(accurate, target)
-    target = target.widened(SOLVER_ACCURACY * np.abs(accurate.centre).max())
-    if not excludes(accurate, target):
-        return False
-    coarse, fine = other_solvers(quantity.dependencies)
-    below, above = solver_leeway(fine, quantity, problem, target).T
-    if fine and not excludes(accurate, Target(target.low - above, target.high - below)):
-        return False
-    others = [
-        other
-        for other in solved_by(coarse, quantity, problem)
-        if _could_matter(quantity.at(other), accurate.centre, target)
-    ]
-    return all(excludes(response(quantity, other, digits), target) for other in others)
-
-
-def _could_matter(coarse: Array, accurate: Array, target: Target) -> bool:
-    """A coarse solver that is unstable here, and leads far away from the target, is not the paper's."""
-    astray = target.shortfall(coarse) > 2 * np.abs(target.shortfall(accurate)) + np.abs(accurate)
-    return not astray.any()

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from nnlv_ref.audit.charts import Chart
+from nnlv_ref.audit.conventions import Convention
+from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantity import Dependencies
 
 
@@ -61,8 +63,9 @@ class Suggestions:
 class Assessment:
     """`computed` is a number or a list of them, and `shown` the same in words. `notes` are sentences.
 
-    `suggest` looks for causes, which is worth its cost only if the verdict accuses. `obstacle` is what
-    stopped the check short, if anything did.
+    `names` has one for each published number. `suggest` looks for causes, which is worth its cost only if
+    the verdict accuses. `odds` says how often chance would bring the numbers as near as they come in other
+    problems. `obstacle` is what stopped the check short. No check gives the `conventions`: they are derived.
     """
 
     evidence: Evidence
@@ -73,4 +76,7 @@ class Assessment:
     notes: Sequence[str] = ()
     charts: Sequence[Chart] = ()
     suggest: Callable[[], Suggestions] = Suggestions
+    names: Sequence[str] = ()
+    odds: Callable[[Sequence[Problem]], float] | None = None
+    conventions: Sequence[Convention] = ()
     obstacle: Exception | None = None

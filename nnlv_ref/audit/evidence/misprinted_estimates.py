@@ -23,16 +23,16 @@ class _Correction:
     numbers: Mapping[str, Printed]
 
 
-def _corrections(contest: Contest, species: list[str]) -> Iterator[_Correction]:
+def _corrections(contest: Contest) -> Iterator[_Correction]:
     fit = contest.fit
     model = fit.model
-    printed = {fit.unknowns[k]: fit.numbers[fit.unknowns[k]] for k in fit.own}
+    printed = {name: fit.numbers[name] for name in fit.unknowns if name in model.numbers}
     for name, number in printed.items():
         for cause, right in slips(number):
             text = f"With {right.text} for {model.short(name)}, which is printed as {number.text}"
             yield _Correction(cause, text, {name: right})
     mirrored: dict[str, Printed] = {}
-    for i, j in combinations(species, 2):
+    for i, j in combinations(fit.problem.species, 2):
         pair = f"{model.name}.A[{i},{j}]", f"{model.name}.A[{j},{i}]"
         if set(pair) <= printed.keys():
             mirrored |= {pair[0]: printed[pair[1]], pair[1]: printed[pair[0]]}
@@ -40,7 +40,7 @@ def _corrections(contest: Contest, species: list[str]) -> Iterator[_Correction]:
         yield _Correction("matrix-transposed", "With the printed A transposed", mirrored)
 
 
-def misprinted_estimates(contest: Contest, species: list[str]) -> Suggestions:
+def misprinted_estimates(contest: Contest) -> Suggestions:
     """The corrections under which the printed numbers are the optimum, where chance would not make them."""
     fit = contest.fit
     if len(fit.own) > MOST_ESTIMATES:
@@ -56,7 +56,7 @@ def misprinted_estimates(contest: Contest, species: list[str]) -> Suggestions:
         return float(np.linalg.norm(gaps))
 
     as_printed = {fit.unknowns[k]: fit.numbers[fit.unknowns[k]] for k in fit.own}
-    corrections = list(_corrections(contest, species))
+    corrections = list(_corrections(contest))
     corrections.sort(key=lambda correction: distance(as_printed | dict(correction.numbers)))
     causes: dict[str, str] = {}
     for correction in corrections[:MOST_CONFIRMED]:

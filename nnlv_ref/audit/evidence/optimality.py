@@ -1,21 +1,16 @@
 """Whether printed numbers minimise a loss. Optimisers stop at different digits, so the loss is judged."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy.special import chdtri
 
-from nnlv_ref.audit.dynamics.solvers import ACCURATE
-from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.kinds import CounterExample, Evidence, Sample, Undecided, Witness
-from nnlv_ref.audit.evidence.other_solvers import other_solvers
 from nnlv_ref.audit.evidence.question import ANOTHER_SIZE
 from nnlv_ref.audit.quantities.trajectory_fits import TrajectoryFit
 from nnlv_ref.audit.spec.printed import Digits
-from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.least_squares import Minimum
@@ -27,7 +22,6 @@ PERFECT = 1e-12  # of the loss of constants: a perfect fit has no ratio
 POOR = 0.3  # of the loss of constants: an optimum that another start may beat
 DIVERGES = 1e4  # times the loss of constants
 PROBES = 24
-SOLVERS_TRIED = 2
 
 
 def refit(fit: TrajectoryFit, other_start: Callable[[], Array] | None = None) -> Minimum:
@@ -44,7 +38,6 @@ class Contest:
 
     fit: TrajectoryFit
     digits: Digits
-    error: float  # of rebuilt data
     tolerance: float
     best: Minimum
 
@@ -75,8 +68,8 @@ class Contest:
         least = self.best.loss + PERFECT * self.fit.loss_of_constants
         further = max(0.0, self.printed.loss - self.best.loss)
         if further > self.tolerance * least:
-            slack = self.fit.slack(self.best.parameters, self.digits, self.error)
-            further = max(0.0, np.sqrt(further) - np.sqrt(slack)) ** 2
+            _, absorbed = self.fit.disturbances(self.best.parameters, self.digits)
+            further = max(0.0, np.sqrt(further) - absorbed) ** 2
         return further / least
 
     @property
@@ -95,20 +88,6 @@ class Contest:
         ratios = self.best.parameters / self.printed.parameters
         return not ((ratios > 1 / ANOTHER_SIZE) & (ratios < ANOTHER_SIZE)).all()
 
-    def under_other_solvers(self) -> list["Contest"]:
-        """Under the solvers for which the printed numbers are nearest to an optimum, if that is open."""
-        coarse, fine = other_solvers(self.fit.dependencies)
-        improvable = {}
-        for solver in coarse + fine:
-            other = self.fit.under(replace(self.fit.problem, solver=solver))
-            if solver.has_fixed_steps or solver == ACCURATE:
-                with suppress(NotCheckableError):
-                    estimate = other.with_its_best_start(self.printed.parameters)
-                    if other.loss(estimate) < self.fit.loss_of_constants:
-                        improvable[other] = other.improvable(estimate)
-        nearest = sorted(improvable, key=improvable.__getitem__)[:SOLVERS_TRIED]
-        return [replace(self, fit=other, best=refit(other)).improved() for other in nearest]
-
     def __str__(self) -> str:
         opening = f"A refit has loss {show(self.best.loss, 7)}. Within their rounding, the printed numbers"
         if self.printed.loss > DIVERGES * self.fit.loss_of_constants:
@@ -120,36 +99,24 @@ class Contest:
         )
 
 
-def optimality(contest: Contest, study: Study, tolerance_is_stated: bool) -> Evidence:
+def optimality(contest: Contest, tolerance_is_stated: bool) -> Evidence:
     """The evidence that the printed numbers are the optimum."""
     if contest.best.loss > DIVERGES * contest.fit.loss_of_constants:
         return Undecided("The printed model diverges in our solver, and we found no better fit.")
-    if contest.is_met:
-        return _met(contest)
-    loosest = replace(contest, digits=study.loosest_digits)
-    if loosest.is_met and not loosest.is_too_weak:
-        return Witness(f"{contest} With digits cut instead of rounded, they come within it.", "truncated")
-    others = loosest.under_other_solvers()
-    for other in others:
-        if other.is_met and not other.is_too_weak:
-            solver = other.fit.problem.solver
-            reason = f"{contest} The spec leaves the solver open, and with {solver} they come within it."
-            return Sample(reason, True)
-    # A solver that fits worse has more noise for an excess to hide in.
-    plausible = [other for other in others if other.is_met or other.printed.loss < loosest.printed.loss]
-    closest = min([loosest, *plausible], key=lambda other: other.excess)
-    may_have_stopped_there = closest.is_within_noise and not tolerance_is_stated
-    if not (closest.is_met or may_have_stopped_there):
+
+    def is_near(contest: Contest) -> bool:
+        stopped_early = contest.excess <= STOPPED_EARLY and contest.is_within_noise
+        return contest.is_met or (stopped_early and not tolerance_is_stated)
+
+    if not is_near(contest):
+        if is_near(replace(contest, digits=contest.fit.problem.conventions.loosest_digits)):
+            return Undecided(f"{contest} Cut digits could account for that.")
         return CounterExample(str(contest))
-    if closest.printed.loss <= (1 + STOPPED_EARLY) * closest.best.loss and not closest.is_too_weak:
-        return Sample(f"{contest} An optimiser that stopped a little early would leave that.", True)
-    return Undecided(f"{contest} The data cannot tell the two apart, so an optimiser may have stopped there.")
-
-
-def _met(contest: Contest) -> Evidence:
-    reason = str(contest)
-    if contest.printed.loss > contest.best.loss * (1 + contest.tolerance):
-        reason += " The rounding of the data and of the start covers the rest."
     if contest.is_too_weak:
-        return Undecided(f"{reason} But the test is too weak: numbers of another sign or size fit as well.")
-    return Witness(reason)
+        return Undecided(f"{contest} But the test is too weak: numbers of another sign or size fit as well.")
+    if not contest.is_met:
+        return Sample(f"{contest} An optimiser that stopped a little early would leave that.", True)
+    needs_rounding = contest.printed.loss > contest.best.loss * (1 + contest.tolerance)
+    return Witness(
+        str(contest) + " The rounding of the data and of the start covers the rest." * needs_rounding
+    )

@@ -8,19 +8,17 @@ import numpy as np
 from nnlv_ref.audit.datasets import DEVIATIONS
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.box import Response, response
+from nnlv_ref.audit.evidence.exclusion import solver_errors
 from nnlv_ref.audit.evidence.kinds import Evidence, Sample, Undecided
-from nnlv_ref.audit.evidence.other_solvers import other_solvers, solver_leeway
 from nnlv_ref.audit.evidence.question import Question
 from nnlv_ref.audit.evidence.targets import Target, extent, hull, span
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantity import Quantity
-from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show_ranges
 from nnlv_ref.support.arrays import Array
 
 RESTARTS = 5  # of an optimiser, beside our own run
 USUAL_TOLERANCE = 0.02  # relative: how far apart two runs stop at one optimum
-OTHER_OPTIMA = 0.15  # relative: how far beyond those that we find another may lie
 DRAWS = 48  # of the rebuilt data's errors
 BIASES = 2.5  # adding errors to a misfit that is all error raises it by 0.4, where removing them leaves 0
 OUTER_MARGIN = 1.3
@@ -49,9 +47,9 @@ def restarts(quantity: Quantity, problem: Problem) -> list[Problem]:
     return finite_runs(quantity, [problem, *others])
 
 
-def _data_leeway(quantity: Quantity, problem: Problem, study: Study, target: Target) -> Array:
+def _data_leeway(quantity: Quantity, problem: Problem, target: Target) -> Array:
     """How far (k) the errors of rebuilt data may move each value."""
-    error = study.dataset().error if quantity.dependencies.data else 0
+    error = problem.data_error
     centre = target.aligned(quantity.at(problem))
     if not error:
         return np.zeros(len(centre))
@@ -60,7 +58,7 @@ def _data_leeway(quantity: Quantity, problem: Problem, study: Study, target: Tar
     def settings(part: slice) -> Problem:
         count = len(range(DRAWS)[part])
         moved = [
-            replace(run, observed=run.u * rng.normal(1, error, (count, *run.u.shape)))
+            run.shifted(run.restored(run.u) * rng.normal(0, error, (count, *run.u.shape)))
             for run in problem.experiments
         ]
         return problem.moved({}, tuple(moved))
@@ -77,77 +75,64 @@ def _probed(at_rounding: Response, target: Target) -> Array:
     return span(values[np.isfinite(values).all(axis=1)])
 
 
-def spread(
-    quantity: Quantity, problems: Sequence[Problem], study: Study, target: Target, tolerance: float
-) -> Spread:
+def spread(quantity: Quantity, problems: Sequence[Problem], target: Target, tolerance: float) -> Spread:
     """The range over the problems, widened by rounding, the data's errors and the optimiser's runs."""
     values = np.array([target.aligned(quantity.at(problem)) for problem in problems])
     outermost = list(dict.fromkeys([*values.argmin(axis=0), *values.argmax(axis=0)]))[:MOST_WIDENED]
-    coarse, fine = other_solvers(quantity.dependencies)
     likely = [span(values)]
     outer = [span(values)]
     for k in outermost:
         problem = problems[k]
         centre = values[k][:, None]
         runs = span(np.array([target.aligned(quantity.at(run)) for run in restarts(quantity, problem)]))
-        rounding = extent(response(quantity, problem, study.rounded_digits[0]), target) - centre
-        loosest = response(quantity, problem, study.loosest_digits)
+        runs += tolerance * np.abs(runs) * [-1, 1]
+        rounding = extent(response(quantity, problem, problem.conventions.rounded_digits[0]), target) - centre
+        loosest = response(quantity, problem, problem.conventions.loosest_digits)
         cutting = hull([extent(loosest, target), _probed(loosest, target)]) - centre
-        errors = _data_leeway(quantity, problem, study, target)[:, None] * [-1, 1]
-        stopping = np.abs(runs) * [-1, 1]
-        likely.append(runs + rounding + errors + tolerance * stopping)
-        unknown = OUTER_MARGIN * (cutting + errors) + solver_leeway(coarse + fine, quantity, problem, target)
-        unfound = OTHER_OPTIMA if quantity.dependencies.optimiser else 0.0
-        outer.append(runs + unknown + (tolerance + unfound) * stopping)
+        errors = _data_leeway(quantity, problem, target)[:, None] * [-1, 1]
+        solving = span(solver_errors(quantity, problem, target))
+        likely.append(runs + rounding + errors)
+        outer.append(runs + OUTER_MARGIN * (cutting + errors + solving))
     return Spread(hull(likely), hull(likely + outer))
 
 
-def over_runs(question: Question, problems: Sequence[Problem], study: Study) -> Evidence:
+def over_runs(question: Question, problems: Sequence[Problem]) -> Evidence:
     """Whether the printed numbers lie in the range of our runs."""
     quantity = question.quantity
     dependencies = quantity.dependencies
-    target = question.target(study.rounded_digits[-1])
+    conventions = problems[0].conventions
+    target = question.target(conventions.rounded_digits[-1])
     tolerance = max(question.tolerance, USUAL_TOLERANCE) if dependencies.optimiser else 0.0
     problems = finite_runs(quantity, problems)
     values = np.array([target.aligned(quantity.at(problem)) for problem in problems])
-    ranges = span(values)
+    ranges = outer = span(values)
     details: dict[str, object] = {"runs": len(values)}
+    opening = "Over runs of the optimiser"
     if dependencies.rebuilt:
         readings = f"{len(values)} readings of " if len(values) > 1 else ""
         opening = f"On {readings}data that are not the authors' own"
-        details |= {
-            "data_readings": {problem.name or "all rows": row for problem, row in zip(problems, values)}
-        }
-    else:
-        opening = "Over runs of the optimiser"
-    outer = ranges
+        details["data_readings"] = {problem.name or "all rows": row for problem, row in zip(problems, values)}
     if not target.overlaps(ranges).all():
-        widened = spread(quantity, problems, study, target, tolerance)
+        widened = spread(quantity, problems, target, tolerance)
         ranges = widened.likely.clip(0) if dependencies.misfit and (values > 0).all() else widened.likely
         outer = widened.outer
-        opening += (
-            ", allowing for rounding and their errors" if dependencies.rebuilt else ", allowing for rounding"
-        )
+        opening += ", allowing for rounding" + (" and their errors" if dependencies.rebuilt else "")
     reason = f"{opening}, we obtain {show_ranges(ranges, 3)}."
-    details |= {"range": ranges}
-    if not question.target(study.loosest_digits).overlaps(outer).all():
+    details["range"] = ranges
+    if not question.target(conventions.loosest_digits).overlaps(outer).all():
         return Sample(f"{reason} The printed value lies outside.", False, details=details)
     if not target.overlaps(ranges).all():
-        return Undecided(
-            f"{reason} The printed value lies outside, but too near to rule out.", details=details
-        )
-    nearest = np.clip((target.low + target.high) / 2, *ranges.T)
-    if question.is_too_weak(nearest, ranges):
+        return Undecided(f"{reason} The printed value is outside, but too near to rule out.", details=details)
+    if not dependencies.is_unrepeatable and not _at_an_optimum(quantity, problems, target, tolerance):
+        return Sample(f"{reason} The printed value is that of none of the optima.", False, details=details)
+    if question.is_too_weak(np.clip((target.low + target.high) / 2, *ranges.T), ranges):
         return Undecided(f"{reason} That is too wide a range to test the printed value.", details=details)
-    only_the_optimiser_varies = dependencies.optimiser and not dependencies.is_unrepeatable
-    if only_the_optimiser_varies and not _at_an_optimum(question, problems, study, tolerance):
-        return Undecided(f"{reason} The printed value lies between the optima that we find.", details=details)
     return Sample(f"{reason} The printed value lies inside.", True, details=details)
 
 
-def _at_an_optimum(question: Question, problems: Sequence[Problem], study: Study, tolerance: float) -> bool:
+def _at_an_optimum(quantity: Quantity, problems: Sequence[Problem], target: Target, tolerance: float) -> bool:
     """Whether each printed number is within the tolerance of where some run of the optimiser stops."""
-    quantity = question.quantity
-    target = question.target(study.rounded_digits[-1])
     runs = np.array([quantity.at(run) for problem in problems for run in restarts(quantity, problem)])
-    return bool((target.shortfall(runs) <= tolerance * np.abs(runs)).any(axis=0).all())
+    digits = problems[0].conventions.loosest_digits
+    rounding = np.ptp(extent(response(quantity, problems[0], digits), target), axis=1)
+    return bool((target.shortfall(runs) <= tolerance * np.abs(runs) + rounding).any(axis=0).all())

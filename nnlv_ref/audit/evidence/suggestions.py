@@ -8,16 +8,16 @@ import numpy as np
 
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.box import Response, response
-from nnlv_ref.audit.evidence.causes import Variant, variants
+from nnlv_ref.audit.evidence.causes import DEPEND_ON_THE_DIGITS, Variant, variants
 from nnlv_ref.audit.evidence.kinds import Suggestions
 from nnlv_ref.audit.evidence.misprinted_inputs import misprinted_inputs
 from nnlv_ref.audit.evidence.question import Question
 from nnlv_ref.audit.evidence.targets import Coordinates, Target
 from nnlv_ref.audit.evidence.witnesses import find_witness
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.spec.printed import Digits, values_of
-from nnlv_ref.audit.study import Study
+from nnlv_ref.audit.spec.printed import Digits
 from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 
 STANDS_OUT = 0.2  # the most coincidences to expect, among all the instances of a cause that were tried
 AGREEMENT = {1: "the digits agree", 2: "both printed numbers agree"}
@@ -51,25 +51,15 @@ class Match:
 def chance(question: Question, problem: Problem, variant: Variant) -> float:
     """How often a miss as large as the claim's would, at random, end as near as it does under the variant."""
     try:
-        after = variant.question.misses(variant.question.quantity.at(variant.problem))
+        values = variant.question.quantity.at(variant.problem)
     except NotCheckableError:
         return np.inf
-    before = np.nan_to_num(question.misses(question.quantity.at(problem)), nan=np.inf, posinf=np.inf)
-    # A value that is off by a multiple of itself was not aimed at a window any wider than itself.
-    widest = 2 * (np.abs(values_of(variant.question.printed)) + after)
-    narrowest = variant.question.target(Digits()).half
-    ratios = after / np.clip(before, narrowest, widest)
-    # A number that stands twice, as in a conjugate pair, agrees only once.
-    _, distinct = np.unique(np.column_stack([widest, ratios]).astype(np.float32), axis=0, return_index=True)
-    ratios = np.sort(ratios[distinct])
-    return float(np.nan_to_num(ratios[variant.freedom :].prod(), nan=np.inf))
+    return variant.question.chance(question.misses(question.quantity.at(problem)), values, variant.freedom)
 
 
-def candidates(
-    question: Question, problem: Problem, study: Study, causes: Collection[str] | None
-) -> list[Candidate]:
+def _candidates(question: Question, problem: Problem, causes: Collection[str] | None) -> list[Candidate]:
     """The instances of those causes, or of all, the least likely to be a coincidence first."""
-    found = [v for v in variants(question, problem, study.species) if causes is None or v.cause in causes]
+    found = [v for v in variants(question, problem) if causes is None or v.cause in causes]
     chances = [chance(question, problem, variant) for variant in found]
     # An instance that leaves the worst miss alone could not have mended the claim, so it is no try.
     worst = int(np.argmax(question.misses(question.quantity.at(problem)) / question.target(Digits()).half))
@@ -81,6 +71,32 @@ def candidates(
         ]
     ranked = [Candidate(v, tried, 0.0 if v.cut else tried * odds) for v, tried, odds in counted]
     return sorted(ranked, key=lambda candidate: candidate.coincidences)
+
+
+def named_variants(question: Question, problems: Sequence[Problem], causes: Sequence[str]) -> list[Variant]:
+    """The instances of the causes that a spec names, and its own other expressions, that beat chance."""
+    found: list[Candidate] = []
+    for problem in problems:
+        found += _candidates(question, problem, causes) if causes else []
+        for name, quantity in question.alternatives.items():
+            text = f"Taken as {_within_a_sentence(name)}"
+            variant = Variant(name, text, replace(question, quantity=quantity), problem)
+            found.append(Candidate(variant, 1, chance(question, problem, variant)))
+    require_bearing(causes, {candidate.variant.cause for candidate in found} | DEPEND_ON_THE_DIGITS)
+    found.sort(key=lambda candidate: candidate.coincidences)
+    return [candidate.variant for candidate in found if candidate.coincidences < STANDS_OUT]
+
+
+def require_bearing(named: Sequence[str], possible: set[str]) -> None:
+    """A cause that could never apply to a claim would be silently ignored."""
+    if idle := set(named) - possible:
+        raise InputError(f"the explanation {min(idle)!r} has no bearing on this claim")
+
+
+def _within_a_sentence(phrase: str) -> str:
+    phrase = phrase.rstrip(",")
+    opens_with_a_word = phrase[1:2].islower()  # rather than with a symbol, as "K1" does
+    return phrase[0].lower() + phrase[1:] if opens_with_a_word else phrase
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,10 +114,10 @@ class _Joint(Target):
         return self.aligned, self
 
 
-def match(variant: Variant, study: Study, moving: bool) -> Match | None:
+def match(variant: Variant, moving: bool) -> Match | None:
     """A witness under the variant: with no input moved, or else with inputs `moving` in their rounding."""
     question = variant.question
-    digits = replace(study.rounded_digits[-1], cut=True) if variant.cut else study.rounded_digits[-1]
+    digits = Digits(coarse=True, cut=True) if variant.cut else variant.problem.conventions.rounded_digits[-1]
     quantity = question.quantity
     target = question.target(digits)
     if question.also:
@@ -117,18 +133,18 @@ def match(variant: Variant, study: Study, moving: bool) -> Match | None:
     return None if point is None else Match(variant, at_rounding, point)
 
 
-def suggest(question: Question, problems: Sequence[Problem], study: Study) -> Suggestions:
+def suggest(question: Question, problems: Sequence[Problem]) -> Suggestions:
     """The causes that stand out from chance and have a witness, in the problem that comes closest."""
     problem = min(problems, key=lambda problem: np.log(question.misses(question.quantity.at(problem))).sum())
-    ranked = candidates(replace(question, also=None), problem, study, None)
-    if study.loosest_digits.cut:  # the enclosure has ruled that out already
+    ranked = _candidates(replace(question, also=None), problem, None)
+    if problem.conventions.loosest_digits.cut:  # the enclosure has ruled that out already
         ranked = [candidate for candidate in ranked if not candidate.variant.cut]
     tried = Counter(candidate.variant.cause for candidate in ranked)
     tried["one-coefficient"] = sum({c.tried for c in ranked if c.variant.cause == "one-coefficient"})
     causes: dict[str, str] = {}
     for candidate in [c for c in ranked if c.coincidences < STANDS_OUT][:MOST_CONFIRMED]:
         variant = candidate.variant
-        if variant.cause not in causes and (found := match(variant, study, moving=True)):
+        if variant.cause not in causes and (found := match(variant, moving=True)):
             count = len(variant.question.published or variant.question.printed)
             agree = AGREEMENT.get(count, f"all {count} printed numbers agree")
             how = " within rounding" if found.point.any() else ""

@@ -39,12 +39,13 @@ class Target:
         exact = np.where(high > low, 0.0, ROUND_OFF * (size.max() or 1))
         return cls(low - below - exact, high + above + exact)
 
-    def surely_cut_to(self, values: Array) -> Self:
-        """The part of it that is cut to these values: no nearer to zero, and short of the next digit."""
+    def surely_cut_to(self, printed: Sequence[Printed]) -> Self:
+        """The part of it that is cut to these numbers: no nearer to zero, and short of the next digit."""
         inside = self.widened(-OPEN_END * self.half)
-        nearest = values * (1 - LAST_BITS)
-        low = np.where(values > 0, nearest, inside.low)
-        high = np.where(values < 0, nearest, inside.high)
+        is_a_bound = [number.text.startswith(("<", ">")) for number in printed]
+        nearest = np.where(is_a_bound, 0, values_of(printed)) * (1 - LAST_BITS)
+        low = np.where(nearest > 0, nearest, inside.low)
+        high = np.where(nearest < 0, nearest, inside.high)
         return replace(self, low=low, high=high)
 
     def widened(self, leeway: Array | float) -> Self:

@@ -1,12 +1,10 @@
 """A spec's baselines: our own fits to the training rows, and the series that they predict."""
 
 import warnings
-from collections.abc import Callable
 
 import numpy as np
 
 from nnlv_ref.audit.experiments import Experiment
-from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantity import Dependencies
 from nnlv_ref.audit.spec.sections import Baseline
 from nnlv_ref.audit.study import Study
@@ -15,7 +13,6 @@ from nnlv_ref.model import rhs
 from nnlv_ref.runge_kutta import ONE_STEP_A_ROW, Field, rk4, rk4_step
 from nnlv_ref.shooting import fit_evolution, fit_trajectory
 from nnlv_ref.support.arrays import Array, as_series, spacing
-from nnlv_ref.support.errors import InputError
 
 SEEDED = "evolution", "neural-ode"
 RESTARTED = "arima", "evolution"  # those whose optimiser may stop elsewhere from another start
@@ -29,19 +26,7 @@ def is_forecast(baseline: Baseline) -> bool:
 
 def baseline_dependencies(study: Study, name: str) -> Dependencies:
     method = study.tables.baselines[name].method
-    return Dependencies(optimiser=method not in STANDARD, seed=method in SEEDED)
-
-
-def baseline_series(study: Study, name: str) -> Callable[[Problem, Experiment, slice], Array]:
-    """The baseline's rows in an experiment. It is fitted to the data as they stand, whatever moves."""
-    baseline = study.tables.baselines[name]
-
-    def rows_of(problem: Problem, run: Experiment, rows: slice) -> Array:
-        if is_forecast(baseline) and rows.start < run.cut:
-            raise InputError(f"baseline {name} forecasts only the rows after the training ones")
-        return predict(study, baseline, problem.unmoved(run), problem.restart)[None, rows]
-
-    return rows_of
+    return Dependencies(baselines=frozenset({name}), optimiser=method not in STANDARD, seed=method in SEEDED)
 
 
 def predict(

@@ -1,5 +1,7 @@
 """The way back from a regression's coefficients to the numbers that a paper prints, such as r and K."""
 
+from functools import partial
+
 import numpy as np
 
 from nnlv_ref.audit.errors import NotCheckableError
@@ -7,9 +9,9 @@ from nnlv_ref.audit.intervals import SMALLEST
 from nnlv_ref.audit.models import Model, printed_values
 from nnlv_ref.audit.spec.printed import values_of
 from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.derivatives import RELATIVE_STEP, central_jacobian
 
 NEWTON_STEPS = 40
-NUDGE = 1e-6
 SOLVED = 1e-11
 
 
@@ -59,10 +61,8 @@ class Parameterisation:
 
     def _slopes(self, names: list[str], values: Array) -> Array:
         """Of the coefficients, at one setting: (names, k)."""
-        steps = NUDGE * (np.abs(values) + [self.model.numbers[name].half for name in names])
-        above = self._coefficients(names, values + np.diag(steps))
-        below = self._coefficients(names, values - np.diag(steps))
-        return (above - below) / (2 * steps[:, None])
+        steps = RELATIVE_STEP * (np.abs(values) + [self.model.numbers[name].half for name in names])
+        return central_jacobian(partial(self._coefficients, names), values, steps).T
 
 
 def _is_invertible(matrix: Array) -> bool:

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
+from scipy.special import stdtr
 
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.experiments import Experiment, windows
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantities.central_differences import Central, central_differences
-from nnlv_ref.audit.quantity import Dependencies, Quantity, batches, side_by_side
+from nnlv_ref.audit.quantity import Dependencies, Quantity, batches, choosing, side_by_side
 from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.study import Study
 from nnlv_ref.estimators import EQUATIONS, equations, regressors, ridge_penalty
@@ -17,6 +17,7 @@ from nnlv_ref.regression import regress, regress_thresholded
 from nnlv_ref.support.arrays import Array
 
 Gaps = Literal["equation", "interval", "row"]  # what is dropped with a missing value
+Central = Literal["gradient", "gradient-inner", "second-order", "chord", "chord-inner"]
 MOST_NUMBERS = 4_000_000  # in the designs that are solved at once
 
 
@@ -25,14 +26,12 @@ class Regression:
     """`estimated` (n, 1 + n + k) marks the coefficients that are not held at zero, if the claim says."""
 
     method: str
-    window: str
+    window: str | None  # or else the convention `rows`
     inputs: tuple[str, ...]
     estimated: Array | None
     dependencies: Dependencies
     ridge: dict[str, float] = field(default_factory=dict)
     threshold: float = 0.0
-    gaps: Gaps = "equation"
-    central: Central | None = None  # how central differences are taken, if not as the reference does
     has_responses: bool = False  # whether the second half of the data's columns is the target
 
     def free(self, problem: Problem) -> Array:
@@ -45,7 +44,9 @@ class Regression:
 
     def equations(self, problem: Problem, settings: slice = slice(None)) -> tuple[Array, Array]:
         """The design (m, rows, n or 1, columns) and the target (m, rows, n)."""
-        runs = [(run, self._kept(run, rows)) for run, rows in windows(problem.experiments, self.window)]
+        conventions = problem.conventions
+        window = self.window or conventions["rows"]
+        runs = [(run, _kept(problem, run, rows)) for run, rows in windows(problem.experiments, window)]
         t = np.concatenate([run.t[rows] for run, rows in runs])
         u = np.concatenate([run.observed[settings][:, rows] for run, rows in runs], axis=1)
         v = np.concatenate([run.input_values(self.inputs)[rows] for run, rows in runs])
@@ -56,16 +57,14 @@ class Regression:
         if len(t) <= len(runs):
             raise NotCheckableError("A regression needs two rows of one subject.")
         design, target = equations(self.method, t, u, v, subject)
-        if self.central:
+        if self.method == "central-difference":
             series = [(run.t[rows], run.observed[settings][:, rows]) for run, rows in runs]
-            target = side_by_side([central_differences(t, u, self.central) for t, u in series if len(t) > 1])
-        if self.gaps == "interval":
+            target = side_by_side(
+                [_central_differences(t, u, conventions["central"]) for t, u in series if len(t) > 1]
+            )
+        if conventions.get("gaps") == "interval":
             target = np.where(np.isnan(target.sum(axis=-1, keepdims=True)), np.nan, target)
         return design, target
-
-    def _kept(self, run: Experiment, rows: slice) -> Array:
-        positions = np.arange(len(run.t))[rows]
-        return positions[np.isfinite(run.u[rows].sum(axis=1))] if self.gaps == "row" else positions
 
     def solve(self, problem: Problem, design: Array, target: Array) -> tuple[Array, Array]:
         free = self.free(problem)
@@ -73,7 +72,9 @@ class Regression:
         if (free == free[0]).all():  # so that species which share a design share its inverse
             free = free[0]
         if self.threshold:
-            return regress_thresholded(design, target, self.threshold, free, penalty)
+            kept, errors = regress_thresholded(design, target, self.threshold, free, penalty)
+            is_fitted_again = problem.conventions.get("last_fit") == "unpenalised"
+            return regress(design, target, kept != 0) if is_fitted_again else (kept, errors)
         return regress(design, target, free, penalty)
 
     def _in_parts(self, problem: Problem) -> list[slice]:
@@ -92,9 +93,32 @@ class Regression:
         """[r A B], of shape (m, n, 1 + n + k)."""
         return Quantity(lambda problem: self._fit(problem, 0), self.dependencies)
 
+    def spare(self, problem: Problem) -> tuple[Array, Array]:
+        """Each species' equations (n, 1), and how many they are beyond its estimated coefficients."""
+        design, target = self.equations(problem, slice(1))
+        usable = np.isfinite(target[0] + design[0].sum(axis=-1)).sum(axis=0)[:, None]
+        return usable, usable - np.count_nonzero(self.solve(problem, design, target)[0][0], axis=1)[:, None]
+
     @property
     def standard_errors(self) -> Quantity:
-        return Quantity(lambda problem: self._fit(problem, 1), self.dependencies)
+        def compute(problem: Problem) -> Array:
+            if problem.conventions["variance"] == "by-series":
+                return self._fit(problem, 1)
+            usable, spare = self.spare(problem)
+            return self._fit(problem, 1) * np.sqrt(spare / usable)
+
+        return Quantity(compute, self.dependencies | choosing("variance", "by-series", "likelihood"))
+
+    @property
+    def p_values(self) -> Quantity:
+        """Two-sided, against zero."""
+        errors = self.standard_errors
+
+        def compute(problem: Problem) -> Array:
+            scores = self._fit(problem, 0) / errors.compute(problem)
+            return 2 * stdtr(degrees_of_freedom(problem, self.spare(problem)[1]), -np.abs(scores))
+
+        return Quantity(compute, errors.dependencies | choosing("distribution"))
 
     def fitted(self, problem: Problem) -> tuple[Array, Array]:
         """The target and its fitted values (m, rows, n), with NaN where an equation is dropped."""
@@ -121,10 +145,37 @@ class Regression:
                 raise NotCheckableError(f"The regression for {name} has no unique solution on these data.")
 
 
-def regression(study: Study, method: str, window: str) -> Regression:
+def degrees_of_freedom(problem: Problem, spare: Array) -> Array:
+    """Of Student's t, which with infinitely many is the normal distribution."""
+    return spare if problem.conventions.get("distribution") != "normal" else np.full(spare.shape, np.inf)
+
+
+def _kept(problem: Problem, run: Experiment, rows: slice) -> Array:
+    positions = np.arange(len(run.t))[rows]
+    drops_rows = problem.conventions.get("gaps") == "row"
+    return positions[np.isfinite(run.u[rows].sum(axis=1))] if drops_rows else positions
+
+
+def _central_differences(t: Array, u: Array, way: Central) -> Array:
+    """du/dt of series (m, T, n). The ends are one-sided, or NaN for the "inner" ways."""
+    if way.startswith("chord"):
+        slopes = np.gradient(u, axis=1) / np.gradient(t)[:, None]
+    else:
+        has_a_parabola = way == "second-order" and len(t) > 2
+        slopes = np.gradient(u, t, axis=1, edge_order=2 if has_a_parabola else 1)
+    if way.endswith("inner"):
+        slopes[:, [0, -1]] = np.nan
+    return slopes
+
+
+def regression(study: Study, method: str, window: str | None = None) -> Regression:
     """The regression with the zeros and the inputs of the model that the claim names, if it names one."""
     method = pick(EQUATIONS, method, "method")
     dependencies = study.data_dependencies() | Dependencies(numerical=True)
+    if method == "central-difference":
+        dependencies |= choosing("central")
+    if any(np.isnan(run.u).any() for rows in study.selections() for run in rows.experiments):
+        dependencies |= choosing("gaps")
     if study.model_name is None:
         inputs = tuple(study.tables.data[study.data_key()].inputs)
         return Regression(method, window, inputs, None, dependencies | Dependencies(unnamed_zeros=True))

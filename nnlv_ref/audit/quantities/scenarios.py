@@ -12,7 +12,7 @@ from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.models import Model, NumberBook, State, printed_values, row_of
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.equilibria import Equilibrium, eigenvalues
-from nnlv_ref.audit.quantities.series import complete
+from nnlv_ref.audit.quantities.trajectories import complete
 from nnlv_ref.audit.quantity import Dependencies, Quantity
 from nnlv_ref.audit.spec import sections
 from nnlv_ref.audit.spec.naming import pick
@@ -24,7 +24,7 @@ from nnlv_ref.support.errors import InputError, blame
 # Of the grid on which a solver that the paper does not name takes its steps:
 FEWEST_ROWS = 10
 MOST_ROWS = 2000
-FINE_DIVISIONS = 4  # steps a row, from which on a solver's error is bounded rather than tried
+FINE_DIVISIONS = 25  # steps a row, beyond which none is tried
 STABLE_STEP = 2  # times the fastest time scale: Euler's method is unstable beyond it
 FIRST_HORIZON = 20  # times the fastest time scale at the start
 LONGER = 4  # times the horizon before

@@ -16,14 +16,15 @@ from nnlv_ref.audit.intervals import Interval
 from nnlv_ref.audit.models import row_of
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.equilibria import Equilibrium, on_faces
+from nnlv_ref.audit.quantities.errors import FORMS, parameters_a_series, score, scored_pair
 from nnlv_ref.audit.quantities.regressions import regression
 from nnlv_ref.audit.quantities.scenarios import scenario
-from nnlv_ref.audit.quantities.series import Start, series
-from nnlv_ref.audit.quantity import Dependencies, Quantity
+from nnlv_ref.audit.quantities.series import series
+from nnlv_ref.audit.quantities.trajectories import Start
+from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
 from nnlv_ref.audit.spec.expressions import MATHS, Builder, Constant, Formula, apply, formula
 from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.study import Study
-from nnlv_ref.metrics import rmse
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
 
@@ -111,8 +112,8 @@ class _Vocabulary:
             "trace": lambda: apply(np.linalg.trace, self.jacobian()),
             "determinant": lambda: apply(np.linalg.det, self.jacobian()),
             "value": self.value,
-            "lowest": lambda source, i, rows="all": apply(np.fmin.reduce, self.column(source, i, rows)),
-            "highest": lambda source, i, rows="all": apply(np.fmax.reduce, self.column(source, i, rows)),
+            "lowest": lambda source, i, rows="all": self.extreme(np.fmin.reduce, source, i, rows),
+            "highest": lambda source, i, rows="all": self.extreme(np.fmax.reduce, source, i, rows),
             "turns": self.turns,
             "rmse": self.error,
             "count": self.count,
@@ -176,8 +177,10 @@ class _Vocabulary:
 
         return self.of_species(self.use(Quantity(located, point.dependencies)), species)
 
-    def column(self, source: Argument, species: Argument, rows: Argument) -> Formula:
-        path = self.use(series(self.study, _quoted(source), _quoted(rows)))
+    def column(
+        self, source: Argument, species: Argument, rows: Argument, of_extremes: bool = False
+    ) -> Formula:
+        path = self.use(series(self.study, _quoted(source), _quoted(rows), of_extremes=of_extremes))
         return apply(np.transpose, self.of_species(path, species))
 
     def value(self, source: Argument, species: Argument, rows: Argument) -> Formula:
@@ -190,20 +193,37 @@ class _Vocabulary:
         self.dependencies |= Dependencies(stepwise=True)
         return apply(_turning_points, self.column(source, species, rows))
 
-    def error(
-        self, source: Argument, species: Argument = "*", rows: Argument = "all", start: Argument = "first"
+    def extreme(
+        self, pick_out: Callable[[Array], Array], source: Argument, species: Argument, rows: Argument
     ) -> Formula:
-        self.dependencies |= Dependencies(misfit=True)
-        observed = self.use(series(self.study, "data", _quoted(rows)))
+        if source in self.study.tables.models and not self.study.model(_quoted(source)).discrete:
+            self.dependencies |= choosing("extremes")
+        return apply(pick_out, self.column(source, species, rows, of_extremes=True))
+
+    def error(
+        self, source: Argument, species: Argument = "*", rows: Argument = "all", start: Argument | None = None
+    ) -> Formula:
+        self.dependencies |= Dependencies(misfit=True) | choosing("form", *FORMS["rmse"])
         if isinstance(source, str):
-            chosen = cast(Start, pick(get_args(Start), _quoted(start), "start"))
-            predicted = self.use(series(self.study, source, _quoted(rows), chosen))
+            chosen = cast(Start, pick(get_args(Start), _quoted(start), "start")) if start else None
+            pair = self.use(scored_pair(self.study, source, _quoted(rows), chosen))
+            parameters = parameters_a_series(self.study, source)
         else:
-            predicted = apply(lambda level: np.reshape(level, (-1, 1, 1)), source)
-        errors = apply(lambda seen, fit: rmse(*np.broadcast_arrays(seen, fit)), observed, predicted)
-        if species == "*":
-            return apply(lambda each: each.mean(axis=-1), errors)
-        return self.of_species(errors, species)
+            observed = self.use(series(self.study, "data", _quoted(rows)))
+            pair = apply(
+                lambda u, level: np.broadcast_arrays(u, np.reshape(level, (-1, 1, 1))), observed, source
+            )
+            parameters = 1
+
+        def errors(problem: Problem) -> Array:
+            seen, predicted = pair(problem)
+            return score("rmse", problem.conventions["form"], seen, predicted, parameters)
+
+        return (
+            apply(lambda each: each.mean(axis=-1), errors)
+            if species == "*"
+            else self.of_species(errors, species)
+        )
 
     def count(self, rows: Argument = "all") -> Formula:
         window = _quoted(rows)

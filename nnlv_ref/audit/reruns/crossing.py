@@ -11,9 +11,10 @@ from nnlv_ref.audit.experiments import Experiment
 from nnlv_ref.audit.reruns.exhibits import span, table
 from nnlv_ref.audit.reruns.runs import all_readings, described, draw_seeds, each, search, split_series
 from nnlv_ref.audit.study import Study
-from nnlv_ref.audit.words import counted, show
+from nnlv_ref.audit.words import show
 from nnlv_ref.reading import Reading
 from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.text import counted
 
 SERIES = 2  # the most readings of the data that are crossed
 CANDIDATES_EACH = 4  # of an architecture: two rates by two numbers of epochs

@@ -9,6 +9,7 @@ from pydantic import Field
 from nnlv_ref.audit.charts import Chart, chart, layer, panel
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.evidence.kinds import Assessment, Undecided
+from nnlv_ref.audit.quantity import choosing
 from nnlv_ref.audit.reruns.exhibits import loss_curves, table
 from nnlv_ref.audit.reruns.runs import seeded, training_data
 from nnlv_ref.audit.reruns.samples import among_runs, compare_coefficients, compared
@@ -50,11 +51,6 @@ class Rerun(Check):
     widths: list[Width] = Field(default=[7], min_length=1, max_length=10)
     seeds: int = Field(default=100, ge=40, le=1000)
 
-    def ordinary_readings(self, study: Study) -> list[Check]:
-        if "differences" in self.model_fields_set:
-            return [self]
-        return [self.model_copy(update={"differences": scheme}) for scheme in ("forward", "central")]
-
     def smoothed(self, study: Study) -> tuple[Array, Array]:
         """Each network's states and loss curve, along the axes (widths, seeds)."""
         t, u = training_data(study)
@@ -78,6 +74,12 @@ class Rerun(Check):
         return np.where(trained[..., None, None], coefficients, np.nan)
 
     def assess(self, study: Study) -> Assessment:
+        choice = choosing("differences", "forward", "central")
+        scheme = study.conventions(choice)["differences"]
+        found = self.model_copy(update={"differences": scheme}).by_its_differences(study)
+        return replace(found, dependencies=found.dependencies | choice)
+
+    def by_its_differences(self, study: Study) -> Assessment:
         if (self.compare == "errors") != bool(self.printed):
             raise InputError('`printed` goes with compare = "errors", and with nothing else')
         t, u = training_data(study)

@@ -19,9 +19,10 @@ from nnlv_ref.audit.reruns.runs import (
 )
 from nnlv_ref.audit.reruns.uncertainty import accuses, below, excused, median, resampled
 from nnlv_ref.audit.study import Study
-from nnlv_ref.audit.words import counted, show
+from nnlv_ref.audit.words import show
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.text import counted
 
 Activation = Literal["tanh", "sigmoid", "relu"]
 TYPICAL_AND_POOR = 0.5, 0.75  # the quantiles of the candidates' errors that stand for accuracy and stability

@@ -1,0 +1,119 @@
+"""A model's states at an experiment's rows: in one run from some start, or each from the row before."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from nnlv_ref.audit.assumptions import FIRST_ROW
+from nnlv_ref.audit.errors import NotCheckableError
+from nnlv_ref.audit.experiments import Experiment
+from nnlv_ref.audit.models import Model
+from nnlv_ref.audit.problem import Problem
+from nnlv_ref.audit.quantity import Dependencies, choosing
+from nnlv_ref.shooting import misfit
+from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.derivatives import central_jacobian
+from nnlv_ref.support.least_squares import minimise
+
+Start = Literal["first", "window", "printed", "fitted"]
+Prediction = Literal["free-run", "one-step"]
+REFINEMENTS = 2  # Gauss-Newton steps that carry a fitted start over to moved inputs
+START_STEPS = 20
+START_TOLERANCE = 1e-8  # the relative fall in the loss at which its fit stops
+MOST_LEAD_IN = 1000  # times
+
+
+def run_dependencies(model: Model, start: Start | None = None) -> Dependencies:
+    """What the model's states at the data's rows rest on. Without a `start`, conventions give it."""
+    dependencies = Dependencies.of(model) | Dependencies(trajectory=True)
+    if model.closed_form:
+        return dependencies
+    dependencies |= Dependencies(solver=not model.discrete, printed_start=start == "printed")
+    if start:
+        return dependencies
+    starts = ("first", "printed", "fitted") if model.printed_start else ("first", "fitted")
+    return dependencies | choosing("prediction") | choosing("start", *starts)
+
+
+def is_one_step(problem: Problem) -> bool:
+    return problem.conventions.get("prediction") == "one-step"
+
+
+def complete(start: Array) -> Array:
+    """A starting state, if all of it is known."""
+    if np.isnan(start).any():
+        raise NotCheckableError("The row that the trajectory starts from has a missing value.")
+    return start
+
+
+def run_through(problem: Problem, model: Model, run: Experiment, times: Array, start: Array) -> Array:
+    """The states (m, T, n) at these times of the experiment, from `start` at the first of them."""
+    origin = problem.conventions.get(f"models.{model.name}.time_origin", 0.0)
+    inputs = run.forcing(model.inputs)
+    return problem.trajectory(model.name, start, times - origin, replace(inputs, times=inputs.times - origin))
+
+
+def from_printed_start(problem: Problem, model: Model, run: Experiment, times: Array) -> Array:
+    """The same from the model's own start, which may lie before the first row."""
+    since = problem.conventions.get(f"models.{model.name}.start_time", FIRST_ROW)
+    since = times[0] if since == FIRST_ROW else since
+    if since > times[0]:
+        raise NotCheckableError(f"The start is at time {since:g}, after the first row that is needed.")
+    # Earlier times are as far apart as rows are, so that "a step a row" keeps its length.
+    count = min(int(np.ceil((times[0] - since) / np.median(np.diff(run.t)))), MOST_LEAD_IN)
+    grid = np.append(np.linspace(since, times[0], count, endpoint=False), times)
+    return run_through(problem, model, run, grid, model.start().at(problem.parameters))[:, count:]
+
+
+def one_step_ahead(problem: Problem, model: Model, run: Experiment, observed: Array) -> Array:
+    """Each of the first rows (m or 1, T, n), predicted from the one before. The very first is as observed.
+
+    A row after an incomplete one is NaN. Intervals of one length, under the same inputs, are solved at once.
+    """
+    settings = max(len(observed), problem.dynamics(model.name).count)
+    predicted = np.full((settings, *observed.shape[1:]), np.nan)
+    predicted[:, 0] = observed[:, 0]
+    origins = np.flatnonzero(np.isfinite(observed[0, :-1]).all(axis=1))
+    lengths = np.diff(run.t).astype(np.float32)[origins]
+    traits = np.column_stack(
+        [lengths, run.input_values(model.inputs)[origins], run.t[origins] * model.uses_time]
+    )
+    kinds = np.unique(traits, axis=0, return_inverse=True)[1]
+    for kind in np.unique(kinds):
+        rows = origins[kinds == kind]
+        starts = np.broadcast_to(observed, predicted.shape)[:, rows].reshape(-1, observed.shape[-1])
+        values = {name: np.broadcast_to(problem.parameters[name], settings) for name in model.numbers}
+        repeated = problem.moved({name: np.repeat(value, len(rows)) for name, value in values.items()})
+        ends = run_through(repeated, model, run, run.t[rows[0] : rows[0] + 2], starts)[:, -1]
+        predicted[:, rows + 1] = ends.reshape(settings, len(rows), -1)
+    return predicted
+
+
+def first_seen(u: Array) -> Array:
+    """Each species' first positive value, or 0."""
+    return np.nan_to_num(u[(u > 0).argmax(axis=0), range(u.shape[1])])
+
+
+def fitted_start(problem: Problem, model: Model, run: Experiment) -> Array:
+    """The start (m, n) with the least squared misfit over the training rows, on the scale that is scored."""
+    rows = run.rows("train")
+    printed = problem.as_printed
+    log = problem.conventions.get("scale", "plain") != "plain"
+    guess = first_seen(run.u[rows])
+
+    def residuals(problem: Problem, logs: Array) -> Array:
+        starts = guess * np.exp(logs.reshape(-1, len(guess)))
+        return misfit(run.u[rows], run_through(problem, model, run, run.t[rows], starts), log)
+
+    def fit() -> tuple[Array, Array]:
+        def at(logs: Array) -> Array:
+            return residuals(printed, logs).reshape(*logs.shape[:-1], -1)
+
+        best = minimise(at, np.zeros(len(guess)), START_STEPS, tolerance=START_TOLERANCE).parameters
+        return best[None], np.linalg.pinv(central_jacobian(at, best, START_TOLERANCE**0.5))
+
+    logs, inverse = printed.once((model.name, problem.unmoved(run), "fitted start"), fit)
+    for _ in range(REFINEMENTS if problem is not printed else 0):
+        logs = logs - residuals(problem, logs) @ inverse.T
+    return guess * np.exp(logs)
