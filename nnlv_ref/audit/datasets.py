@@ -84,6 +84,12 @@ def load(source: Source, data: Data, species: list[str], folder: Path) -> Datase
         if not names:
             needed = min(map(sum, data.splits), default=2)
             raise InputError(f"too few rows: the spec needs {needed}{' months' if data.row_of_month else ''}")
+    splits = {(run.cut, run.end - run.cut) for name, run in by_subject[0].items() if name in names}
+    for cut, held_out in data.splits:
+        if (cut, held_out) not in splits:
+            table = table.noting(
+                f"There are too few rows for the split {cut} + {held_out}, so it is left out."
+            )
     selections = [Selection(name, tuple(choices[name] for choices in by_subject)) for name in names]
     rebuilt = data.status == "rebuilt"
     error = USUAL_ERROR if data.error is None else data.error
