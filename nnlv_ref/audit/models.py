@@ -216,6 +216,8 @@ def build_model(name: str, tables: sections.Tables, folder: Path) -> Model:
         mistakes.add("", "`time_origin` is for formulas that use t; the time of a start is `start_time`")
     mistakes.refuse(place)
     as_printed = dynamics(printed_values(book.rounded))
+    if isinstance(as_printed, LotkaVolterra) and not np.isfinite(as_printed.coefficients).all():
+        raise InputError(f"{place}: a coefficient is not a finite number: look for a division by zero")
     return Model(
         name=name,
         dynamics=dynamics,
@@ -306,8 +308,6 @@ def _lotka_volterra(
     def dynamics(parameters: Parameters) -> LotkaVolterra:
         return LotkaVolterra(stack((row_of(row, parameters) for row in rows), axis=-2), len(species))
 
-    if not np.isfinite(dynamics(printed_values(book.rounded)).coefficients).all():
-        raise InputError("a coefficient is not a finite number")
     return dynamics
 
 

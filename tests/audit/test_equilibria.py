@@ -78,6 +78,12 @@ def test_a_point_on_a_line_of_equilibria_is_one(gives, tables):
     gives("not_checkable", tables, check="stability", near=[20, 20], kind="stable")
 
 
+def test_equations_that_use_time_are_not_judged_at_time_zero(gives):
+    forced = two(equations={"x": "1 + t - x", "y": "1 - y"})
+    gives("not_checkable", forced, check="equilibrium", printed=["5.0", "1.0"])
+    gives("not_checkable", forced, check="stability", near=[5, 1], kind="stable")
+
+
 def test_the_jacobian_may_be_taken_at_the_rounded_root_but_nowhere_else(gives):
     tables = two(exact=True, r=[1, 1], A=[["-0.7", "-0.2"], ["-0.3", "-0.9"]])
     gives("reproduced", tables, check="eigenvalues", at=["1.23", "0.70"], printed=["-1.000", "-0.4905"])

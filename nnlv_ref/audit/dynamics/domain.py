@@ -25,7 +25,8 @@ class Domain:
     def of_shares(dynamics: Dynamics, n: int, v: Array) -> "Domain":
         """Several shares are the whole if the dynamics keep their total at 1, as a replicator's do."""
         domain = Domain(np.zeros(n), np.ones(n), shares=True)
-        changes = dynamics.drift(np.random.default_rng(0).dirichlet(np.ones(n), n + 1), v)
+        u = np.random.default_rng(0).dirichlet(np.ones(n), n + 1)
+        changes = dynamics.field(1.0, u, v) - dynamics.discrete * u
         keeps_total = (np.abs(changes.sum(axis=1)) <= NEGLIGIBLE * np.abs(changes).max()).all()
         return replace(domain, whole=n > 1 and bool(keeps_total))
 

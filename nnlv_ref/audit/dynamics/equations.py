@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NoReturn
 
 import autograd.numpy as anp
 import numpy as np
@@ -81,6 +81,11 @@ class Equations(Dynamics):
 
         return replay
 
+    def drift(self, u: Any, v: Array) -> Any:
+        if self.uses_time:
+            raise NotCheckableError("The model depends on time, so it has no equilibrium.")
+        return super().drift(u, v)
+
     def jacobian(self, u: Array, v: Array) -> Array:
         """In one pass, with a copy of the states (n, m) for each direction in which they move."""
         n = u.shape[1]
@@ -154,8 +159,6 @@ class Equations(Dynamics):
 
         The `signed` species (n) are no populations: they move plainly, and may pass through zero.
         """
-        if self.uses_time:
-            raise NotCheckableError("The equations depend on time, so they have no equilibrium.")
         present = list(face)
         in_logs = ~signed[present]
         unit = np.abs(starts).max(axis=1, keepdims=True) + ~starts.any(axis=1, keepdims=True)
@@ -195,5 +198,7 @@ class Curves(Equations):
         shape = len(times), self.count
         return stack(np.broadcast_to(formula(instant), shape).T for formula in self.formulas)
 
-    def field(self, t: float, u: Any, v: Array) -> Any:
+    def field(self, *_: Any, **__: Any) -> NoReturn:
         raise NotCheckableError("The model is a curve in time, with no equations of change.")
+
+    under = jacobian = drift = field
