@@ -66,6 +66,7 @@ _OUTCOMES = {  # of one claim, and of several
     "not_checkable": ("could not be checked", "could not be checked"),
 }
 _PRINTED = re.compile(r"[-+]?\d*+\.?(?P<decimals>\d*)(?:[eE](?P<power>[-+]?\d+))? ?(?P<percent>%?)")
+_CONJUGATE = re.compile(r"±|\+/-")
 MOST_PLACES = 3  # named in a sentence
 INPUT_DIGITS = 8
 
@@ -140,7 +141,8 @@ def computed_answer(claims: list[Result], weakened: list[Result]) -> str:
 def like(printed: str, value: float | list[float] | None) -> str:
     """A value in the form of a printed number, and to its digits, so long as one of its own is left."""
     if isinstance(value, list):  # the two parts of an eigenvalue
-        real, imaginary = (like(re.split(r"(?<=\d) ?[-+±]", printed)[0].rstrip("ij"), x) for x in value)
+        finest = max(re.findall(r"[\d.]+(?:[eE][-+]?\d+)?", printed), key=len)
+        real, imaginary = (like(finest, part) if part else "0" for part in value)
         return f"{real}{'' if imaginary[0] == '-' else '+'}{imaginary}i" if value[1] else real
     form = _PRINTED.fullmatch(printed)
     if value is None or not form or not re.search(r"\d", printed):
@@ -161,6 +163,15 @@ def values(claim: Result) -> list[Value]:
     """The claim's printed numbers beside ours. If they do not pair off, there are none."""
     printed = claim["published"] if isinstance(claim["published"], list) else [claim["published"]]
     computed = claim["computed"] if isinstance(claim["computed"], list) else [claim["computed"]]
+    names = [name for name in claim["names"] if len(printed) > 1 or "('" not in name]  # not a lone formula
+    if claim["check"] == "eigenvalues":
+        printed = [
+            each
+            for text in printed
+            if text
+            for each in dict.fromkeys(_CONJUGATE.sub(sign, text) for sign in "-+")
+        ]
+        names = names or [f"λ{k}" for k in range(1, len(printed) + 1)]
     is_in_words = re.search("[a-z]{2}", re.sub(r"\S+ =|median| to |and \d+ more", "", claim["shown"]))
     if claim["published"] is None or not claim["shown"] or is_in_words or len(printed) != len(computed):
         return []
@@ -170,7 +181,7 @@ def values(claim: Result) -> list[Value]:
         ours = [
             " to ".join(dict.fromkeys(like(text, end) for end in ends)) for text, ends in zip(printed, ranges)
         ]
-    names = claim["names"] if len(claim["names"]) == len(printed) else [""] * len(printed)
+    names = names if len(names) == len(printed) else [""] * len(printed)
     return list(map(Value, names, printed, ours, map(_gap, printed, ours)))
 
 
@@ -200,13 +211,19 @@ def sides(claim: Result) -> list[Value]:
 
 def conventions(claim: Result, *sources: str) -> str:
     """Those of the claim's conventions that are stated, inferred or assumed, as clauses."""
-    return "; ".join(each["text"] for each in claim.get("conventions", []) if each["source"] in sources)
+    return "; ".join(each["text"] for each in claim["conventions"] if each["source"] in sources)
 
 
 def explanation(claim: Result) -> str:
     """The other computation that gives an explained claim, as the start of a sentence."""
     found = claim["evidence"].get("explanation", {})
     return found.get("text", "") if claim["verdict"] == "explained" else ""
+
+
+def sentences(claim: Result) -> list[str]:
+    """Those of the claim's reason, but for the one that lists our assumptions, which are shown apart."""
+    every = re.split(r"(?<=\.) (?=[A-Z])", claim["reason"])
+    return [sentence for sentence in every if not sentence.startswith("We assumed that")]
 
 
 def why(claim: Result) -> str:
@@ -221,10 +238,13 @@ def why(claim: Result) -> str:
         if inferred := conventions(claim, "inferred"):
             return f"It holds if {inferred}."
         return "Within the rounding of its inputs." if claim["evidence"].get("thanks_to_rounding") else ""
-    sentences = re.split(r"(?<=\.) (?=[A-Z])", claim["reason"])
+    said = [sentence for sentence in sentences(claim) if "`" not in sentence or claim["not_found"]]
     if values(claim) and claim["verdict"] != "not_checkable":  # the row has the numbers already
-        sentences = [sentence for sentence in sentences if not re.search(r"\d\.\d|gives -?\d", sentence)]
-    return " ".join(sentences) or VERDICTS[claim["verdict"]].text
+        said = [sentence for sentence in said if not re.search(r"\d\.\d|gives -?\d", sentence)]
+        said += ["The range is over rebuilt data."] * ("data_readings" in claim["evidence"])
+    if claim["verdict"] == "not_reproduced" and conventions(claim, "assumed"):
+        said.append("We had to assume how it was computed, so it is a question for the authors.")
+    return " ".join(said) or VERDICTS[claim["verdict"]].text
 
 
 def evidence_lines(claim: Result) -> list[str]:

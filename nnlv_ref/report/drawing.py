@@ -21,7 +21,7 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7
 GRID = "#e9ebee"
 SHORT_LOG_AXIS = 100  # the ratio of its ends
 STYLE = {
-    "axes.formatter.limits": (-3, 6),
+    "axes.formatter.limits": (-5, 6),
     "axes.formatter.useoffset": False,
     "axes.spines.right": False,
     "axes.spines.top": False,

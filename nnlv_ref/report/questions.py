@@ -29,8 +29,8 @@ class Question:
         return "; ".join(dict.fromkeys(claim["where"] for claim in self.claims if claim["where"]))
 
     @property
-    def assumed(self) -> list[str]:
-        return list(dict.fromkeys(text for claim in self.claims for text in _open_conventions(claim)))
+    def rests_on_assumptions(self) -> bool:
+        return any(map(_assumed, self.claims))
 
     @property
     def is_on_rebuilt_data(self) -> bool:
@@ -43,31 +43,22 @@ class Question:
         return first["evidence"].get("explanation", {}).get("name", likeliest) in _MISPRINTS
 
     @property
-    def parts(self) -> dict[str, list[Result]]:
-        """Its claims, by the sentences that say how they were computed."""
+    def parts(self) -> dict[tuple[str, str, tuple[str, ...]], list[Result]]:
+        """Its claims, by what we computed, what the paper says of how, and what we assumed."""
         parts = defaultdict(list)
         for claim in self.claims:
-            parts[_how(claim)].append(claim)
+            parts[claim["subject"], words.conventions(claim, "stated"), _assumed(claim)].append(claim)
         return parts
 
 
-def _open_conventions(claim: Result) -> list[str]:
-    return [each["text"] for each in claim.get("conventions", []) if each["open"]]
-
-
-def _how(claim: Result) -> str:
-    how = f"We computed {claim['subject']}."
-    if stated := words.conventions(claim, "stated"):
-        how += f" As we read the paper, {stated}."
-    if assumed := _open_conventions(claim):
-        how += f" We assumed that {'; '.join(assumed)}."
-    return how
+def _assumed(claim: Result) -> tuple[str, ...]:
+    return tuple(each["text"] for each in claim["conventions"] if each["open"])
 
 
 def found(claim: Result) -> str:
     """What came of a claim that has no numbers to set side by side."""
-    sentences = re.split(r"(?<=\.) (?=[A-Z])", _FORMULA_AS_LABEL.sub("", claim["reason"]))
-    text = " ".join(sentence for sentence in sentences if not _FOR_THE_AUDITOR.search(sentence))
+    said = [sentence for sentence in words.sentences(claim) if not _FOR_THE_AUDITOR.search(sentence)]
+    text = _FORMULA_AS_LABEL.sub("", " ".join(said))
     for ours, theirs in _IN_A_LETTER.items():
         text = text.replace(ours, theirs)
     return text or claim["shown"]
@@ -76,7 +67,7 @@ def found(claim: Result) -> str:
 def cause(claim: Result) -> str:
     """What gives the printed result, if anything that we tried does."""
     if how := words.explanation(claim):
-        return f"{how}, we obtain what is printed."
+        return f"{how}, it agrees with the paper."
     if claim["verdict"] == "explained":
         return found(claim)
     return claim["causes"][0]["text"] if claim["causes"] else ""

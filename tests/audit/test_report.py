@@ -48,11 +48,24 @@ def with_summary(spec):
     return spec.example.replace("[paper]", '[paper]\nsummary = "All is well."')
 
 
+def test_the_report_opens_with_the_summary_and_then_named_numbers_to_the_printed_digits(spec):
+    result = audit([str(spec(f'{EQUILIBRIUM}expect = "reproduced"', with_summary(spec)))])
+    page, markdown, terminal = first_screens(result)
+    assert re.search(r"All is well\..* green 145\.2 145\.2 .* blue 91\.2 91\.2", page)
+    assert re.search(r"All is well\..*green: 145\.2; blue: 91\.2 \| green: 145\.2; blue: 91\.2", markdown)
+    assert terminal.startswith("pond: All is well.")
+
+
 def test_a_summary_gives_way_to_computed_sentences_when_a_verdict_changes(spec):
     wrong = EQUILIBRIUM.replace("145.2", "415.2")
     for text in first_screens(audit([str(spec(f'{wrong}expect = "reproduced"', with_summary(spec)))])):
         assert "All is well" not in text
         assert "1 is ruled out by the paper's own numbers (here)" in text
+
+
+def test_the_reason_stands_in_the_row(pond):
+    row = next(line for line in renderings(pond)["audit.md"].splitlines() if "**explained**" in line)
+    assert "its carrying capacity when alone" in row
 
 
 def test_only_a_papers_results_are_counted_as_results(pond):
@@ -75,6 +88,7 @@ def test_only_a_papers_results_are_counted_as_results(pond):
         ("0.00", -1e-9, "0.00"),
         ("-0.2072", [-0.057887, -0.03637], "-0.0579-0.0364i"),
         ("-0.05+0.04i", [-0.057887, 0.03637], "-0.06+0.04i"),
+        ("0-1.22474i", [0, -1.2247449], "0-1.22474i"),
         ("1/3", 0.333333333, "0.33333"),
         ("0.25", None, "diverged"),
     ],
@@ -96,7 +110,7 @@ def test_no_float_noise_reaches_a_reader(pond):
 def test_the_terminal_gets_25_lines_at_most(pond, papers, copies):
     wordy = [claim | {"reason": "Why.\n" * 200, "changed": True, "finding": None} for claim in pond["claims"]]
     lines = summary(pond | {"papers": pond["papers"] * papers, "claims": wordy * copies}).splitlines()
-    assert lines[0].startswith("pond: We tested")
+    assert lines[0].startswith("pond: We examined")
     assert "did not fit" in lines[-1]
     assert len(lines) < 25  # the command adds one
 

@@ -26,6 +26,28 @@ def test_it_is_free_of_the_audits_own_words(name):
     assert not any(claim["id"] in text for claim in result["claims"])
 
 
+def test_a_misprint_gets_both_numbers_how_ours_was_computed_and_the_likely_cause(spec):
+    text = letter_on(spec(EQUILIBRIUM))
+    assert "## 1. here" in text
+    assert "We computed the equilibrium of the printed model." in text
+    assert re.search(r"green\W+154\.2 \| 145\.2 ", text)
+    assert "With 145.2 for the printed 154.2" in text
+    assert "Could this be a misprint?" in text
+    assert "K1 = 204.5" in text
+
+
+def test_what_we_assumed_is_put_as_ours(spec):
+    result = audit(
+        [str(spec('check = "error"\nmodel = "competition"\ndata = "counts"\nprinted = ["7.77", "8.88"]'))]
+    )
+    [claim] = result["claims"]
+    assert claim["verdict"] == "not_reproduced"
+    assumed = [each["text"] for each in claim["conventions"] if each["open"]]
+    stated, _, ours = letter(result).replace("\\", "").partition("We assumed that")
+    assert assumed
+    assert all(text in ours and text not in stated for text in assumed)
+
+
 def test_our_own_checks_are_not_raised(spec):
     assert "no questions" in letter_on(spec(f'{EQUILIBRIUM}role = "ours"'))
 
