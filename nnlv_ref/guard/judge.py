@@ -68,6 +68,8 @@ class Judge:
         if any(OVERWRITTEN.id in ids for ids in explains.values()):
             faults[OVERWRITTEN.id] = OVERWRITTEN.summary
         remarks = found.remarks or ([NO_MATCH] if by_status["failed"] and not faults else [])
+        if OVERWRITTEN.id not in faults and any(answers[case.id].changed for case in failing):
+            remarks = [*remarks, "The calls also overwrite their arguments."]
         error = measurements.largest_error(cases, seen)
         accuracy = measurements.rounded_up(error) if error else ""
         return {

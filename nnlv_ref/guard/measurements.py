@@ -7,12 +7,14 @@ from math import ceil, floor, log10
 import numpy as np
 
 from nnlv_ref.guard.cases.case import INTEGER, Case
+from nnlv_ref.guard.cases.draws import rounded
 from nnlv_ref.guard.compare import Seen, carried, mismatch, observed_order, relative_error, usable, verdict
 from nnlv_ref.guard.expected import Bar
 from nnlv_ref.guard.faults.numbers import SINGLE_PRECISION, fits_single
 from nnlv_ref.guard.protocol import EXACT, METHODS, flat
 from nnlv_ref.support.text import counted
 
+_ANY_FLOAT32 = 6  # every number of so few digits could be a float32
 _NAMED = 5  # cases in a sentence
 
 
@@ -46,7 +48,8 @@ def _single_precision(wrong: Sequence[Case], seen: Seen, bar: Bar, explained: bo
     inexact = [case for case in wrong if INTEGER not in case.traits and flat(seen[case]).any()]
     if not inexact or inexact[0].op == "block_bootstrap":
         return
-    if all(fits_single(flat(seen[case])) for case in inexact):
+    numbers = np.concatenate([flat(seen[case]) for case in inexact])
+    if fits_single(numbers) and not np.array_equal(numbers, rounded(numbers, _ANY_FLOAT32)):
         yield "Every wrong answer is in float32's numbers: check such code with --precision single."
     elif explained or inexact[0].op not in (*EXACT, *METHODS):
         return

@@ -133,7 +133,8 @@ def _of_suspects(suspects: Sequence[Suspect], evidence: Evidence) -> Diagnosis:
         if evidence.op in ESTIMATES:
             remarks.append("These answers come from a search, so any amount is approximate.")
         else:
-            wordings = dict.fromkeys(" ".join(map(_sentence, one.mistakes)) for one in suspects)
+            distinct = [one for one in suspects if one is main or "such as" not in one.mistakes[-1].says]
+            wordings = dict.fromkeys(" ".join(map(_sentence, one.mistakes)) for one in distinct)
             remarks += [f"So does this: {text}" for text in list(wordings)[1 : 1 + _ALTERNATIVES]]
     declarable = [one.convention for one in main.mistakes if one.convention]
     return Diagnosis(

@@ -1,6 +1,7 @@
 """An operation's answers, and whether a mutant of the oracle gives them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -24,7 +25,7 @@ WILD = 100  # the relative error of a run that has blown up
 # round-off of its own, a solver has its own error, and a search stops where it likes.
 _LEFT = dict.fromkeys(REGRESSIONS, 1e-4) | {"simulate": 0.05, "fit_trajectory": 0.05, "fit_network": 0.35}
 _LEFT_OTHERWISE = 1e-6
-_COSTS = {"fit_trajectory": 100, "algorithm1": 6, "simulate": 6, "evaluate": 4, "ffnn2hl": 2}  # of one trial
+_COSTS = {"fit_trajectory": 100, "algorithm1": 6, "simulate": 20, "evaluate": 4, "ffnn2hl": 2}  # of one trial
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ class Evidence:
     wrong: Sequence[Case]
     bar: Bar
     trials: int = 0
+    last: tuple[Case, Suspect, Parts | None] | None = None  # each suspect is tried on the first probe twice
 
     @property
     def op(self) -> str:
@@ -93,12 +95,13 @@ class Evidence:
 
     def answer(self, case: Case, suspect: Suspect) -> Parts | None:
         """A suspect's answer, unless it breaks down."""
-        self._count(case)
-        try:
-            result = compute(case, suspect.interpretation, suspect.acting_on(case))
-            return restore(parts(case.op, result), expected(case))
-        except BREAKDOWNS:
-            return None
+        if not self.last or self.last[:2] != (case, suspect):
+            self._count(case)
+            self.last = case, suspect, None
+            with suppress(*BREAKDOWNS):
+                result = compute(case, suspect.interpretation, suspect.acting_on(case))
+                self.last = case, suspect, restore(parts(case.op, result), expected(case))
+        return self.last[2]
 
     def _count(self, case: Case) -> None:
         self.trials += _COSTS.get(case.op, 1) + case.steps // 3

@@ -1,6 +1,7 @@
 """Faults of any operation: in the type of its numbers, in how they are written, and in what it overwrites."""
 
 from collections.abc import Callable
+from itertools import chain
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from nnlv_ref.guard.protocol import EXACT, OPERATIONS, flat
 from nnlv_ref.support.arrays import Array
 
 _EPS = np.finfo(float).eps
+_TIE = 1e-13
 _VANISHES = 0.005  # when rounded to two places
 _NUMERIC = (*EXACT, "simulate")
 
@@ -53,9 +55,10 @@ def _is_rounded(case: Case, found: Array, right: Array) -> bool | None:
     """Each number is the right one, cut to a count of decimal places or of significant digits."""
     if not found.any() and np.abs(right).max() < _VANISHES:
         return None  # tiny numbers vanish in many ways
-    to_places = (np.allclose(found, right.round(places), rtol=1e-14, atol=0) for places in range(2, 13))
-    to_digits = (np.array_equal(found, rounded(right, digits)) for digits in range(2, 10))
-    return any(to_places) or any(to_digits)
+    # A tie may go either way, so the right values are tried a little above and below.
+    near = np.array([right * (1 - _TIE), right * (1 + _TIE)])
+    versions = chain((near.round(places) for places in range(2, 13)), (rounded(near, k) for k in range(2, 10)))
+    return any(np.isclose(found, version, rtol=1e-14, atol=0).any(axis=0).all() for version in versions)
 
 
 def _written_short(case: Case, seen: Seen) -> bool | None:

@@ -101,7 +101,7 @@ def least_squares(X: Array, y: Array, penalty: float = 0.0) -> Array:
     stacked = np.vstack([X, ridge])
     padded = np.append(y, np.zeros(len(ridge)))
     norms = np.linalg.norm(stacked, axis=0)
-    return np.linalg.lstsq(stacked / norms, padded, rcond=1e-14)[0] / norms
+    return np.linalg.lstsq(np.asarray_chkfinite(stacked / norms), padded, rcond=1e-14)[0] / norms
 
 
 def coefficients(rows: Any) -> Result:
