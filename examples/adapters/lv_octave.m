@@ -66,7 +66,7 @@ function fit = regress(design, targets)
   n = size(targets, 2);
   rows = zeros(n, n + 1);
   for i = 1:n
-    rows(i, :) = design(i) \ targets(:, i);
+    rows(i, :) = pinv(design(i)) * targets(:, i);  % on shares the design is singular
   end
   fit = struct('r', rows(:, 1), 'A', rows(:, 2:end));
 end
