@@ -124,6 +124,7 @@ def find_groups(cells: Cells, times: Times, blocks: Array, titles: list[str], op
     measured = {*asked, *numeric[JUDGED_SERIES:], *(values if len(values) == 1 else [])}
     unmeasured = [title for title in free if title not in measured]
     listing = bool(options.columns) and not options.others
+    elapsed = times.clock.style == "number"
     labels = list(_find_labels(cells, unmeasured, times.clock, listing))
     while dividing := labels and _dividing(rows, labels, times.clock):
         values = [title for title in values if title not in (label.title for label in dividing)]
@@ -131,7 +132,9 @@ def find_groups(cells: Cells, times: Times, blocks: Array, titles: list[str], op
         varying = _varying(cells, values, label.codes)
         may_be_long = len(varying) == 1 and not groups.names and varying[0] not in asked
         crossing = _crossing(rows, label, dividing)
-        if not (options.subject or groups.subject) and (subject := _subject(rows, dividing, may_be_long)):
+        if not (options.subject or groups.subject) and (
+            subject := _subject(rows, dividing, may_be_long, elapsed)
+        ):
             label = subject
             groups.subject = [label.title]
         elif may_be_long and crossing:
@@ -211,13 +214,16 @@ def _crossing(rows: Trajectories, label: Factor, others: list[Factor]) -> list[F
     return [other for other in others if rows.within(label.codes).parallel(other.codes)]
 
 
-def _subject(rows: Trajectories, dividing: list[Factor], may_be_long: bool) -> Factor | None:
-    """The label that can only name subjects, if there is one."""
+def _subject(rows: Trajectories, dividing: list[Factor], may_be_long: bool, elapsed: bool) -> Factor | None:
+    """The label that can only name subjects, if there is one. Experiments count `elapsed` time, not dates."""
     if named := [label for label in dividing if label.declared]:
         return _finest(rows, named)
-    if not (leading := [label for label in dividing if label.leads]):
+    counting_off = [
+        label for label in dividing if label.leads or (label.serial and elapsed and not may_be_long)
+    ]
+    if not counting_off:
         return None
-    label = _finest(rows, leading)
+    label = _finest(rows, counting_off)
     # Beside one column of values, these groups or those that cross them may as well be the series.
     if crossing := _crossing(rows, label, dividing):
         return None if may_be_long and any(other.leads for other in crossing) else label

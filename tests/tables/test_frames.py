@@ -57,7 +57,7 @@ def test_an_index_of_subject_and_time(order):
         (pd.DataFrame(VALUES, pd.to_datetime(["2020", "2021", None, "2023"])), "row 3: the time is missing"),
         (pd.DataFrame(VALUES, list("wxyz")), "'w' is not a time"),
         (pd.DataFrame({"a": [1, np.inf, 2]}), "row 2, column 'a'"),
-        (pd.DataFrame(VALUES | {"cove": list("xxyy")}, [0.0, 1, 0, 1]), "subject='cove'"),
+        (pd.DataFrame(VALUES | {"cove": ["east", "east", "west", "west"]}, [0.0, 1, 0, 1]), "subject='cove'"),
     ],
 )
 def test_bad_frames_are_refused_with_the_cause(frame, cause):

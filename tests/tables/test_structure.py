@@ -187,6 +187,8 @@ def test_the_heading_of_groups_changes_nothing(chosen, heading):
     header = f"{heading},day,a,b"
     for names in ("AB", "12", ("T9", "T10")):
         assert chosen(header, two_groups(names, range(6))).subjects == tuple(names)
+        time_first = [(time, name, a, b) for name, time, a, b in two_groups(names, range(6))]
+        assert chosen(f"day,{heading},a,b", time_first).subjects == tuple(names)
     for rows in (two_groups(("warm", "cold"), range(6)), two_groups("AB", [f"2020-0{k}" for k in "123456"])):
         assert {"subject": heading} in advice(chosen, header, rows)
     one_series = [row[:3] for row in two_groups("AB", range(6))]
