@@ -67,6 +67,7 @@ _OUTCOMES = {  # of one claim, and of several
 }
 _PRINTED = re.compile(r"[-+]?\d*+\.?(?P<decimals>\d*)(?:[eE](?P<power>[-+]?\d+))? ?(?P<percent>%?)")
 _CONJUGATE = re.compile(r"±|\+/-")
+_FORMULA = re.compile(r"\('|[*/]")  # which names a number only where it tells it from others
 MOST_PLACES = 3  # named in a sentence
 INPUT_DIGITS = 8
 
@@ -163,7 +164,7 @@ def values(claim: Result) -> list[Value]:
     """The claim's printed numbers beside ours. If they do not pair off, there are none."""
     printed = claim["published"] if isinstance(claim["published"], list) else [claim["published"]]
     computed = claim["computed"] if isinstance(claim["computed"], list) else [claim["computed"]]
-    names = [name for name in claim["names"] if len(printed) > 1 or "('" not in name]  # not a lone formula
+    names = [name for name in claim["names"] if len(printed) > 1 or not _FORMULA.search(name)]
     if claim["check"] == "eigenvalues":
         printed = [
             each
@@ -214,6 +215,11 @@ def conventions(claim: Result, *sources: str) -> str:
     return "; ".join(each["text"] for each in claim["conventions"] if each["source"] in sources)
 
 
+def assumptions(claim: Result) -> tuple[str, ...]:
+    """Those that the authors may have chosen in a way that we have not tried."""
+    return tuple(each["text"] for each in claim["conventions"] if each["open"])
+
+
 def explanation(claim: Result) -> str:
     """The other computation that gives an explained claim, as the start of a sentence."""
     found = claim["evidence"].get("explanation", {})
@@ -242,7 +248,7 @@ def why(claim: Result) -> str:
     if values(claim) and claim["verdict"] != "not_checkable":  # the row has the numbers already
         said = [sentence for sentence in said if not re.search(r"\d\.\d|gives -?\d", sentence)]
         said += ["The range is over rebuilt data."] * ("data_readings" in claim["evidence"])
-    if claim["verdict"] == "not_reproduced" and conventions(claim, "assumed"):
+    if claim["verdict"] == "not_reproduced" and assumptions(claim):
         said.append("We had to assume how it was computed, so it is a question for the authors.")
     return " ".join(said) or VERDICTS[claim["verdict"]].text
 

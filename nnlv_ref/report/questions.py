@@ -8,6 +8,8 @@ from nnlv_ref.report import audit_words as words
 from nnlv_ref.report.audit_words import Result
 from nnlv_ref.report.pages import render_markdown
 
+Method = tuple[str, tuple[str, ...]]  # what the paper says of it, and what we assumed
+
 _FOR_THE_AUDITOR = re.compile(r"`|\bspec\b|\bclaim")
 _FORMULA_AS_LABEL = re.compile(r"^[^:]*[<>][^:]*: ")
 _IN_A_LETTER = {
@@ -30,7 +32,7 @@ class Question:
 
     @property
     def rests_on_assumptions(self) -> bool:
-        return any(map(_assumed, self.claims))
+        return any(map(words.assumptions, self.claims))
 
     @property
     def is_on_rebuilt_data(self) -> bool:
@@ -43,16 +45,14 @@ class Question:
         return first["evidence"].get("explanation", {}).get("name", likeliest) in _MISPRINTS
 
     @property
-    def parts(self) -> dict[tuple[str, str, tuple[str, ...]], list[Result]]:
-        """Its claims, by what we computed, what the paper says of how, and what we assumed."""
-        parts = defaultdict(list)
+    def parts(self) -> dict[Method, dict[str, list[Result]]]:
+        """Its claims, by their method and then by what we computed."""
+        parts: dict[Method, dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
         for claim in self.claims:
-            parts[claim["subject"], words.conventions(claim, "stated"), _assumed(claim)].append(claim)
+            parts[words.conventions(claim, "stated"), words.assumptions(claim)][claim["subject"]].append(
+                claim
+            )
         return parts
-
-
-def _assumed(claim: Result) -> tuple[str, ...]:
-    return tuple(each["text"] for each in claim["conventions"] if each["open"])
 
 
 def found(claim: Result) -> str:

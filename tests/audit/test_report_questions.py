@@ -57,3 +57,11 @@ def test_a_number_that_the_auditor_miscopied_is_not_raised(spec, tmp_path):
     text = letter_on(spec(EQUILIBRIUM, spec.example.replace("[paper]", '[paper]\ntext = "paper.txt"')))
     assert "154.2" not in text
     assert "Our question" not in text
+
+
+def test_one_cause_is_one_question_and_a_method_is_described_once():
+    text = letter(audit(["telecom"], Options(quick=True)))
+    assert text.count("mean square rounded") == 1
+    methods = re.findall(r"(?s)As we understand.*?(?=\*\*)", text)
+    assert methods
+    assert len(methods) == len(set(methods))
