@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from nnlv_ref.audit.conventions import ANY, COMPLETE, MEANINGS, Convention, Conventions, Source
-from nnlv_ref.audit.dynamics.solvers import ACCURATE, Solver
-from nnlv_ref.audit.dynamics.steps import are_whole, round_steps
+from nnlv_ref.audit.dynamics.solvers import ACCURATE, Solver, are_whole, round_steps
 from nnlv_ref.audit.experiments import Experiment
 from nnlv_ref.audit.models import Model
 from nnlv_ref.audit.quantity import Dependencies

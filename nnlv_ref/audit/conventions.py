@@ -105,12 +105,13 @@ MEANINGS: dict[str, dict[Any, str]] = {
         "start": "the period is that of the cycle reached from the printed starting values",
         ANY: "the period is that of the cycle reached in the run {}",
     },
+    "clock": {"run": "times are counted from the start of the run", "data": "times are those of the data"},
     "measured": {"limit": "the number is the long-run limit, or is read off a run that came close to it"},
     "differences": {ANY: "the derivatives are {} differences"},
     "base": {"e": "the exponent is in natural logarithms", ANY: "the exponent is in logarithms to base {}"},
 }
 DIGITS = "paper.digits"
-COMPLETE = {"among", "differences"}  # there is no third way to read these, so the kinder one decides
+COMPLETE = {"among", "differences", "clock"}  # these have no third reading, so the kinder one decides
 
 
 @dataclass(frozen=True)

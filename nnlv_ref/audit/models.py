@@ -1,32 +1,25 @@
 """A spec's model, as dynamics that are a function of its printed numbers."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from operator import itemgetter, neg
-from pathlib import Path
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from nnlv_ref.audit.coefficient_tables import read_coefficients
 from nnlv_ref.audit.dynamics.base import Dynamics
 from nnlv_ref.audit.dynamics.domain import Domain
-from nnlv_ref.audit.dynamics.equations import Curves, Equations
 from nnlv_ref.audit.dynamics.lotka_volterra import LotkaVolterra
-from nnlv_ref.audit.dynamics.quadratics import as_lotka_volterra
 from nnlv_ref.audit.dynamics.solvers import ACCURATE, Inputs, Solver, solve
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.intervals import stack
-from nnlv_ref.audit.sources import locate
 from nnlv_ref.audit.spec import sections
-from nnlv_ref.audit.spec.expressions import CONSTANTS, Constant, Formula, apply, formula, names_in
-from nnlv_ref.audit.spec.mistakes import Mistakes
-from nnlv_ref.audit.spec.naming import pick, unknown
+from nnlv_ref.audit.spec.expressions import CONSTANTS, Constant, Formula, formula
+from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.spec.printed import Entry, Printed, remedy
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError, blame
+from nnlv_ref.support.errors import InputError
 
 Parameters = Mapping[str, Any]
 IRRATIONAL = 1 / np.pi  # a move by this part of a rounding cancels no printed digits
@@ -128,7 +121,7 @@ class NumberBook:
     def named(self, name: str) -> Formula:
         """A parameter of the model, an entry of [numbers], or a constant."""
         if self.table.outside and name not in self.names:
-            raise NotCheckableError(_outside(self.model, self.table.outside))
+            raise NotCheckableError(outside(self.model, self.table.outside))
         if pick(self.names, name, "name") in self.table.parameters:
             if self.tables.numbers.get(name, [own := self.table.parameters[name]]) != [own]:
                 raise InputError(f"{name} is a parameter of {self.model}, and also in [numbers]: rename one")
@@ -192,177 +185,5 @@ def row_of(cells: list[Formula], values: Any) -> Any:
     return stack([np.zeros(1), *(cell(values) for cell in cells)])[..., 1:]
 
 
-def build_model(name: str, tables: sections.Tables, folder: Path) -> Model:
-    """The model of that name. `folder` is the spec's."""
-    table = tables.models[name]
-    if table.outside:
-        unused = f" Because of `outside`, the spec's {table.forms[0]} played no part." if table.forms else ""
-        raise NotCheckableError(_outside(name, table.outside) + unused)
-    book = NumberBook(tables, name)
-    place = f"models.{name}"
-    if table.table:
-        with blame(place):
-            table = table.model_copy(update=read_coefficients(table.table, locate(table.table, folder)))
-    mistakes = Mistakes()
-    for parameter in table.parameters:
-        with mistakes.noted():
-            book.parameter(parameter)
-    with mistakes.noted():
-        inputs = _input_names(table, tables)
-        dynamics = (_equations if table.formulas else _lotka_volterra)(table, book, inputs, mistakes)
-    with mistakes.noted():
-        start = NumberBook(tables, name).state(name, table.start) if table.start else None
-    if table.time_origin is not None and not _uses_time(table, book):
-        mistakes.add("", "`time_origin` is for formulas that use t; the time of a start is `start_time`")
-    mistakes.refuse(place)
-    as_printed = dynamics(printed_values(book.rounded))
-    if isinstance(as_printed, LotkaVolterra) and not np.isfinite(as_printed.coefficients).all():
-        raise InputError(f"{place}: a coefficient is not a finite number: look for a division by zero")
-    return Model(
-        name=name,
-        dynamics=dynamics,
-        numbers=book.rounded,
-        inputs=inputs,
-        printed_start=start,
-        start_time=table.start_time,
-        solver=table.solver,
-        step=table.step,
-        discrete=bool(table.map),
-        is_lotka_volterra=isinstance(as_printed, LotkaVolterra),
-        closed_form=bool(table.curves),
-        uses_time=_uses_time(table, book),
-        time_origin=table.time_origin,
-        domain=_domain(table, tables.paper.species, as_printed, len(inputs)),
-    )
-
-
-def _symbols(table: sections.Model) -> set[str]:
-    """The names in its formulas. One that cannot be read is refused where it is built."""
-    symbols = set()
-    for text in table.formulas.values():
-        with suppress(InputError):
-            symbols |= names_in(text)
-    return symbols
-
-
-def _uses_time(table: sections.Model, book: NumberBook) -> bool:
-    return "t" in _symbols(table) - {*book.tables.paper.species, *book.names}
-
-
-def _domain(table: sections.Model, species: list[str], dynamics: Dynamics, inputs: int) -> Domain | None:
-    """A species with no range of its own may take any value from 0 up."""
-    if table.domain is None or table.curves:
-        return None
-    if table.domain == "shares":
-        return Domain.of_shares(dynamics, len(species), np.zeros(inputs))
-    return Domain(*np.transpose([table.domain.get(name, [0, np.inf]) for name in species]).astype(float))
-
-
-def _input_names(table: sections.Model, tables: sections.Tables) -> tuple[str, ...]:
-    """The model's own list; or else the data's and the scenarios' inputs, as far as it uses any."""
-    if table.inputs is not None:
-        return tuple(table.inputs)
-    holders: list[sections.Data | sections.Scenario] = [*tables.data.values(), *tables.scenarios.values()]
-    known = tuple(dict.fromkeys(name for holder in holders for name in holder.inputs))
-    used = _symbols(table) - set(table.parameters)
-    return known if table.B else tuple(name for name in known if name in used)
-
-
-def _require_shapes(table: sections.Model, n: int, inputs: tuple[str, ...]) -> None:
-    lengths = {"r": len(table.r), "A": len(table.A), "B": len(table.B) if table.B or inputs else n}
-    lengths |= {f"row {k} of A": len(row) for k, row in enumerate(table.A, 1)}
-    for key, length in lengths.items():
-        if length != n:
-            raise InputError(f"wrong shape: {key} has {length} entries for {n} species")
-    for k, row in enumerate(table.B, 1):
-        if len(row) != len(inputs):
-            named = ", ".join(inputs) or "none; name them in `inputs`"
-            raise InputError(f"wrong shape: row {k} of B has {len(row)} entries, and the inputs are {named}")
-
-
-def _lotka_volterra(
-    table: sections.Model, book: NumberBook, inputs: tuple[str, ...], mistakes: Mistakes
-) -> Callable[[Parameters], Dynamics]:
-    species = book.tables.paper.species
-    if not (table.r or table.A):
-        raise InputError("it has no dynamics: give `r` and `A`, `equations`, `map`, `curves` or `table`")
-    _require_shapes(table, len(species), inputs)
-
-    def cell(place: str, entry: Entry) -> Formula:
-        with mistakes.noted(place):
-            if not entry.literal() and (states := names_in(entry.value) & set(species) - set(book.names)):
-                why = f"{place} depends on {min(states)}. Write it as `equations`"
-                raise NotCheckableError(_outside(book.model, why))
-            return book.entry(f"{book.model}.{place}", entry, table.decimals)
-        return Constant(1.0)
-
-    rows = []
-    for k, i in enumerate(species):
-        rate = cell(f"r[{i}]", table.r[k])
-        effects = [cell(f"A[{i},{j}]", entry) for j, entry in zip(species, table.A[k])]
-        if table.sign == "r - Au":
-            effects = [apply(neg, effect) for effect in effects]
-        responses = [cell(f"B[{i},{j}]", table.B[k][column]) for column, j in enumerate(inputs)]
-        rows.append([rate, *effects, *responses])
-
-    def dynamics(parameters: Parameters) -> LotkaVolterra:
-        return LotkaVolterra(stack((row_of(row, parameters) for row in rows), axis=-2), len(species))
-
-    return dynamics
-
-
-def _equations(
-    table: sections.Model, book: NumberBook, inputs: tuple[str, ...], mistakes: Mistakes
-) -> Callable[[Parameters], Dynamics]:
-    species = book.tables.paper.species
-    texts = table.formulas
-    mistakes.add("", *(unknown(species, name, "species") for name in texts if name not in species))
-    mistakes.add("", *(f"there is no equation for {name}" for name in species if name not in texts))
-    meanings = {
-        "a parameter": table.parameters,
-        "a species": species,
-        "an input": inputs,
-        "in [numbers]": book.tables.numbers.keys() - table.parameters.keys(),
-        "the time": {"t"} - {*table.parameters, *species, *inputs},
-    }
-    for name in sorted(_symbols(table)):
-        if len(own := [meaning for meaning, names in meanings.items() if name in names]) > 1:
-            mistakes.add("", f"{name} is {own[0]}, and also {own[1]}: rename one")
-
-    def named(name: str) -> Formula:
-        if pick(dict.fromkeys([*species, *inputs, *book.names, "t"]), name, "symbol") in species:
-            if table.curves:
-                raise InputError(f"a curve is a formula in t, so it cannot use {name}: write `equations`")
-            i = species.index(name)
-            return lambda instant: instant.u[i]
-        if name in inputs:
-            k = inputs.index(name)
-            return lambda instant: instant.v[k]
-        if name not in book.names:
-            return lambda instant: instant.t
-        return _at_an_instant(book.named(name))
-
-    def decimal(equation: str, text: str) -> Formula:
-        return _at_an_instant(book.written(equation, text))
-
-    formulas = []
-    for name in filter(texts.__contains__, species):
-        with mistakes.noted():
-            formulas.append(formula(texts[name], named, decimal=partial(decimal, name)))
-    uses_time = _uses_time(table, book)
-    kind = Curves if table.curves else Equations
-
-    def dynamics(parameters: Parameters) -> Dynamics:
-        own = {name: parameters[name] for name in book.rounded}
-        equations = kind(formulas, own, bool(table.map), uses_time)
-        return as_lotka_volterra(equations, len(inputs)) or equations
-
-    return dynamics
-
-
-def _at_an_instant(number: Formula) -> Formula:
-    return lambda instant: number(instant.parameters)
-
-
-def _outside(model: str | None, why: str) -> str:
+def outside(model: str | None, why: str) -> str:
     return f"Model {model} is outside the generalized Lotka-Volterra family: {why}."

@@ -8,11 +8,12 @@ from typing import Any, TypeVar
 
 from nnlv_ref.audit import datasets
 from nnlv_ref.audit.assumptions import Assumptions, rounded_inputs
+from nnlv_ref.audit.building import build_model
 from nnlv_ref.audit.conventions import Conventions
 from nnlv_ref.audit.datasets import Dataset, Selection
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.experiments import Experiment
-from nnlv_ref.audit.models import Model, NumberBook, build_model, printed_values
+from nnlv_ref.audit.models import Model, NumberBook, printed_values
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantity import Dependencies
 from nnlv_ref.audit.sources import Source, locate

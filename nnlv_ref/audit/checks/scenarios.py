@@ -20,6 +20,7 @@ from nnlv_ref.audit.quantities.equilibria import no_inputs
 from nnlv_ref.audit.quantities.long_run import exponent_at_rest, lyapunov_exponents, mean_periods, period
 from nnlv_ref.audit.quantities.scenarios import Scenario, scenario
 from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
+from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.spec.printed import Digits, Entry, Numbers, Printed, Words, as_list
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import listed, show, show_ranges
@@ -34,7 +35,6 @@ RUNS = 24  # on the printed inputs
 ROUNDINGS = 72  # further runs, each on other inputs
 FINITE_RUN = 0.1  # relative: how far from its limit a paper's estimate of an exponent may be
 LIKELY = 3  # standard deviations of our runs' exponents
-WIDEST = 0.15  # relative: a margin beyond this would pass a number that is plainly wrong
 
 
 class _OfTheLongRun(OfDigits):
@@ -54,6 +54,31 @@ class ScenarioState(_OfTheLongRun):
     series: Words | None = None
     combine: Literal["each", "total"] = "each"
     printed: Numbers | list[Numbers]
+    scored: Literal["restored", "accumulated"] | None = None
+
+    def states(self, study: Study, times: list[float]) -> Quantity:
+        """A grey model forecasts the rise in its running totals over one row, unless `scored` says not."""
+        run = scenario(study, self.scenario)
+        if self.time is None:
+            return run.final_state()
+        totals = run.states_at(times)
+        named = (
+            self.data or study.tables.scenarios[pick(study.tables.scenarios, self.scenario, "scenario")].data
+        )
+        grey = [name for name, data in study.tables.data.items() if data.accumulate and named in (None, name)]
+        if not grey:
+            return totals
+        gap = np.diff(study.with_data(grey[0], None).selections()[0].experiments[0].t)[-1]
+        before = run.states_at(times, earlier=gap)
+
+        def restored(problem: Problem) -> Array:
+            now = totals.compute(problem)
+            if problem.conventions["scored"] == "accumulated":
+                return now
+            then = before.compute(problem)
+            return np.where(now == then, now, now - then)  # the first total is its own first value
+
+        return Quantity(restored, totals.dependencies | choosing("scored"))
 
     def cells(self, study: Study, width: int) -> list[Entry]:
         """The printed numbers, row after row."""
@@ -67,14 +92,13 @@ class ScenarioState(_OfTheLongRun):
         times = self.time if isinstance(self.time, list) else [self.time or 0.0]
         width = len(columns) if each else 1
         printed = study.printed(self.cells(study, width), len(times) * width)
-        run = scenario(study, self.scenario)
 
         def table(states: Array) -> Array:
             chosen = states[..., columns] if each else states[..., columns].sum(axis=-1)
             return chosen.reshape(len(states), -1)
 
         question = Question(
-            (run.final_state() if self.time is None else run.states_at(times)).then(table),
+            self.states(study, times).then(table),
             printed,
             labels=[(i, f"{time:g}") for time in times for i in columns] if each else (),
             leeway=STOPPED_SHORT if self.time is None else 0.0,
@@ -208,8 +232,7 @@ class Lyapunov(_OfTheLongRun):
         [problem] = study.problems(dependencies)
         exponents = natural / _logarithm_of_base(problem)
         mean = exponents[:RUNS].mean()
-        scatter = max(exponents[:RUNS].std(ddof=1), resolution / _logarithm_of_base(problem))
-        evidence = _among_runs(printed, mean, max(LIKELY * scatter, FINITE_RUN * abs(mean)), exponents, study)
+        evidence = _among_runs(printed, exponents, resolution / _logarithm_of_base(problem), study)
         odds = partial(question.odds, [problem])
         return Assessment(evidence, dependencies, printed.text, mean, show(mean, 3), odds=odds)
 
@@ -235,19 +258,20 @@ def _exponents(run: Scenario) -> tuple[Array, float]:
     return exponents, resolution
 
 
-def _among_runs(printed: Printed, mean: float, margin: float, exponents: Array, study: Study) -> Evidence:
+def _among_runs(printed: Printed, exponents: Array, resolution: float, study: Study) -> Evidence:
     """Only the printed inputs can pass a number: in a chaotic model, others may give almost any exponent."""
     low, high = printed.ends(study.loosest_digits)
-    likely = np.array([[mean - margin, mean + margin]])
-    possible = np.array([[exponents.min() - margin, exponents.max() + margin]])
+    mean = exponents[:RUNS].mean()
+    margin = max(FINITE_RUN * abs(mean), LIKELY * resolution)
+    likely = mean + np.array([[-margin, margin]])
+    reach = max(margin, LIKELY * exponents[:RUNS].std(ddof=1))
+    possible = np.array([[exponents.min() - reach, exponents.max() + reach]])
     reason = f"{RUNS} runs on the printed inputs give {show_ranges(likely, 3)}, allowing for their length."
     details = {"range": likely, "runs": len(exponents)}
     if high < possible.min() or low > possible.max():
-        reason += f" No rounding of the inputs that we try goes beyond {show_ranges(possible, 3)}."
+        reason += f" No run, on any rounding of the inputs that we try, passes {show_ranges(possible, 3)}."
         return Sample(f"{reason} The printed value lies outside.", False, details=details)
     if high < likely.min() or low > likely.max():
-        reason += f" The test is too weak: the rounding of the inputs allows {show_ranges(possible, 3)}."
+        reason += f" The test is too weak: single runs on other roundings allow {show_ranges(possible, 3)}."
         return Undecided(reason, details=details)
-    if printed.value and margin > WIDEST * abs(mean):
-        return Undecided(f"{reason} That is too wide to test the printed value.", details=details)
     return Sample(f"{reason} The printed value lies inside.", True, details=details)

@@ -1,8 +1,6 @@
 """What every kind of dynamics gives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,25 +10,10 @@ from nnlv_ref.runge_kutta import Field
 from nnlv_ref.stability import NEGLIGIBLE
 from nnlv_ref.support.arrays import Array
 
-LEAST_SIZE = 1e-6  # of the smallest start: below it, a solver controls the absolute error
 Face = tuple[int, ...]  # the species that are not zero
-LARGEST_LOG = 300.0  # keeps a solver's trial steps finite
 PROJECTIONS = 12  # Gauss-Newton steps
 HALVINGS = 8  # of each species' range
 MOST_PARTS = 2000
-
-
-@dataclass(frozen=True)
-class Flow:
-    """A run in the coordinates that suit a solver.
-
-    In logarithms, a population stays positive and accurate however small it gets.
-    """
-
-    origin: Array
-    rates: Callable[[float, Array], tuple[Array, Array]]  # time, coordinates -> their rates, and the state
-    state: Callable[[Array], Array]  # of coordinates (..., m, n)
-    least_size: Array  # of each coordinate
 
 
 class Dynamics(ABC):
@@ -83,10 +66,8 @@ class Dynamics(ABC):
         for _ in range(PROJECTIONS):
             slopes = np.nan_to_num(self.jacobian(u, v) - self.discrete * np.eye(len(guess)))[..., list(face)]
             u[:, list(face)] -= (np.linalg.pinv(slopes, NEGLIGIBLE) @ self.drift(u, v)[..., None])[..., 0]
-        usual_drift = np.abs(slopes).max(initial=0) * np.abs(guess).max()
-        return np.where(
-            (np.abs(self.drift(u, v)) <= NEGLIGIBLE * usual_drift).all(axis=1)[:, None], u, np.nan
-        )
+        at_rest = np.abs(self.drift(u, v)) <= NEGLIGIBLE * np.abs(slopes).max() * np.abs(guess).max()
+        return np.where(at_rest.all(axis=1, keepdims=True), u, np.nan)
 
     def never_rests(self, low: Array, high: Array, v: Array) -> bool:
         """Whether intervals prove that no state between `low` and `high` (n) is an equilibrium.
@@ -113,9 +94,6 @@ class Dynamics(ABC):
         growth = self.growth(eigenvalues)
         return growth.max(axis=1) < -NEGLIGIBLE * np.abs(growth).max(axis=1)
 
-    def flow(self, start: Array, v: Array) -> Flow:
-        """The runs from these starts."""
-        smallest = np.abs(start[start != 0]).min(initial=1.0)
-        least_size = np.full(start.shape, LEAST_SIZE * smallest)
-        field = self.under(v, len(start))
-        return Flow(start, lambda t, u: (field(t, u), u), lambda u: u, least_size)
+    def keeps_its_sign(self, size: Array, v: Array) -> Array:
+        """Which species (n) grow in proportion to themselves when rare, at states of about this size (n)."""
+        return np.ones(len(size), bool)

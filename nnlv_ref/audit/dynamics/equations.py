@@ -8,7 +8,7 @@ import autograd.numpy as anp
 import numpy as np
 from autograd import make_jvp
 
-from nnlv_ref.audit.dynamics.base import LARGEST_LOG, Dynamics, Face, Flow
+from nnlv_ref.audit.dynamics.base import Dynamics, Face
 from nnlv_ref.audit.dynamics.tape import Slot, Tape
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.intervals import stack
@@ -99,34 +99,12 @@ class Equations(Dynamics):
         return np.moveaxis(make_jvp(field)(copies)(directions)[1], -1, 0)
 
     def keeps_its_sign(self, size: Array, v: Array) -> Array:
-        """Which species (n) grow in proportion to themselves when rare, at states of about this size (n)."""
         n = len(self.formulas)
         first = self.member(0)
         others = np.where(size != 0, np.abs(size), 1.0) * np.random.default_rng(0).uniform(0.5, 2, (n, n))
         rare, rarer = (np.where(np.eye(n), level, others) for level in (RARE, RARE**2))
         per_head, rarer_per_head = (np.diagonal(first.field(1.0, u, v) / u) for u in (rare, rarer))
         return np.isclose(per_head, rarer_per_head, rtol=SAME_POINT, atol=RARE**0.5)
-
-    def flow(self, start: Array, v: Array) -> Flow:
-        plain = super().flow(start, v)
-        in_logs = (start > 0) & self.keeps_its_sign(start[0], v)
-        if not in_logs.any():
-            return plain
-
-        field = self.under(v, len(start))
-        lowest, highest = np.multiply.outer([-LARGEST_LOG, LARGEST_LOG], np.ones(start.shape))
-        mixed = not in_logs.all()
-
-        def state(coordinates: Array) -> Array:
-            u = np.exp(np.minimum(np.maximum(coordinates, lowest), highest))
-            return np.where(in_logs, u, coordinates) if mixed else u
-
-        def rates(t: float, coordinates: Array) -> tuple[Array, Array]:
-            u = state(coordinates)
-            return field(t, u) / (np.where(in_logs, u, 1.0) if mixed else u), u
-
-        origin = np.where(in_logs, np.log(np.where(in_logs, start, 1.0)), start)
-        return Flow(origin, rates, state, np.where(in_logs, 1.0, plain.least_size))
 
     def equilibrium(self, face: Face, guess: Array, v: Array) -> Array:
         signed = guess <= NEAR_ZERO * np.abs(guess).max()

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from nnlv_ref import model
-from nnlv_ref.audit.dynamics.base import LARGEST_LOG, Dynamics, Face, Flow
+from nnlv_ref.audit.dynamics.base import Dynamics, Face
 from nnlv_ref.audit.intervals import Interval
 from nnlv_ref.runge_kutta import Field
 from nnlv_ref.stability import face_root
@@ -69,19 +69,3 @@ class LotkaVolterra(Dynamics):
     def equilibria(self, face: Face, v: Array, near: Array | None = None) -> Array:
         root = face_root(self.rates(v)[:1], self.A[:1], face)
         return root[np.isfinite(root).all(axis=1)]
-
-    def flow(self, start: Array, v: Array) -> Flow:
-        if (start < 0).any():
-            return super().flow(start, v)
-        present = (start > 0).astype(float)
-        r = self.rates(v) * present
-        A = self.A * present[..., None]
-
-        def state(logs: Array) -> Array:
-            return np.exp(np.minimum(logs, LARGEST_LOG)) * present
-
-        def per_capita(_: float, logs: Array) -> tuple[Array, Array]:
-            u = state(logs)
-            return r + (A @ u[..., None])[..., 0], u
-
-        return Flow(np.log(np.where(present, start, 1.0)), per_capita, state, np.ones(start.shape))

@@ -13,7 +13,6 @@ import numpy as np
 
 from nnlv_ref.audit.dynamics.base import Dynamics
 from nnlv_ref.audit.dynamics.equations import Curves
-from nnlv_ref.audit.dynamics.steps import are_whole
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.runge_kutta import Field, blow_up_limit, rk4_step, step_count
 from nnlv_ref.support.arrays import Array
@@ -25,6 +24,10 @@ MOST_WORK = 1_000_000  # evaluations of one small system, or fewer of many
 NUMBERS_PER_EVALUATION = 400  # a batch of this many numbers takes twice as long as one small system
 MOST_LOOSE_EVALUATIONS = 30_000
 PACE_EVALUATIONS = 10_000  # over which a solver's progress is measured
+LEAST_SIZE = 1e-6  # of the smallest start: below it, a solver controls the absolute error
+LARGEST_LOG = 300.0  # keeps a solver's trial steps finite
+ROUND = np.array([1, 2, 2.5, 5])  # times a power of ten
+WHOLE = 1e-6  # how far from a whole number of steps still counts as one
 HOPELESS = 100  # times the work allowed
 
 
@@ -52,7 +55,6 @@ class Solver:
 
 
 ACCURATE = Solver()
-BY_ROWS = Solver("euler")  # for a map: one iteration a row
 ROUGH = Solver(tolerance=1e-6)
 
 
@@ -119,8 +121,19 @@ def _advance(dynamics: Dynamics, start: Array, times: Array, v: Array, solver: S
     return np.concatenate(alone)
 
 
+def are_whole(counts: Array) -> bool:
+    return bool(np.allclose(counts, counts.round(), rtol=0, atol=WHOLE))
+
+
+def round_steps(spans: Array, shortest: float) -> frozenset[float]:
+    """The round steps, above the shortest, that divide every span of time."""
+    powers = np.arange(np.floor(np.log10(shortest)), np.log10(spans.min()) + 1)
+    steps = [float(f"{step:g}") for step in np.outer(10**powers, ROUND).ravel()]
+    return frozenset(step for step in steps if shortest < step <= spans.min() and are_whole(spans / step))
+
+
 def _step_counts(times: Array, solver: Solver, discrete: bool) -> list[int]:
-    if discrete and solver != BY_ROWS:
+    if discrete:
         counts = np.diff(times) / (solver.step or 1)
         if not are_whole(counts):
             raise NotCheckableError(
@@ -181,32 +194,44 @@ def _braked(rates: Array, u: Array, limit: float) -> Array:
 
 
 def _lsoda(dynamics: Dynamics, start: Array, times: Array, v: Array, solver: Solver, limit: float) -> Array:
-    """All the systems as one, whose Jacobian is banded. LSODA notices stiffness, and changes its method."""
+    """All the systems as one, whose Jacobian is banded. LSODA notices stiffness, and changes its method.
+
+    Populations are solved in logarithms, so that they stay positive and accurate however small they get.
+    """
     from scipy.integrate import odeint
 
     m, n = start.shape
-    flow = dynamics.flow(start, v)
-    rates = _rationed(
-        lambda t, y: _braked(*flow.rates(t, y.reshape(m, n)), limit).ravel(),
-        solver.work / (1 + start.size / NUMBERS_PER_EVALUATION),
-        times,
-    )
+    field = dynamics.under(v, m)
+    are_populations = dynamics.keeps_its_sign(start[0], v) & (start >= 0)
+    in_logs = are_populations & (start > 0)
+    mixed = not in_logs.all()
+    lowest, highest = np.full((m, n), -LARGEST_LOG), np.full((m, n), LARGEST_LOG)
+
+    def state(y: Array) -> Array:
+        u = np.exp(np.minimum(np.maximum(y, lowest), highest))
+        return np.where(in_logs, u, y * ~are_populations) if mixed else u  # an absent one stays at 0
+
+    def rates(t: float, y: Array) -> Array:
+        u = state(y.reshape(m, n))
+        return _braked(field(t, u) / (np.where(in_logs, u, 1.0) if mixed else u), u, limit).ravel()
+
+    least_size = np.where(in_logs, 1.0, LEAST_SIZE * np.abs(start[start != 0]).min(initial=1.0))
     band = {"ml": n - 1, "mu": n - 1} if m > 1 else {}
     with warnings.catch_warnings(action="ignore"):  # the report below says whether it failed
         run, report = odeint(
-            rates,
-            flow.origin.ravel(),
+            _rationed(rates, solver.work / (1 + start.size / NUMBERS_PER_EVALUATION), times),
+            np.log(start, where=in_logs, out=start.astype(float)).ravel(),
             times,
             tfirst=True,
             rtol=solver.tolerance,
-            atol=solver.tolerance * flow.least_size.ravel(),
+            atol=solver.tolerance * least_size.ravel(),
             mxstep=MOST_WORK,
             full_output=True,
             **band,
         )
     if report["message"] != "Integration successful.":
         run[:] = np.nan
-    return flow.state(run.reshape(-1, m, n)).swapaxes(0, 1)
+    return state(run.reshape(-1, m, n)).swapaxes(0, 1)
 
 
 def _explicit(

@@ -18,7 +18,7 @@ from nnlv_ref.support.arrays import Array
 
 MOST_SUSPECTS = 24  # inputs, chosen by how nearly their slopes point along the miss
 SCANNED = np.array([0.15, 0.3, 0.5, 0.7, 0.85, 1, 1.2, 1.5, 2, 3, 5, 8])  # times the printed value
-HASTY = Solver(tolerance=1e-7, work=40_000)  # a wrong input can make a run as hard as any
+HASTY = Solver(tolerance=1e-6, work=20_000)  # a wrong input can make a run as hard as any
 MOST_TUNED = 12
 NEWTON_STEPS = 5
 KEPT = 3  # of the corrections of each sort

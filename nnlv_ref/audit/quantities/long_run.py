@@ -77,7 +77,7 @@ class Cycle:
         return np.append(0, np.linspace(self.since, self.since + (CYCLES + 1) * self.length, LOOKS))
 
     def _turns(self, scenario: Scenario, problem: Problem) -> Array:
-        return scenario.run(_solved_by(TIMING, scenario, problem), self.times)[:, 1:]
+        return scenario.run(replace(problem, solver=problem.solver or TIMING), self.times)[:, 1:]
 
     def _periods(self, problem: Problem) -> Array:
         """The period (m, 1), or NaN if the cycles are too few or unlike."""
@@ -151,11 +151,7 @@ def mean_periods(scenario: Scenario) -> dict[int, float]:
 
 def _roughly(scenario: Scenario) -> Problem:
     """The problem for a long run of which only the statistics matter."""
-    return _solved_by(ROUGH, scenario, scenario.as_printed())
-
-
-def _solved_by(solver: Solver, scenario: Scenario, problem: Problem) -> Problem:
-    return problem if scenario.model.step else replace(problem, solver=solver)
+    return replace(scenario.as_printed(), solver=ROUGH)
 
 
 def exponent_at_rest(scenario: Scenario) -> Quantity | None:
@@ -216,7 +212,7 @@ def lyapunov_exponents(scenario: Scenario, problem: Problem, runs: int) -> tuple
     for k in range(RESCALINGS):
         apart *= SEPARATION / np.linalg.norm(apart, axis=1, keepdims=True)
         ends = np.vstack([u, u + apart * units])
-        for t in scenario.since + since + span * k + step * np.arange(steps):
+        for t in scenario.first_t + since + span * k + step * np.arange(steps):
             ends = field(t, ends) if model.discrete else rk4_step(field, t, ends, step)
         u = ends[:runs]
         apart = (ends[runs:] - u) / units

@@ -1,19 +1,18 @@
 """A scenario: a model run from a start under given inputs, and the state that it ends at."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 
 from nnlv_ref.audit.datasets import DEVIATIONS
-from nnlv_ref.audit.dynamics.solvers import Inputs
-from nnlv_ref.audit.dynamics.steps import round_steps
+from nnlv_ref.audit.dynamics.solvers import ACCURATE, Inputs, round_steps, solve
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.models import Model, NumberBook, State, printed_values, row_of
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.equilibria import Equilibrium, eigenvalues
 from nnlv_ref.audit.quantities.trajectories import complete
-from nnlv_ref.audit.quantity import Dependencies, Quantity
+from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
 from nnlv_ref.audit.spec import sections
 from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.spec.printed import Printed
@@ -35,6 +34,7 @@ UNDAMPED = 0.9  # of the swing over the horizon before
 SETTLED = 1e-4
 STOPPED = 1e-8
 STILL_THERE = 0.05  # how near to its equilibrium a run with moved inputs must end
+YEARS = (1800, 2200)  # times that are likelier to be dates than lengths of a run
 EXTINCT = (1e-4, 1e-8, 1e-12)  # fractions of a species' peak, below which it may be on its way out
 
 
@@ -43,7 +43,8 @@ class Scenario:
     model: Model
     start: State
     inputs: Inputs
-    since: float = 0.0  # the time of the start
+    since: float | None = None  # the time of the start, if the spec gives it
+    in_data: float | None = None  # that time as the data count, if it follows from a row or the origin of t
 
     @property
     def dependencies(self) -> Dependencies:
@@ -62,15 +63,31 @@ class Scenario:
             self.dependencies.models, self.dependencies.numbers, printed_values(self.dependencies.numbers)
         )
 
-    def run(self, problem: Problem, times: Array) -> Array:
-        """States (m, T, n) so long after the start, beginning with 0."""
+    def run(self, problem: Problem, times: Array, are_rows: bool = False) -> Array:
+        """States (m, T, n) so long after the start, beginning with 0.
+
+        A solver with no step takes its steps from row to row. Between other times, the run is accurate.
+        """
         start = self.start.at(problem.parameters)
-        return problem.trajectory(self.model.name, start, self.since + times, self.inputs)
+        inputs = replace(self.inputs, times=self.inputs.times - (self.since or 0.0) + self.first_t)
+        solver = problem.solver_of(self.model.name)
+        if solver.has_fixed_steps and not (solver.step or are_rows):
+            dynamics = problem.dynamics(self.model.name)
+            return solve(dynamics, start, self.first_t + times, inputs, problem.solver or ACCURATE)
+        return problem.trajectory(self.model.name, start, self.first_t + times, inputs)
+
+    @property
+    def first_t(self) -> float:
+        """The value of t in the model's formulas at the start."""
+        time = self.in_data if self.since is None else self.since
+        if time is None or self.model.time_origin is None:
+            return self.since or 0.0
+        return time - self.model.time_origin
 
     @property
     def last_change(self) -> float:
         """How long after the start the inputs take their last values."""
-        return max(0.0, self.inputs.times[-1] - self.since) if len(self.inputs.times) > 1 else 0.0
+        return max(0.0, self.inputs.times[-1] - (self.since or 0.0)) if len(self.inputs.times) > 1 else 0.0
 
     def grid(self, horizon: float, rows: int) -> Array:
         """About so many even intervals from 0 to the horizon, each a whole number of a map's steps."""
@@ -83,11 +100,31 @@ class Scenario:
         """The state (m, n) at that time."""
         return self.states_at([time]).then(lambda states: states[:, 0])
 
-    def states_at(self, times: list[float]) -> Quantity:
-        """The states (m, T, n) at those times, from one run."""
-        if min(times) < self.since:
-            raise InputError(f"the scenario starts at time {self.since:g}")
-        elapsed = np.array(times) - self.since
+    def states_at(self, times: list[float], earlier: float = 0.0) -> Quantity:
+        """The states (m, T, n) at those times, or that much `earlier`, or at the start if that is later."""
+
+        def counted_from(zero: float) -> Quantity:
+            if min(times) < zero:
+                raise InputError(f"the scenario starts at time {zero:g}")
+            return self._states_after((np.array(times) - zero - earlier).clip(0))
+
+        are_dates = YEARS[0] <= min(times) <= max(times) <= YEARS[1]
+        if self.since is None and self.in_data:
+            if are_dates and self.in_data >= YEARS[0]:
+                return counted_from(self.in_data)
+            if min(times) >= self.in_data:
+                ways = {"run": counted_from(0.0), "data": counted_from(self.in_data)}
+                dependencies = ways["run"].dependencies | choosing("clock")
+                return Quantity(
+                    lambda problem: ways[problem.conventions["clock"]].compute(problem), dependencies
+                )
+        is_undated = self.since is None and self.in_data is None
+        if are_dates and is_undated and (self.model.closed_form or len(times) > 1):
+            key = "time_origin" if self.model.closed_form else "start_time"
+            raise NotCheckableError(f"These times look like years. Say when the run starts, with `{key}`.")
+        return counted_from(self.since or 0.0)
+
+    def _states_after(self, elapsed: Array) -> Quantity:
         asked = np.union1d(0, elapsed)
         rows = int(np.clip(np.ceil(asked[-1]), FEWEST_ROWS, MOST_ROWS))
         even = np.linspace(0, asked[-1], rows + 1)
@@ -96,7 +133,7 @@ class Scenario:
         def states(problem: Problem) -> Array:
             has_a_step = self.model.discrete or problem.solver_of(self.model.name).step
             grid = asked if has_a_step else np.union1d(asked, between)
-            return self.run(problem, grid)[:, np.searchsorted(grid, elapsed)]
+            return self.run(problem, grid, are_rows=True)[:, np.searchsorted(grid, elapsed)]
 
         if self.model.discrete or self.model.closed_form or not asked[-1]:
             return Quantity(states, self.dependencies)
@@ -201,20 +238,18 @@ def scenario(study: Study, name: str | None) -> Scenario:
         )
     with blame(f"scenarios.{name}"):
         model = study.model(table.model)
-        start = _start(study, name, table, model)
-        since = (model.start_time or 0.0) if start is model.printed_start else 0.0
-        return study.once(
-            ("scenario", name, model.name), lambda: Scenario(model, start, _inputs(table, model), since)
-        )
+        return study.once(("scenario", name, model.name), lambda: _scenario(study, name, table, model))
 
 
-def _start(study: Study, name: str, table: sections.Scenario, model: Model) -> State:
+def _scenario(study: Study, name: str, table: sections.Scenario, model: Model) -> Scenario:
+    inputs = _inputs(table, model)
     if model.closed_form and (table.start or table.data or table.subject or table.row):
         raise InputError(f"{model.name} is a curve, which gives every value itself: remove the start")
     if table.start:
-        return NumberBook(study.tables, model.name).state(name, table.start)
+        start = NumberBook(study.tables, model.name).state(name, table.start)
+        return Scenario(model, start, inputs, table.start_time, model.time_origin)
     if table.data is None and table.subject is None and table.row is None:
-        return model.start()
+        return Scenario(model, model.start(), inputs, model.start_time, model.time_origin)
     own = study.with_data(table.data, table.subject)
     run = own.series()[0]
     k = run.rows(table.row).start if table.row else 0
@@ -225,7 +260,8 @@ def _start(study: Study, name: str, table: sections.Scenario, model: Model) -> S
     for i, species in enumerate(study.species):
         number = Printed(f"{values[i]:g}", values[i], run.half[k, i] + errors[i], run.coarse_half[k, i])
         cells.append(book.number(f"{name}.start[{species}]", number))
-    return State(partial(row_of, cells), book.rounded, row_of_data=True, rebuilt=own.dataset().rebuilt)
+    start = State(partial(row_of, cells), book.rounded, row_of_data=True, rebuilt=own.dataset().rebuilt)
+    return Scenario(model, start, inputs, in_data=float(run.t[k]))
 
 
 def _inputs(table: sections.Scenario, model: Model) -> Inputs:

@@ -70,6 +70,8 @@ def _model(model: Model, species: list[str]) -> Iterator[str]:
 def _scenario(scenario: Scenario, tables: Tables) -> Iterator[str]:
     if scenario.start and (scenario.data or scenario.subject or scenario.row):
         yield "it starts from `start` or from a row of data, not both"
+    if scenario.start_time is not None and not scenario.start:
+        yield "`start_time` is the time of `start`, which is missing"
     if scenario.model is not None and scenario.model not in tables.models:
         yield unknown(tables.models, scenario.model, "model")
     if scenario.data is not None and scenario.data not in tables.data:

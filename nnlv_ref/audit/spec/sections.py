@@ -121,10 +121,11 @@ class Model(Section):
 
 
 class Scenario(Section):
-    """A run with no data to meet: a model, its start at time 0, and its inputs from then on."""
+    """A run with no data to meet: a model, its start, and its inputs from then on."""
 
     model: str | None = None
     start: Numbers | None = None
+    start_time: float | None = None
     data: str | None = None
     subject: Label | None = None
     row: Label | None = None

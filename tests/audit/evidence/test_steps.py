@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from nnlv_ref.audit.dynamics.steps import round_steps
+from nnlv_ref.audit.dynamics.solvers import round_steps
 
 
 @pytest.mark.parametrize(
