@@ -44,7 +44,7 @@ class Draft:
     study: Study
     numbers: Numbers
     values: Array
-    least_excess: float = PLANTED_EXCESS
+    is_far_off: bool = False  # then fewer doubtful errors are left out, so that the hard ones are met
 
     @cached_property
     def reach(self) -> Reach:
@@ -52,7 +52,8 @@ class Draft:
             require(all(np.array_equal(*self.study.limits(name)) for name in self.numbers.uses))
             leeway = self.numbers.leeway * abs(self.values)
             return Reach(self.values - leeway, self.values + leeway)
-        return rounding_reach(self.rng, self.study, self.numbers.compute, self.numbers.uses)
+        uses = [name for name in self.numbers.uses if name != "solver" or not self.is_far_off]
+        return rounding_reach(self.rng, self.study, self.numbers.compute, uses, not self.is_far_off)
 
     @property
     def texts(self) -> list[str]:
@@ -70,7 +71,7 @@ class Draft:
         if texts == self.texts:
             return False
         if self.numbers.excess_loss:
-            return self.numbers.excess_loss(texts) > self.least_excess
+            return self.numbers.excess_loss(texts) > (FAR_OFF_EXCESS if self.is_far_off else PLANTED_EXCESS)
         low, high = limits(texts, self.study.may_be_cut)
         overlaps = (low[:, None] <= self.reach.high) & (high[:, None] >= self.reach.low)
         may_mean = np.eye(len(texts), dtype=bool)
@@ -234,6 +235,5 @@ def plant_far_off(rng: Generator, study: Study, numbers: Numbers) -> tuple[Keys,
     moved = np.arange(count) == rng.integers(count) if chance(rng, 0.5) else np.full(count, True)
     texts = study.print_results(np.where(moved, values * [factor(value) for value in values], values))
     require((abs(values_of(texts) / values - 1) >= LEAST_MISS).any())
-    own_solver_only = replace(numbers, uses=[name for name in numbers.uses if name != "solver"])
-    require(Draft(rng, study, own_solver_only, values, FAR_OFF_EXCESS).is_wrong(texts))
+    require(Draft(rng, study, numbers, values, is_far_off=True).is_wrong(texts))
     return numbers.keys(texts), flaw

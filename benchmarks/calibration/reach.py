@@ -21,14 +21,18 @@ SMALL_ENOUGH = 0.02  # ...or of the value
 
 @dataclass(frozen=True)
 class Reach:
-    """Limits of each number. They are infinite where the result is too far from linear to tell."""
+    """Limits of each number. They may be infinite where the result is far from linear."""
 
     low: Array
     high: Array
 
 
 def rounding_reach(
-    rng: Generator, study: Study, compute: Callable[[Inputs], Array], uses: Sequence[str]
+    rng: Generator,
+    study: Study,
+    compute: Callable[[Inputs], Array],
+    uses: Sequence[str],
+    only_if_linear: bool = True,
 ) -> Reach:
     """The range of `compute` over all inputs that print alike, and all solvers if "solver" is among `uses`.
 
@@ -61,7 +65,8 @@ def rounding_reach(
 
     trusted = remainder <= np.maximum(LINEAR_ENOUGH * spread, SMALL_ENOUGH * abs(middle))
     radius = SPREAD_MARGIN * spread + REMAINDER_MARGIN * remainder + ROUND_OFF * abs(middle)
-    radius = np.where(trusted, radius, np.inf)
+    if only_if_linear:
+        radius = np.where(trusted, radius, np.inf)
     shifts = solver_shifts(study, compute) if "solver" in uses else np.zeros((1, len(middle)))
     return Reach(middle - radius + shifts.min(axis=0), middle + radius + shifts.max(axis=0))
 

@@ -8,7 +8,7 @@ would spoil the measurement, so the tables and the kept specs show them by numbe
 import numpy as np
 from scipy import stats
 
-from benchmarks.calibration.basics import Array, require
+from benchmarks.calibration.basics import Array, Keys, require
 from benchmarks.calibration.conventions import RUNS, SERIES, UNCERTAINTIES
 from benchmarks.calibration.fitters import Arima, Fit
 from benchmarks.calibration.practice import Convention
@@ -112,31 +112,26 @@ def highest_fourier_peak(times: Array, series: Array) -> float:
     return float(1 / np.fft.rfftfreq(len(times), times[1] - times[0])[power.argmax()])
 
 
-UNKNOWN = [
-    Convention(f"unknown-{number}", topics, changes)
-    for number, (topics, changes) in enumerate(
-        [
-            (RUNS, {"method": heun}),
-            (RUNS, {"method": euler_in_logarithms}),
-            (RUNS, {"method": euler_in_place}),
-            ([*SERIES, "peak", "refit"], {"start": "first", "starting_state": mean_of_first_rows}),
-            (["error", "error"], {"start": "window", "rows_before_window": 1}),
-            (["error", "error"], {"as_scored": rounded_as_the_data}),
-            (ERRORS, {"rmse": rmse_over_one_row_fewer}),
-            (ERRORS, {"mse": halved_mse}),
-            (ERRORS, {"mape": mape_of_prediction}),
-            (ERRORS, {"mape": weighted_mape}),
-            (["error", "error"], {"r2": uncentred_r2}),
-            (["error", "error"], {"r2": explained_share}),
-            (RIDGES, {"penalties": ridge_on_mean_loss}),
-            (RIDGES, {"penalties": ridge_on_scaled_columns}),
-            (UNCERTAINTIES, {"standard_errors": maximum_likelihood_errors}),
-            (UNCERTAINTIES, {"standard_errors": robust_errors}),
-            (UNCERTAINTIES, {"p_values": one_sided}),
-            (["baseline", "baseline"], {"arima": conditional_least_squares}),
-            (["period"], {"cycle_length": highest_fourier_peak}),
-            (["lyapunov", "chaos"], {"exponent_base": 2}),
-        ],
-        start=1,
-    )
+TOPICS_AND_CHANGES: list[tuple[list[str], Keys]] = [
+    (RUNS, {"method": heun}),
+    (RUNS, {"method": euler_in_logarithms}),
+    (RUNS, {"method": euler_in_place}),
+    ([*SERIES, "peak", "refit"], {"start": "first", "starting_state": mean_of_first_rows}),
+    (["error", "error"], {"start": "window", "rows_before_window": 1}),
+    (["error", "error"], {"as_scored": rounded_as_the_data}),
+    (ERRORS, {"rmse": rmse_over_one_row_fewer}),
+    (ERRORS, {"mse": halved_mse}),
+    (ERRORS, {"mape": mape_of_prediction}),
+    (ERRORS, {"mape": weighted_mape}),
+    (["error", "error"], {"r2": uncentred_r2}),
+    (["error", "error"], {"r2": explained_share}),
+    (RIDGES, {"penalties": ridge_on_mean_loss}),
+    (RIDGES, {"penalties": ridge_on_scaled_columns}),
+    (UNCERTAINTIES, {"standard_errors": maximum_likelihood_errors}),
+    (UNCERTAINTIES, {"standard_errors": robust_errors}),
+    (UNCERTAINTIES, {"p_values": one_sided}),
+    (["baseline", "baseline"], {"arima": conditional_least_squares}),
+    (["period"], {"cycle_length": highest_fourier_peak}),
+    (["lyapunov", "chaos"], {"exponent_base": 2}),
 ]
+UNKNOWN = [Convention(f"unknown-{number}", *entry) for number, entry in enumerate(TOPICS_AND_CHANGES, 1)]
