@@ -20,8 +20,8 @@ from benchmarks.calibration.results import Numbers, Result
 from benchmarks.calibration.study import Author, Study, draw_study
 from benchmarks.calibration.unknown_conventions import UNKNOWN
 
-STATING = ["honest", "imprecise", "mistaken"]  # authors who state each convention that a spec has a key for
-SILENT = ["common", "unknown", "wrong"]  # authors who state none
+STATING = ["honest", "imprecise", "mistaken"]  # authors who state their conventions
+SILENT = ["common", "unknown", "wrong"]  # authors who leave them unsaid
 AUTHORS = STATING + SILENT
 TRUTHS = [*AUTHORS, "unmoved"]  # the last is a silent author's right claim that no convention moves
 ECOLOGY = "ecology"
@@ -39,6 +39,7 @@ ROTA = [(family, author) for family, own in SHARES.items() for author in own for
 MOST_CLAIMS = 5
 SILENT_LENGTHS = [1, 2, 3, 4, 5, 5]  # a lone number is the hardest to judge
 MOST_SILENT_SPECIES = 8
+THOROUGH_SHARE = 0.5  # only where nearly all is stated can a claim be `contradicted`
 SECOND_CONVENTION_SHARE = 0.3
 STUDIES_PER_AUTHOR = 150  # after so many, the author's conventions are taken to fit no system together
 TRIES = 12  # for a paper's first claim, before another study is drawn
@@ -73,7 +74,7 @@ def family_and_author(seed: int) -> tuple[str, str]:
     return ROTA[seed * STRIDE % len(ROTA)]
 
 
-def draw_conventions(rng: Generator, family: str, name: str) -> list[Convention]:
+def draw_conventions(rng: Generator, family: str, name: str, may_have_second: bool) -> list[Convention]:
     """A silent author's conventions. The first is the one that the paper is sure to show."""
     common, unknown = (
         [one for one in known if one.changes.keys() <= CHOICES[family]] for known in (COMMON, UNKNOWN)
@@ -86,15 +87,16 @@ def draw_conventions(rng: Generator, family: str, name: str) -> list[Convention]
     else:
         conventions = [pick(rng, common)]
     second = pick(rng, common)
-    if conventions and chance(rng, SECOND_CONVENTION_SHARE) and all(map(second.agrees_with, conventions)):
+    has_second = may_have_second and chance(rng, SECOND_CONVENTION_SHARE)
+    if conventions and has_second and all(map(second.agrees_with, conventions)):
         conventions.append(second)
     return conventions
 
 
 def moving_convention(study: Study, numbers: Numbers, texts: list[str]) -> Convention | None:
-    """The first of the author's conventions without which the numbers would be printed otherwise."""
+    """The first of the unsaid conventions without which the numbers would be printed otherwise."""
     conventions = study.author.conventions
-    for convention in conventions:
+    for convention in study.author.unsaid:
         if convention.changes.keys() & set(numbers.moved_by):
             return convention
         others = [other for other in conventions if other is not convention]
@@ -215,15 +217,17 @@ def is_same_result(claim: Claim, other: Claim) -> bool:
 
 def draw_author(rng: Generator, family: str, name: str, fitter: Fitter) -> tuple[Author, str | None]:
     """The author, and any rare error or topic that the paper must have."""
+    author = Author(is_thorough=name != "wrong" and chance(rng, THOROUGH_SHARE), fitter=fitter)
     if name in SILENT:
-        return Author(is_silent=True, conventions=draw_conventions(rng, family, name), fitter=fitter), None
+        conventions = draw_conventions(rng, family, name, may_have_second=not author.is_thorough)
+        return replace(author, is_silent=True, conventions=conventions), None
     if name == "imprecise":
-        return Author(habit=pick(rng, ["cut-digits", *HABITS])), None
+        return replace(author, habit=pick(rng, ["cut-digits", *HABITS])), None
     if family != ECOLOGY:
-        return Author(fitter=fitter), None
+        return author, None
     if name == "mistaken" and chance(rng, RARE_ERROR_SHARE):
-        return Author(), pick(rng, list(RARE_ERRORS))
-    return Author(), pick(rng, RARE_TOPICS) if chance(rng, RARE_TOPIC_SHARE) else None
+        return author, pick(rng, list(RARE_ERRORS))
+    return author, pick(rng, RARE_TOPICS) if chance(rng, RARE_TOPIC_SHARE) else None
 
 
 def generate(seed: int, fitter: Fitter = SCIPY) -> Paper:

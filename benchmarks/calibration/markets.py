@@ -182,9 +182,11 @@ MARKETS = {"leslie": leslie, "grey": grey, "curve": growth_curve}
 
 
 def draw_market(rng: Generator, author: Author, kind: str) -> Study:
-    practice, stated_solver = draw_practice(rng, author, interval=1.0, can_step=kind == "grey")
+    practice, stated_settings = draw_practice(rng, author, interval=1.0, kind=kind)
     if not author.is_silent:
         practice = replace(practice, start="first", one_step=kind == "leslie" and chance(rng, 0.8))
+    if kind == "curve":
+        stated_settings = author.detailed(time_origin=0)
     system, data, estimates = MARKETS[kind](rng, author.fitter, practice)
     digits = pick(rng, [3, 4, 4, 5])
     return Study(
@@ -194,7 +196,7 @@ def draw_market(rng: Generator, author: Author, kind: str) -> Study:
         interval=1.0,
         author=author,
         practice=practice,
-        stated_solver=stated_solver,
+        stated_settings=stated_settings,
         digits=digits,
         result_digits=draw_result_digits(rng, digits),
         stated_digits=pick(rng, [None, None, None, "rounded"]),

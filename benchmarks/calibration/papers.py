@@ -77,5 +77,7 @@ def toml(value: object) -> str:
     """Apart from its tables, TOML writes these values as JSON does."""
     if not isinstance(value, dict):
         return json.dumps(value, ensure_ascii=False)
+    if not value:
+        return "{}"
     pairs = [f"{key if key.isidentifier() else toml(key)} = {toml(item)}" for key, item in value.items()]
     return "{ " + ", ".join(pairs) + " }"

@@ -76,6 +76,27 @@ class Practice:
         return Solver(self.method, self.step)
 
 
+# The keys of a spec that speak of each field of Practice. Some fields have none.
+SPEC_KEYS = {
+    "method": ["solver"],
+    "start": ["start", "start_row"],
+    "one_step": ["prediction", "start", "start_row"],
+    "first_time": ["time_origin"],
+    "scores_start": ["start_row"],
+    **{field: ["form"] for field in ("as_scored", "rmse", "mse", "mape", "r2")},
+    "last_fit_has_ridge": ["last_fit"],
+    "start_is_observation": ["start_row"],
+    "standard_errors": ["variance"],
+    "p_values": ["distribution"],
+    "has_drift": ["drift"],
+    "peak_between_rows": ["extremes"],
+    "period_from_start": ["cycle"],
+    "cycle_length": ["measured"],
+    "invasion_as_logarithm": ["growth"],
+    "exponent_base": ["base"],
+}
+
+
 @dataclass(frozen=True)
 class Convention:
     """A legitimate departure from the defaults, which a paper may leave unsaid."""
@@ -83,6 +104,10 @@ class Convention:
     name: str
     topics: Sequence[str]  # the results that it can move
     changes: Mapping[str, Any]  # to a Practice
+
+    @property
+    def spec_keys(self) -> set[str]:
+        return {key for field in self.changes for key in SPEC_KEYS.get(field, [])}
 
     def agrees_with(self, other: "Convention") -> bool:
         return not self.changes.keys() & other.changes.keys()

@@ -23,15 +23,35 @@ DIGITS = [2, 3, 3, 4, 4, 5]
 INTERVALS = np.outer(10.0 ** np.arange(-3, 3), [1, 2, 5]).ravel().round(10)
 CHANGE_PER_ROW = 0.4  # the interval between samples, times the system's rate
 STEPS_PER_ROW = [1, 2, 5, 10]
+UNSOLVED_KINDS = ["map", "chaotic", "leslie", "curve"]  # they have no differential equations
 STATED_STARTS = ["first"] * 4 + ["printed"] * 3 + ["fitted", "window"]
 
 
 @dataclass(frozen=True)
 class Author:
     habit: str | None = None  # how they are imprecise, if at all
-    is_silent: bool = False  # their spec has no key for any convention
+    is_silent: bool = False  # they leave their conventions unsaid
     conventions: Sequence[Convention] = ()  # a silent author's departures from the defaults
+    is_thorough: bool = False  # they state every detail; if silent, all but their first convention
     fitter: Fitter = SCIPY
+
+    @property
+    def unsaid(self) -> Sequence[Convention]:
+        return self.conventions[:1] if self.is_thorough else self.conventions
+
+    def said(self, **keys: object) -> Keys:
+        """Those of these keys that the author's spec has."""
+        if self.is_silent and not self.is_thorough:
+            return {}
+        withheld = {key for convention in self.unsaid for key in convention.spec_keys}
+        return {key: value for key, value in keys.items() if key not in withheld}
+
+    def detailed(self, **keys: object) -> Keys:
+        """The same, of keys that only a thorough author would think to give."""
+        return self.said(**keys) if self.is_thorough else {}
+
+    def said_of_prediction(self, one_step: bool) -> Keys:
+        return self.said(prediction="one-step") if one_step else self.detailed(prediction="free-run")
 
 
 @dataclass(frozen=True)
@@ -61,7 +81,7 @@ class Study:
     interval: float  # between samples
     author: Author
     practice: Practice
-    stated_solver: Keys
+    stated_settings: Keys  # the keys of a model that say how it is run
     digits: int  # of the model's numbers
     result_digits: int
     stated_digits: str | None  # what the spec says of rounding
@@ -77,13 +97,6 @@ class Study:
     def may_be_cut(self) -> bool:
         return self.stated_digits != "rounded"
 
-    def said(self, **conventions: object) -> Keys:
-        """The keys that state these conventions, unless the author is silent."""
-        return {} if self.author.is_silent else conventions
-
-    def said_of_prediction(self, one_step: bool) -> Keys:
-        return self.said(prediction="one-step") if one_step else {}
-
     def print_inputs(self, values: Array) -> list[str]:
         return [printed(value, self.digits, self.cuts_model) for value in values]
 
@@ -92,7 +105,7 @@ class Study:
         return [printed(value, self.result_digits, self.author.habit == "cut-digits") for value in values]
 
     def model(self) -> Keys:
-        table = self.system.model(self.print_inputs(self.system.parameters)) | self.stated_solver
+        table = self.system.model(self.print_inputs(self.system.parameters)) | self.stated_settings
         if not self.estimates:
             table["start"] = self.print_inputs(self.system.start)
         return table | ({"exact": True} if self.is_exact else {})
@@ -105,12 +118,14 @@ class Study:
         return (values, values) if self.is_exact else limits(self.print_inputs(values), self.may_be_cut)
 
     def other_solvers(self) -> list[Solver]:
-        """Those that a reader must allow, because the paper names none."""
-        if self.system.is_map or self.system.curve or "solver" in self.stated_solver:
+        """Those that a reader must allow, because the paper names none, or gives no tolerance."""
+        if self.system.is_map or self.system.curve or "step" in self.stated_settings:
             return []
-        fixed = [Solver(euler, self.interval / steps) for steps in STEPS_PER_ROW]
-        fixed.append(Solver(rk4, self.interval))
-        return fixed if self.kind == "stiff" else [*fixed, Solver(loose)]
+        adaptive = [] if self.kind == "stiff" else [Solver(loose)]
+        if "solver" in self.stated_settings:
+            return adaptive
+        eulers = [Solver(euler, self.interval / steps) for steps in STEPS_PER_ROW]
+        return [*eulers, Solver(rk4, self.interval), *adaptive]
 
 
 def draw_size(rng: Generator) -> int:
@@ -128,14 +143,17 @@ def sampling_interval(system: System, kind: str) -> float:
     return float(INTERVALS[abs(np.log(INTERVALS * rate / CHANGE_PER_ROW)).argmin()])
 
 
-def draw_practice(rng: Generator, author: Author, interval: float, can_step: bool) -> tuple[Practice, Keys]:
+def draw_practice(rng: Generator, author: Author, interval: float, kind: str) -> tuple[Practice, Keys]:
     """The author's practice, and what the paper says of its solver."""
     step = round(interval / pick(rng, STEPS_PER_ROW), 10)
+    is_solved = kind not in UNSOLVED_KINDS
+    can_step = is_solved and kind != "stiff"
+    adaptive = author.detailed(solver="adaptive") if is_solved else {}
     if author.is_silent:
         practice = following(Practice(step=step), author.conventions)
         require(can_step or practice.method is accurate)
         gives_step = practice.method not in (accurate, loose) and chance(rng, 0.25)
-        return practice, {"step": step} if gives_step else {}
+        return practice, {"step": step} if gives_step else adaptive
     practice = Practice(
         step=step,
         start=pick(rng, STATED_STARTS),
@@ -146,7 +164,7 @@ def draw_practice(rng: Generator, author: Author, interval: float, can_step: boo
     if can_step and chance(rng, 0.4):
         name, method = pick(rng, [("rk4", rk4), ("rk4", rk4), ("euler", euler)])
         return replace(practice, method=method), {"solver": name, "step": step}
-    return practice, {}
+    return practice, adaptive
 
 
 def draw_result_digits(rng: Generator, digits: int) -> int:
@@ -166,8 +184,7 @@ def draw_study(rng: Generator, author: Author) -> Study:
     require((system.equilibrium(system.parameters, system.everyone) > 0).all())
 
     interval = sampling_interval(system, kind)
-    can_step = kind != "stiff" and not system.is_map
-    practice, stated_solver = draw_practice(rng, author, interval, can_step)
+    practice, stated_settings = draw_practice(rng, author, interval, kind)
     is_rebuilt = author.habit == "read-off-figure"
     status = "rebuilt" if is_rebuilt else pick(rng, ["original", "original", "rounded", None])
     subjects = int(rng.integers(2, 6)) if kind == "pooled" else 1
@@ -180,7 +197,7 @@ def draw_study(rng: Generator, author: Author) -> Study:
         interval=interval,
         author=author,
         practice=practice,
-        stated_solver=stated_solver,
+        stated_settings=stated_settings,
         digits=digits,
         result_digits=draw_result_digits(rng, digits),
         stated_digits=stated_digits,

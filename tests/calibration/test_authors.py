@@ -14,7 +14,7 @@ from benchmarks.calibration.communities import community
 from benchmarks.calibration.conventions import COMMON
 from benchmarks.calibration.data import publish
 from benchmarks.calibration.errors import INFLATED_RMSE, plant_far_off
-from benchmarks.calibration.practice import Practice, following
+from benchmarks.calibration.practice import SPEC_KEYS, Practice, following
 from benchmarks.calibration.printing import values_of
 from benchmarks.calibration.series import model_series
 from benchmarks.calibration.study import Author, Study
@@ -40,7 +40,7 @@ def logistic_study(*names):
         interval=1.0,
         author=Author(is_silent=True, conventions=conventions),
         practice=following(Practice(), conventions),
-        stated_solver={},
+        stated_settings={},
         digits=4,
         result_digits=3,
         stated_digits=None,
@@ -101,10 +101,12 @@ def test_every_place_in_the_rota_has_its_seeds():
 
 
 @pytest.mark.parametrize("seed", [seed for seed in range(50) if family_and_author(seed)[1] in SILENT])
-def test_a_silent_authors_spec_states_no_convention(seed):
+def test_a_silent_authors_spec_does_not_state_the_conventions(seed):
     paper = generate(seed)
+    author = paper.study.author
     spec = tomllib.loads(paper.spec())
-    assert not any({"start", "start_row", "prediction"} & claim.keys() for claim in spec["claims"])
-    assert not any("solver" in model for model in spec.get("models", {}).values())
-    assert not any("drift" in baseline for baseline in spec.get("baselines", {}).values())
+    settings = [model.keys() - {"start"} for model in spec.get("models", {}).values()]
+    keys = set().union(*spec["claims"], *spec.get("baselines", {}).values(), *settings)
+    unsaid = author.conventions[0].spec_keys if author.is_thorough else set().union(*SPEC_KEYS.values())
+    assert not keys & unsaid
     assert paper.claims[0].truth == family_and_author(seed)[1]

@@ -130,6 +130,8 @@ def invasion(rng: Generator, study: Study) -> Numbers:
     present = draw_boundary(rng, system)
     [invader] = set(system.everyone) - set(present)
     place = locate(system, present) | {"invader": system.species[invader]}
+    if system.is_map:
+        place |= study.author.detailed(growth="factor")
 
     def compute(inputs: Inputs) -> Array:
         growth = system.jacobian_at_rest(inputs.parameters, present)[invader, [invader]]

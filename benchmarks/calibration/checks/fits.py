@@ -79,7 +79,7 @@ def excess_loss(study: Study, estimates: Sequence[Estimate], texts: list[str]) -
 
 def draw_loss(rng: Generator, study: Study) -> Keys:
     if chance(rng, 0.5):
-        return {"loss": "log"}
+        return {"loss": "log", "weights": "equal"}
     is_weighted = study.kind == "mixed-units" or chance(rng, 0.3)
     return {"loss": "plain", "weights": "mean" if is_weighted else "equal"}
 
@@ -129,10 +129,13 @@ def refit_keys(study: Study, estimate: Estimate, loss: Keys, texts: list[str]) -
     start = estimate.fit.estimates[len(estimate.places) :]
     if len(start) and practice.start == "printed":
         model["start"] = study.print_results(start)
-    keys = {"check": "refit", "data": "d", "model": model | study.stated_solver} | loss
-    if practice.one_step:
-        return keys | study.said_of_prediction(one_step=True)
-    return keys | study.said(start="fitted" if len(start) else "first")
+    keys = {"check": "refit", "data": "d", "model": model | study.stated_settings} | loss
+    keys |= study.author.said_of_prediction(practice.one_step) | study.author.detailed(rows="train", fixed=[])
+    return keys if practice.one_step else keys | study.author.said(start="fitted" if len(start) else "first")
+
+
+def said_of_tolerance(study: Study) -> Keys:
+    return {} if study.kind == "grey" else study.author.detailed(tolerance=EARLY_EXCESS[1])
 
 
 def refit(rng: Generator, study: Study) -> Numbers:
@@ -145,7 +148,7 @@ def refit(rng: Generator, study: Study) -> Numbers:
     count = len(estimate.places)
     return Numbers(
         compute=lambda _: values[:count],
-        keys=lambda texts: refit_keys(study, estimate, loss, texts),
+        keys=lambda texts: refit_keys(study, estimate, loss, texts) | said_of_tolerance(study),
         uses=["cells"],
         signed=() if study.system.names else range(count),
         excess_loss=lambda texts: excess_loss(study, [estimate], texts),
@@ -155,18 +158,25 @@ def refit(rng: Generator, study: Study) -> Numbers:
 
 
 def market_keys(study: Study) -> Keys:
+    author = study.author
     if study.kind == "grey":
-        return {"check": "regression", "data": "d", "method": "midpoint"}
-    return {"check": "refit", "data": "d"} | study.said_of_prediction(one_step=study.kind == "leslie")
+        return {"check": "regression", "data": "d", "method": "midpoint"} | author.detailed(
+            rows="train", ridge={}
+        )
+    keys = {"check": "refit", "data": "d"} | author.detailed(
+        rows="train", loss="plain", weights="equal", fixed=[]
+    )
+    return keys | author.said_of_prediction(one_step=True) if study.kind == "leslie" else keys
 
 
 def market_estimates(rng: Generator, study: Study) -> Numbers:
     """A market paper's table of coefficients."""
     require(study.estimates)
     system = study.system
+    keys = market_keys(study) | said_of_tolerance(study)
     numbers = Numbers(
         compute=lambda _: system.parameters,
-        keys=lambda texts: market_keys(study) | {"model": system.model(texts) | study.stated_solver},
+        keys=lambda texts: keys | {"model": system.model(texts) | study.stated_settings},
         uses=["cells"],
         signed=() if system.curve else range(system.size, len(system.parameters)),
         leeway=REGRESSION_LEEWAY,
@@ -195,7 +205,10 @@ def uncertainty(rng: Generator, study: Study) -> Numbers:
         estimate = fit_predictions(study, loss)
         texts = study.print_results(estimate.fit.estimates[: len(estimate.places)])
         keys = refit_keys(study, estimate, loss, texts)
+        if study.practice.starts_from_data:
+            keys |= study.author.detailed(start_row="left-out")
         moved_by = [*FITTED_UNDER, "start_is_observation"]
+    keys |= study.author.detailed(variance="by-series" if len(study.estimates) > 1 else "pooled")
     labels = [study.system.labels[place] for place in estimate.places]
     numbers = uncertainties(rng, study, lambda _: estimate.fit, labels, keys)
     leeway = REGRESSION_LEEWAY if study.kind == "grey" else OPTIMISER_LEEWAY

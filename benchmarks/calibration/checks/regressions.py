@@ -100,7 +100,7 @@ def draw_ridge(rng: Generator, study: Study, strength: float = 1) -> Keys:
 
 def draw_method(rng: Generator, study: Study) -> Keys:
     methods = ["log-difference"] * 3 + METHODS if study.data.is_pooled else METHODS
-    return {"data": "d", "method": pick(rng, methods)}
+    return {"data": "d", "method": pick(rng, methods)} | study.author.detailed(rows="train", ridge={})
 
 
 def regression(rng: Generator, study: Study) -> Numbers:
@@ -133,6 +133,7 @@ def threshold(rng: Generator, study: Study) -> Numbers:
     keys = draw_method(rng, study) | {"check": "regression"}
     if chance(rng, 0.7):
         keys["ridge"] = draw_ridge(rng, study, SPARSE_RIDGE)
+        keys |= study.author.detailed(last_fit="penalised")
     sizes = np.sort(abs(flattened(fit(study, study.truth, keys))))
     dropped = int(rng.integers(1, len(sizes) // 2))
     keys["threshold"] = float(printed(np.sqrt(sizes[dropped - 1] * sizes[dropped]), 2))
@@ -157,6 +158,7 @@ def regression_uncertainty(rng: Generator, study: Study) -> Numbers:
     species = int(rng.integers(system.size))
     name = system.species[species]
     keys = draw_method(rng, study) | {"check": "regression", "series": name}
+    keys |= study.author.detailed(variance="by-series")
     keys["model"] = coefficient_table(
         study.print_results(flattened(fit(study, study.truth, keys))), system.size
     )

@@ -39,15 +39,24 @@ def draw_window(rng: Generator, study: Study, count: int) -> tuple[Array, str]:
     return positions, "all"
 
 
-def said_of_start(study: Study) -> Keys:
-    practice = study.practice
+def said_of_run(study: Study) -> Keys:
+    """The keys that say how the model's series was made."""
     if study.system.curve:
         return {}
-    if practice.one_step:
-        return study.said_of_prediction(one_step=True)
-    if not practice.starts_from_data:
-        return study.said(start=practice.start)
-    return study.said(start=practice.start, start_row="scored" if practice.scores_start else "left-out")
+    practice = study.practice
+    keys = study.author.said_of_prediction(practice.one_step)
+    if study.data.is_accumulated:
+        keys |= study.author.detailed(scored="restored")
+    return keys if practice.one_step else keys | study.author.said(start=practice.start)
+
+
+def said_of_scoring(study: Study) -> Keys:
+    practice = study.practice
+    keys = said_of_run(study) | study.author.detailed(form="usual")
+    if study.system.curve or not (practice.one_step or practice.starts_from_data):
+        return keys
+    say = study.author.detailed if practice.one_step else study.author.said
+    return keys | say(start_row="left-out" if practice.leaves_start_out else "scored")
 
 
 def error(rng: Generator, study: Study) -> Numbers:
@@ -62,7 +71,7 @@ def error(rng: Generator, study: Study) -> Numbers:
     is_log = metric == "rmse" and study.practice.start != "fitted" and chance(rng, 0.2)
     combine = pick(rng, ["each"] * 5 + ["mean", "pooled"]) if metric == "rmse" else "each"
     keys |= {"data": "d", "metric": metric, "rows": window_name, "combine": combine}
-    keys |= {"scale": "log" if is_log else "plain"} | said_of_start(study)
+    keys |= {"scale": "log" if is_log else "plain"} | said_of_scoring(study)
     if data.is_pooled:
         keys["subject"] = subject_name(subject)
     predict = model_series(study, rows)
@@ -106,10 +115,8 @@ def error(rng: Generator, study: Study) -> Numbers:
 
 
 def draw_one_series(rng: Generator, study: Study) -> tuple[int, str]:
-    """A species for an expression, which has no keys that could state a start or a way of predicting."""
-    practice = study.practice
-    require(not study.data.is_pooled)
-    require(study.author.is_silent or (practice.start == "first" and not practice.one_step))
+    """A species, and its name in an expression."""
+    require(not study.data.is_pooled and study.practice.start != "window")
     species = int(rng.integers(study.system.size))
     return species, repr(study.system.species[species])
 
@@ -121,9 +128,10 @@ def fitted_value(rng: Generator, study: Study) -> Numbers:
     shown = np.sort(rng.choice(rows[1:], rng.integers(1, 4), replace=False))
     expressions = [f"value('m', {name}, '#{row + 1}')" for row in shown]
     predict = model_series(study, rows)
+    keys = {"check": "value", "data": "d", "expression": expressions} | said_of_run(study)
     return Numbers(
         compute=lambda inputs: predict(inputs, 0)[shown, species],
-        keys=lambda texts: {"check": "value", "data": "d", "expression": expressions, "printed": texts},
+        keys=lambda texts: keys | {"printed": texts},
         uses=used_by_model(study),
     )
 
@@ -147,7 +155,9 @@ def peak(rng: Generator, study: Study) -> Numbers:
 
     ends = predict(study.truth, 0)[[0, -1], species]
     require((compute(study.truth) > 1.02 * ends).all())
-    keys = {"check": "value", "data": "d", "expression": f"highest('m', {name})"}
+    keys = {"check": "value", "data": "d", "expression": f"highest('m', {name})"} | said_of_run(study)
+    if not study.system.is_map:
+        keys |= study.author.detailed(extremes="at-rows")
     return Numbers(compute, keys=lambda texts: keys | {"printed": texts}, uses=used_by_model(study))
 
 
@@ -165,9 +175,12 @@ def baseline(rng: Generator, study: Study) -> Numbers:
     metric = pick(rng, ["rmse", "rmse", "mape", "mae", "mse"])
     order = pick(rng, ORDERS) if chance(rng, 0.7) else None
     keys: Keys = {"check": "error", "model": None, "data": "d", "series": study.system.species[species]}
-    keys |= {"metric": metric, "rows": "test"} | study.said_of_prediction(study.practice.one_step)
+    keys |= {"metric": metric, "rows": "test"} | study.author.said_of_prediction(study.practice.one_step)
+    keys |= study.author.detailed(form="usual", scale="plain")
     if order:
-        keys["source"] = {"method": "arima", "order": order} | study.said(drift=study.practice.has_drift)
+        keys["source"] = {"method": "arima", "order": order} | study.author.said(
+            drift=study.practice.has_drift
+        )
     else:
         keys["source"] = "no-change"
 
@@ -208,4 +221,5 @@ def comparison(rng: Generator, study: Study) -> Statement:
         for sign in "<>"
     )
     true, false = (better, worse) if lead(study.truth) > 0 else (worse, better)
-    return Statement(true, false, lead, uses=used_by_model(study))
+    said = said_of_run(study) | study.author.detailed(form="usual")
+    return Statement(true | said, false | said, lead, uses=used_by_model(study))

@@ -67,6 +67,7 @@ def scenario(rng: Generator, study: Study) -> Numbers:
     )
     if study.practice.method is accurate and chance(rng, 0.3):
         settled(study, study.truth)
+        keys |= study.author.detailed(measured="limit")
         return numbers
 
     times = np.round(study.interval * np.arange(rng.integers(6, 25)), 10)
@@ -127,12 +128,14 @@ def period(rng: Generator, study: Study) -> Numbers:
         require(can_cycle)
         return Numbers(
             compute=lambda inputs: of_cycle(inputs) if inputs.practice.period_from_start else linear(inputs),
-            keys=lambda texts: {"printed": texts[0]},
+            keys=lambda texts: {"printed": texts[0]} | study.author.detailed(measured="limit"),
             uses=["parameters", "start"],
         )
     if can_cycle and (has_limit_cycle or chance(rng, 0.5)):
-        return Numbers(of_cycle, lambda texts: {"scenario": {}, "printed": texts[0]}, ["parameters", "start"])
-    return Numbers(linear, keys=lambda texts: locate(system, system.everyone) | {"printed": texts[0]})
+        keys = {"scenario": {}} | study.author.detailed(measured="limit")
+        return Numbers(of_cycle, lambda texts: keys | {"printed": texts[0]}, uses=["parameters", "start"])
+    keys = locate(system, system.everyone) | study.author.detailed(cycle="small", measured="limit")
+    return Numbers(linear, keys=lambda texts: keys | {"printed": texts[0]})
 
 
 def lyapunov(rng: Generator, study: Study) -> Numbers:
@@ -150,9 +153,10 @@ def lyapunov(rng: Generator, study: Study) -> Numbers:
         settled(study, inputs)
         return exponent(inputs)
 
+    keys = {"scenario": {}} | study.author.detailed(base="e", measured="limit")
     return Numbers(
         compute=exponent,
-        keys=lambda texts: {"scenario": {}, "printed": texts[0]},
+        keys=lambda texts: keys | {"printed": texts[0]},
         signed=[0],
         from_parameters=from_parameters,
     )
@@ -178,9 +182,10 @@ def chaos(rng: Generator, study: Study) -> Numbers:
     require(study.kind == "chaotic")
     natural = mean_stretching(study, study.truth)
     require(natural > LEAST_CHAOS)
+    keys = {"check": "lyapunov", "scenario": {}} | study.author.detailed(base="e")
     return Numbers(
         compute=lambda inputs: np.array([natural / np.log(inputs.practice.exponent_base)]),
-        keys=lambda texts: {"check": "lyapunov", "scenario": {}, "printed": texts[0]},
+        keys=lambda texts: keys | {"printed": texts[0]},
         signed=[0],
         leeway=CHAOS_LEEWAY,
     )

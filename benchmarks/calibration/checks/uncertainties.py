@@ -38,17 +38,21 @@ def uncertainties(
     def labelled(entries: Sequence[object]) -> Keys:
         return {labels[index]: entry for index, entry in zip(shown, entries)}
 
+    by_student = keys | study.author.detailed(distribution="student")
+
     def ends(texts: list[str]) -> Keys:
         pairs = list(zip(texts[::2], texts[1::2]))
         require(all(float(low) < float(high) for low, high in pairs))  # anyone would notice otherwise
-        return keys | {"intervals": labelled(pairs)}
+        return by_student | {"intervals": labelled(pairs)}
 
     key = pick(rng, ["standard_errors", "standard_errors", "p_values", "intervals"])
     if key == "p_values":
         shown = shown[p_values(study.truth)[shown] >= SMALLEST_P]
         require(len(shown))
         return Numbers(
-            lambda inputs: p_values(inputs)[shown], lambda texts: keys | {key: labelled(texts)}, largest=1
+            lambda inputs: p_values(inputs)[shown],
+            lambda texts: by_student | {key: labelled(texts)},
+            largest=1,
         )
     if is_regression:  # it lists every standard error of the equation, and has no intervals
         return Numbers(errors, lambda texts: keys | {"standard_errors": texts})
