@@ -6,19 +6,50 @@ from contextlib import suppress
 from itertools import repeat
 from typing import Any
 
+from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.claims import Judgement
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.kinds import Assessment
 from nnlv_ref.audit.loading import Spec
 from nnlv_ref.audit.sources import Source, locate
-from nnlv_ref.audit.spec.sections import File, Model
+from nnlv_ref.audit.spec.sections import File, Model, Tables
 from nnlv_ref.audit.study import Study
-from nnlv_ref.audit.subjects import subject
 from nnlv_ref.audit.verdicts import basis, what_would_settle
 from nnlv_ref.audit.verdicts import verdict as verdict_of
 from nnlv_ref.audit.words import sentences
 
 Entry = dict[str, Any]
+
+_RERUN = "the outcome of the paper's method in our own implementation, from many random starts"
+_SUBJECTS = {
+    "value": "a value from {inputs}",
+    "relation": "both sides of a comparison from {inputs}",
+    "missing": "nothing, for lack of an input",
+    "equilibrium": "the equilibrium of {model}",
+    "eigenvalues": "the eigenvalues of the Jacobian of {model} at its equilibrium",
+    "stability": "the stability of an equilibrium of {model}, from the Jacobian there",
+    "invasion": "the growth of {invader} while it is rare, under {model}",
+    "stable-states": "the number of equilibria of {model}, by their stability",
+    "attractor": "where {model} leads from many different starts",
+    "amplitudes": "the starting state that the printed amplitudes imply",
+    "scenario": "the solution of {model}",
+    "period": "the period of {model}",
+    "lyapunov": "the largest Lyapunov exponent of {model}",
+    "error": "the {metric} of {source} against the data",
+    "regression": "the {estimates} of the {method} regression on the data",
+    "signs": "which signs of the coefficients the data determine",
+    "refit": "the {estimates} of a least-squares fit of {model} to the data",
+    "tableau": "the order of the Runge-Kutta method with the printed coefficients",
+}
+_FUNCTIONS = {  # what a formula draws on, by the functions that it calls
+    "root": "the equilibrium",
+    "jacobian|trace|determinant": "the Jacobian",
+    "state|final|value|lowest|highest|turns": "the course over time",
+    "rmse": "the RMSE",
+    "estimate|stderr": "a regression",
+}
+_METRICS = {"r2": "R²", "sse": "sum of squared errors", "rse": "residual standard error"}
+_UNCERTAINTIES = {"standard_errors": "standard errors", "intervals": "intervals", "p_values": "p-values"}
 
 
 def _evidence(assessment: Assessment) -> Entry:
@@ -141,6 +172,35 @@ def _model(study: Study, name: str) -> Entry:
     }
 
 
+def _subject(claim: Entry, checks: dict[str, Check], tables: Tables) -> str:
+    """What the claim's check computes, in a paper's terms: a phrase that reads after "We computed"."""
+    judged = next((reading["name"] for reading in claim["readings"] if reading["judged"]), next(iter(checks)))
+    keys = dict(checks[judged])
+    models = claim["models"]
+    labels = [tables.models[model].label or "the printed model" for model in models]
+    model = " and ".join(dict.fromkeys(labels)) or "the printed model"
+    source = keys.get("source")
+    if baseline := tables.baselines.get(source or ""):
+        source = baseline.label or f"the {baseline.method.replace('arima', 'ARIMA')} forecast"
+    elif source and source not in tables.models:
+        source = f"the {source} method"
+    else:
+        source = model
+    metric = keys.get("metric") or "rmse"
+    uncertainties = [words for key, words in _UNCERTAINTIES.items() if keys.get(key)]
+    formulas = str(keys.get("expression") or keys.get("holds"))
+    parts = [part for calls, part in _FUNCTIONS.items() if re.search(rf"\b({calls})\(", formulas)]
+    whose = model if models else "the data"
+    words = {
+        "model": model,
+        "inputs": f"{' and '.join(parts)} of {whose}" if parts else "the numbers in the paper",
+        "source": source,
+        "metric": "mean " * (keys.get("combine") == "mean") + _METRICS.get(metric, metric.upper()),
+        "estimates": " and ".join(uncertainties) or "coefficients",
+    }
+    return _SUBJECTS.get(claim["check"], _RERUN).format_map(keys | words)
+
+
 def paper_entry(spec: Spec, study: Study, claims: list[Entry]) -> Entry:
     """The paper, its files, models and findings. This also completes the entries of its claims."""
     tables = study.tables
@@ -153,16 +213,10 @@ def paper_entry(spec: Spec, study: Study, claims: list[Entry]) -> Entry:
         files.append(_file("the paper's text", text, "text", ""))
     checks = {claim.id: readings for claim, readings in spec.claims}
     for claim in claims:
-        judged = next((reading["name"] for reading in claim["readings"] if reading["judged"]), "")
-        plainest = next(iter(checks[claim["id"]].values()))
-        claim["subject"] = subject(
-            claim["check"], checks[claim["id"]].get(judged, plainest), claim["models"], tables
-        )
+        claim["subject"] = _subject(claim, checks[claim["id"]], tables)
         claim["gist"] = claim["gist"] if _stands(claim) else ""
-    quick = {
-        name for name, readings in checks.items() if not any(check.trains for check in readings.values())
-    }
-    is_whole = quick <= {claim["id"] for claim in claims}
+    left_out = checks.keys() - {claim["id"] for claim in claims}
+    is_whole = all(check.trains for name in left_out for check in checks[name].values())  # as with --quick
     return tables.paper.model_dump() | {
         "summary": tables.paper.summary if is_whole and all(map(_stands, claims)) else "",
         "data": files,

@@ -109,15 +109,21 @@ def _text_pages(content: bytes, suffix: str) -> list[str]:
     return _replaced(text, _LATEX_COMMENTS if suffix == ".tex" else []).split("\f")
 
 
-def read_pages(path: Path) -> list[str]:
-    """The plain text of each page. A file that is not a PDF is one page, unless it has form feeds."""
+def read(path: Path) -> tuple[dict[int, str], list[Number]]:
+    """The plain text of each page, and the numbers in it. A text file with no form feeds is all page 0."""
     with blame(path):
         content = read_file(path, MOST_BYTES)
         suffix = path.suffix.lower()
-        pages = _pdf_pages(content) if suffix == ".pdf" else _text_pages(content, suffix)
-        if sum(map(len, pages)) > MOST_CHARACTERS:
+        texts = _pdf_pages(content) if suffix == ".pdf" else _text_pages(content, suffix)
+        if sum(map(len, texts)) > MOST_CHARACTERS:
             raise InputError(f"its text is longer than the limit of {MOST_CHARACTERS:,} characters")
-        return [plain_text(page) for page in pages]
+        first_page = 1 if suffix == ".pdf" or len(texts) > 1 else 0
+        pages = dict(enumerate(map(plain_text, texts), first_page))
+        every = (number for page, text in pages.items() for number in numbers_in(text, page))
+        numbers = [number for number in every if not _is_a_pointer(number, pages[number.page])]
+        if not numbers:
+            raise InputError("it has no text with numbers. If it is a scan, run OCR on it")
+        return pages, numbers
 
 
 def _sign(before: str, after: str) -> str:
@@ -135,7 +141,7 @@ def _sign(before: str, after: str) -> str:
     return "minus" if is_between or is_a_factor else "-"
 
 
-def numbers_in(text: str, page: int = 1) -> list[Number]:
+def numbers_in(text: str, page: int = 0) -> list[Number]:
     """Every number that a plain text may be read to hold, in order."""
     numbers = []
     for match in (match for notation in _NOTATIONS for match in notation.finditer(text)):
@@ -160,7 +166,7 @@ def sentence_around(number: Number, text: str) -> str:
     return "…" * (not opens and first > 0) + words + "…" * (not closes and last < len(text))
 
 
-def is_a_pointer(number: Number, text: str) -> bool:
+def _is_a_pointer(number: Number, text: str) -> bool:
     """Whether it numbers a section, an equation or a citation, or is part of a link."""
     before = text[max(0, number.start - 80) : number.start]
     onwards = text[number.start : number.end + 30]
@@ -175,10 +181,11 @@ def is_a_pointer(number: Number, text: str) -> bool:
     return bool(is_a_label or is_a_link or is_a_citation)
 
 
-def results_among(numbers: list[Number], pages: list[str]) -> Iterator[Number]:
+def results_among(numbers: list[Number], pages: dict[int, str]) -> Iterator[Number]:
     """Those that look like results, outside the references, and each place in the text read in one way."""
-    whole = "\f".join(pages)
-    body = re.sub(_REFERENCES, lambda match: re.sub(r"\S", " ", match[0]), whole).split("\f")
+    whole = "\f".join(pages.values())
+    blanked = re.sub(_REFERENCES, lambda match: re.sub(r"\S", " ", match[0]), whole)
+    body = dict(zip(pages, blanked.split("\f")))
     commas_are_points = len(re.findall(r"\d,\d", whole)) > len(re.findall(r"\d\.\d", whole))
     two_numbers = r"\d \d{3}" if commas_are_points else r"\d \d{3}|^-?0,|,(?!\d{3}(?!\d))"
     read_to = (0, 0)
@@ -186,5 +193,5 @@ def results_among(numbers: list[Number], pages: list[str]) -> Iterator[Number]:
         if (number.page, number.start) >= read_to and not re.search(two_numbers, number.text):
             read_to = number.page, number.end
             is_a_count_or_year = number.text.lstrip("-").isdigit() and number.size <= LAST_YEAR
-            if body[number.page - 1][number.start] != " " and not is_a_count_or_year:
+            if body[number.page][number.start] != " " and not is_a_count_or_year:
                 yield number

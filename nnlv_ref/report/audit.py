@@ -149,17 +149,8 @@ def summary(result: Result) -> str:
     for about in result["papers"]:
         paper = _paper(about, result)
         paragraphs.append((0, f"{about['id']}: {paper.answer}"))
-        if len(result["claims"]) <= FEW:
-            shown = paper.claims + paper.controls
-        else:
-            shown = paper.unremarked
-            paragraphs += (
-                [(2, f"- Results: {words.tally(paper.roles['result'])}.")] if "result" in paper.roles else []
-            )
-        paragraphs += [
-            (4 if claim["verdict"] in ("reproduced", "consistent") else 3, _claim_line(claim))
-            for claim in shown
-        ]
+        for claim in paper.claims + paper.controls if len(result["claims"]) <= FEW else paper.unremarked:
+            paragraphs.append((2 if claim["verdict"] in words.FAULTS else 3, _claim_line(claim)))
     paragraphs += [(1, notice) for notice in words.notices(result)]
 
     wrapper = textwrap.TextWrapper(

@@ -35,10 +35,10 @@ VERDICTS = {
 }
 FAULTS = ("contradicted", "not_reproduced", "explained")
 CONCLUSIONS = {
-    "supported": Label("good", "What holds"),
-    "unchanged": Label("mixed", "Not as stated, but no conclusion changes"),
-    "weakened": Label("bad", "What weakens a conclusion"),
-    "open": Label("", "What cannot be settled"),
+    "supported": "What holds",
+    "unchanged": "Not as stated, but no conclusion changes",
+    "weakened": "What weakens a conclusion",
+    "open": "What cannot be settled",
 }
 ROLES = {
     "result": "Results",
@@ -166,12 +166,8 @@ def values(claim: Result) -> list[Value]:
     computed = claim["computed"] if isinstance(claim["computed"], list) else [claim["computed"]]
     names = [name for name in claim["names"] if len(printed) > 1 or not _FORMULA.search(name)]
     if claim["check"] == "eigenvalues":
-        printed = [
-            each
-            for text in printed
-            if text
-            for each in dict.fromkeys(_CONJUGATE.sub(sign, text) for sign in "-+")
-        ]
+        conjugates = (dict.fromkeys(_CONJUGATE.sub(sign, text or "") for sign in "-+") for text in printed)
+        printed = [text for pair in conjugates for text in pair]
         names = names or [f"λ{k}" for k in range(1, len(printed) + 1)]
     is_in_words = re.search("[a-z]{2}", re.sub(r"\S+ =|median| to |and \d+ more", "", claim["shown"]))
     if claim["published"] is None or not claim["shown"] or is_in_words or len(printed) != len(computed):

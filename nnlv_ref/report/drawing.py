@@ -1,13 +1,21 @@
-"""The one way to a figure: a chart, as audit/charts.py describes it, becomes SVG that never varies."""
+"""The one way to a figure: a chart, as audit/charts.py describes it, becomes SVG that never varies.
+
+Matplotlib is used as if its user had no settings, and their own plots keep those that they have.
+"""
 
 import io
+import os
 import warnings
+from contextlib import AbstractContextManager, chdir, suppress
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from sys import modules
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from nnlv_ref.audit.charts import Chart
-from nnlv_ref.report.matplotlib_settings import defaults_with
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.text import visible
 
@@ -20,6 +28,7 @@ if TYPE_CHECKING:
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7a5195", "#8c6d31", "#666666")
 GRID = "#e9ebee"
 SHORT_LOG_AXIS = 100  # the ratio of its ends
+KEPT = ("backend", "date.epoch")  # no SVG shows these settings, and Matplotlib would never give them back
 STYLE = {
     "axes.formatter.limits": (-5, 6),
     "axes.formatter.useoffset": False,
@@ -42,10 +51,41 @@ LETTER = 0.068
 BETWEEN_TICKS = 0.85
 
 
+def _first_import() -> None:
+    """Matplotlib reads MPLBACKEND and a matplotlibrc as it is imported, and fails on any that is unusable.
+
+    So it is imported beside its own default file, which then comes first, and is given the user's afterwards.
+    """
+    package: Any = find_spec("matplotlib")
+    backend = os.environ.pop("MPLBACKEND", None)
+    try:
+        with chdir(Path(package.origin).parent / "mpl-data"):
+            library = import_module("matplotlib")
+    finally:
+        if backend is not None:
+            os.environ["MPLBACKEND"] = backend
+    with suppress(ValueError, OSError):
+        own = library.rc_params_from_file(library.matplotlib_fname(), use_default_template=False)
+        library.rcParams.update(own)
+        library.rcParamsOrig.update(own)
+    if backend:
+        with suppress(ValueError):
+            library.rcParams["backend"] = backend
+
+
+def _default_settings() -> AbstractContextManager[None]:
+    """A block in which Matplotlib has its default settings and our style. Import its parts only inside."""
+    if "matplotlib" not in modules:
+        _first_import()
+    library = import_module("matplotlib")
+    defaults = {key: library.rcParamsDefault[key] for key in library.rcParamsDefault if key not in KEPT}
+    return library.rc_context(defaults | STYLE)
+
+
 def draw(chart: Chart) -> str:
     """The chart as SVG. Control characters in its labels, which XML forbids, are spelt out."""
     svg = io.StringIO()
-    with defaults_with(STYLE), warnings.catch_warnings():
+    with _default_settings(), warnings.catch_warnings():
         # The browser draws the text, so it does not matter that the font used for layout lacks a script.
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         no_metadata = dict.fromkeys(["Date", "Creator", "Format", "Type"])
