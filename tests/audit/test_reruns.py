@@ -1,6 +1,8 @@
 """The checks that train networks, and the controls, where the right answer is known."""
 
 import re
+import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,13 +10,12 @@ import pytest
 
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.kinds import Sample, Undecided
-from nnlv_ref.audit.reruns import RERUNS, known_truth
+from nnlv_ref.audit.loading import load
+from nnlv_ref.audit.reruns import RERUNS, known_truth, runs
 from nnlv_ref.audit.reruns.controls import shuffled
-from nnlv_ref.audit.reruns.crossing import Crossing
 from nnlv_ref.audit.reruns.samples import among_runs
 from nnlv_ref.audit.reruns.uncertainty import Interval, above, below, median, proportion
-from nnlv_ref.audit.run import audit
-from nnlv_ref.reading import Reading
+from nnlv_ref.audit.run import Options, audit, study_of
 from nnlv_ref.support.errors import InputError
 
 MANUAL = Path(__file__).parents[2] / "docs" / "reruns.md"
@@ -30,10 +31,10 @@ data.series = { file = "series.csv", status = "original" }
 def on_series(judged, tmp_path):
     """The entry of a claim about these states, and any further tables."""
 
-    def judge(u, keys, tables=""):
+    def judge(u, keys, tables="", paper=OF_A_FILE):
         rows = np.column_stack([np.arange(len(u)), u])
         np.savetxt(tmp_path / "series.csv", rows, "%.8g", ",", header="day,a,b", comments="")
-        return judged(keys, OF_A_FILE + tables)
+        return judged(keys, paper + tables)
 
     return judge
 
@@ -54,6 +55,40 @@ def test_the_manuals_example(check, spec):
     [claim] = result["claims"]
     assert (claim["check"], claim["verdict"]) == (check, claim["expect"]), claim["reason"]
     assert result["figures"] or not check.startswith("control-")
+
+
+def test_a_model_no_better_than_a_straight_line_fails_the_simple_control(on_series):
+    """Slow growth is nearly a line. It beats no change by far, which alone would have flattered it."""
+    t = np.arange(30)
+    u = np.exp(0.005 * t)[:, None] * np.random.default_rng(0).lognormal(0, 0.003, (30, 2))
+    u[0] = 1
+    model = 'models.m = { r = ["0.005", "0.005"], A = [["0", "0"], ["0", "0"]] }\n'
+    assert "no test rows" in on_series(u, 'check = "control-simple"', model)["reason"]
+    split = OF_A_FILE.replace('"original"', '"original", splits = [[24, 6]]')
+    entry = on_series(u, 'check = "control-simple"\nmargin = 0.7', model, split)
+    assert (entry["verdict"], "a straight line" in entry["shown"]) == ("not_reproduced", True)
+
+
+def test_part_of_a_whole_search_is_what_a_smaller_search_gives(spec):
+    small = 'check = "search-activation"\ndata = "counts"\nsearches = 5\narchitectures = 3\n'
+    whole = 'check = "search-selection"\ndata = "counts"\nsearches = 5\n'
+    loaded = load(str(spec(f"{whole}[[claims]]\n{small}")))
+    selection, activation = (checks["as stated"] for _, checks in loaded.claims)
+    study = replace(study_of(loaded, Options()), data_name="counts")
+    alone = activation.runs(study)
+    selection.by_states(study)
+    for trained, cut_out in zip(alone, activation.runs(study)):
+        assert cut_out is not trained
+        assert cut_out.errors == pytest.approx(trained.errors)
+
+
+def test_a_mistake_in_a_cheap_claim_stops_the_training(spec, monkeypatch):
+    searches = []
+    monkeypatch.setattr(runs, "search", lambda *_, **__: searches.append(time.sleep(0.05)) or [None])
+    keys = 'check = "search-replicates"\ndata = "counts"\nsearches = 500\n'
+    with pytest.raises(InputError, match="nonsense"):
+        audit([str(spec(keys + '[[claims]]\ncheck = "value"\nexpression = "nonsense"\nprinted = "1"'))])
+    assert len(searches) < 500
 
 
 def test_wrong_adam_constants_are_contradicted(judged):
@@ -174,21 +209,15 @@ def test_an_interval_decides_only_a_threshold_outside_it():
 
 
 def test_a_value_is_outside_the_runs_only_if_it_is_far_outside_and_they_are_bounded():
-    runs = np.linspace(1, 2, 100).reshape(1, -1, 1)
+    found = np.linspace(1, 2, 100).reshape(1, -1, 1)
 
     def judged(value):
-        evidence = among_runs(np.array([value]), np.zeros(1), runs)
+        evidence = among_runs(np.array([value]), np.zeros(1), found)
         return evidence.inside if isinstance(evidence, Sample) else None
 
     assert [judged(value) for value in (1.5, 2.1, 3)] == [True, None, False]
-    runs[0, :5] = np.inf
-    runs[0, 5:10] = 50  # nearly diverged
+    found[0, :5] = np.inf
+    found[0, 5:10] = 50  # nearly diverged
     assert [judged(value) for value in (1.5, 30)] == [True, None]
-    runs[0, :25] = np.nan
+    found[0, :25] = np.nan
     assert [judged(value) for value in (1.5, 100)] == [None, None]
-
-
-def test_crossing_tells_the_seed_from_the_reading_and_the_data():
-    errors = np.tile([1.0, 2.0], (3, 2, 1))
-    crossing = Crossing([Reading()] * 3, 4, errors, errors, 0 * errors)
-    assert crossing.shares_of_variation() == pytest.approx([0, 0, 1])

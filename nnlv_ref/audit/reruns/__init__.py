@@ -1,14 +1,12 @@
-"""The checks that train networks, by the name that a claim gives. docs/reruns.md describes them."""
+"""The reruns and controls, by the name that a claim gives. docs/reruns.md describes them."""
 
 from nnlv_ref.audit.checks.base import Check
-from nnlv_ref.audit.reruns.controls import Shuffled, Untrained
-from nnlv_ref.audit.reruns.ffnn2hl import Rerun
+from nnlv_ref.audit.reruns.controls import Shuffled, Simple, Untrained
+from nnlv_ref.audit.reruns.ffnn2hl import Rerun, Training
 from nnlv_ref.audit.reruns.recovery import Recovery
 from nnlv_ref.audit.reruns.repair import Repair
 from nnlv_ref.audit.reruns.results import SearchCoefficients, SearchError, SearchSelection
-from nnlv_ref.audit.reruns.settings import SearchActivation, SearchDerivatives, SearchReplicates
-from nnlv_ref.audit.reruns.training import Training
-from nnlv_ref.audit.reruns.winner import SearchWinner
+from nnlv_ref.audit.reruns.settings import SearchActivation, SearchDerivatives, SearchReplicates, SearchWinner
 
 RERUNS: dict[str, type[Check]] = {
     "training": Training,
@@ -20,6 +18,7 @@ RERUNS: dict[str, type[Check]] = {
     "search-activation": SearchActivation,
     "search-replicates": SearchReplicates,
     "search-derivatives": SearchDerivatives,
+    "control-simple": Simple,
     "control-untrained": Untrained,
     "control-shuffled": Shuffled,
     "control-recovery": Recovery,

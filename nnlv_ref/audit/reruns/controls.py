@@ -1,17 +1,22 @@
-"""Controls of the architecture search: what it scores with no learning, and with nothing to learn."""
+"""Controls of a forecast: against simple rivals, with no learning, and with nothing to learn."""
 
 from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
+from pydantic import Field
 
 from nnlv_ref.audit.charts import Chart
+from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.errors import NotCheckableError
-from nnlv_ref.audit.evidence.kinds import Assessment
+from nnlv_ref.audit.evidence.kinds import Assessment, Sample
 from nnlv_ref.audit.experiments import Experiment
+from nnlv_ref.audit.quantities.baselines import predict
+from nnlv_ref.audit.quantities.series import series
 from nnlv_ref.audit.reruns.exhibits import span, strip_chart, strips, table
 from nnlv_ref.audit.reruns.runs import (
     ALL_ARCHITECTURES,
+    USUAL_SEARCHES,
     Architectures,
     RivalCheck,
     Run,
@@ -24,14 +29,83 @@ from nnlv_ref.audit.reruns.runs import (
     winner_errors,
 )
 from nnlv_ref.audit.reruns.uncertainty import above, below, excused, mean_ratio, median, proportion
+from nnlv_ref.audit.spec.sections import Baseline
 from nnlv_ref.audit.study import Study
+from nnlv_ref.audit.words import show
+from nnlv_ref.baselines import STANDARD
+from nnlv_ref.metrics import rmse
 from nnlv_ref.support.arrays import Array
 
-ByPart = dict[str, dict[str, Array]]  # by the rows that choose the winner, and then by the kind of search
-
+NAMES = {"no-change": "no change", "mean": "the mean", "drift": "drift", "line": "a straight line"}
 PARTS = {"train": "training rows", "test": "test rows"}
-REAL_SEARCHES = 10  # on the real order, to set beside the shuffled ones
 SHUFFLES_TRIED = 20_000  # for one in which no value is negative
+
+
+class Simple(Check):
+    """Run from the first row, the model has a test error that is `margin` below every standard baseline's."""
+
+    margin: float = Field(default=0.1, ge=0, lt=1)
+
+    def assess(self, study: Study) -> Assessment:
+        if any(one.cut == one.end for one in study.series()):
+            raise NotCheckableError("The data have no test rows: `splits` says which they are.")
+        forecast = series(study, study.model().name, "test", "first")
+        by_reading = []
+        for problem in study.problems(forecast.dependencies):
+            [run] = problem.experiments
+            test = run.rows("test")
+            rivals = [
+                predict(study, Baseline.model_validate({"method": name}), run)[test] for name in STANDARD
+            ]
+            by_reading.append(rmse(run.u[test], np.array([forecast.at(problem), *rivals])))
+        by_species = np.swapaxes(by_reading, 0, 1)  # (forecast, reading, species)
+        errors = dict(zip(["the model", *(NAMES[name] for name in STANDARD)], by_species.mean(axis=-1)))
+
+        model, *rival_names = errors
+        best = min(rival_names, key=lambda name: np.median(errors[name]))
+        ratio = np.median(errors[model] / errors[best])
+        shown = (
+            f"The model's mean test error is {show(np.median(errors[model]), 2)}. The best of"
+            f" {len(STANDARD)} standard baselines, {best}, has {show(np.median(errors[best]), 2)}."
+        )
+        reason = (
+            f"{shown} The model has {ratio:.2f} of its error, where a yes needs under {1 - self.margin:g}."
+        )
+        notes = ["The model runs from the first row, and the baselines are fitted to the training rows."]
+        if len(by_reading) > 1:
+            wins = (errors[model] < errors[best]).sum()
+            notes.append(
+                f"These are medians over {len(by_reading)} readings of the data; the model wins {wins}."
+            )
+        rows = [
+            [name, *(show(error, 2) for error in np.median(found, axis=0)), span(errors[name])]
+            for name, found in zip(errors, by_species)
+        ]
+        tables = [table("RMSE on the test rows.", ["forecast", *study.species, "mean"], rows)]
+        evidence = Sample(reason, inside=bool(ratio < 1 - self.margin), details={"tables": tables})
+        axes = strips("mean RMSE on the test rows", list(errors), {"": errors.values()}, {})
+        figure = strip_chart("errors", "Each forecast's error, under each reading of the data.", axes)
+        return Assessment(evidence, forecast.dependencies, None, ratio, shown, notes, [figure])
+
+
+def _ratios(runs: list[Run], rival: Array) -> dict[str, Array]:
+    """The winners' test errors over the rival's, by the rows that choose them."""
+    return {part: winner_errors(runs, part) / rival for part in PARTS}
+
+
+def _exhibits(ratios: dict[str, dict[str, Array]], rival_name: str) -> tuple[dict[str, Any], Chart]:
+    """A table and a figure of those ratios, for each kind of search."""
+    caption = f"Each winner's test error, over that of {rival_name} on the same series."
+    rows = [
+        [PARTS[part], kind, len(values), f"{median(values):.2f}", (values < 1).sum(), (values < 0.5).sum()]
+        for kind, by_part in ratios.items()
+        for part, values in by_part.items()
+    ]
+    columns = "chosen on", "kind", "searches", "median", "beat it", "halve its error"
+    groups = {kind: by_part.values() for kind, by_part in ratios.items()}
+    names = [f"chosen on {chosen_on}" for chosen_on in PARTS.values()]
+    axes = strips(f"test error over that of {rival_name}", names, groups, {"as good as it": 1})
+    return table(caption, columns, rows), strip_chart("winners", caption, axes)
 
 
 class Untrained(RivalCheck):
@@ -41,73 +115,35 @@ class Untrained(RivalCheck):
     """
 
     def assess(self, study: Study) -> Assessment:
-        without_training = self.by_states(study, trainer="none")
-        judged, *_ = without_training
-        runs = {"trained": self.by_states(study)[judged], "untrained": without_training[judged]}
-        errors = {part: {name: winner_errors(runs[name], part) for name in runs} for part in PARTS}
-        trained = errors["train"]["trained"]
-        untrained = errors["train"]["untrained"]
         rival = self.rival_errors(study)
         rival_name = self.rival_baseline(study).label
-
-        wins = {
-            states: f"{(winner_errors(found, 'train') < rival).sum()} of {self.searches} searches"
-            for states, found in without_training.items()
+        runs, *_ = self.by_states(study).values()
+        untrained = {
+            states: _ratios(found, rival) for states, found in self.by_states(study, trainer="none").items()
         }
-        shown = f"Untrained networks beat {rival_name} in {by_choice(wins)}."
-        with_training = mean_ratio(trained, rival)
-        without = mean_ratio(untrained, rival)
+        judged, *_ = untrained
+        ratios = {"trained": _ratios(runs, rival), "untrained": untrained[judged]}
+        with_training, without = (mean_ratio(by_part["train"]) for by_part in ratios.values())
+
+        wins = {states: f"{(found['train'] < 1).sum()} of {len(runs)}" for states, found in untrained.items()}
+        shown = f"Searches of untrained networks beat {rival_name} in {by_choice(wins)}."
         reason = (
             f"{shown} With {judged}, untrained winners chosen on the training rows have {without:.2f} of the"
             f" rival's error, where a yes needs over 1. Trained winners have {with_training:.2f}."
         )
-        tables = [_winners_table(errors, rival, rival_name)]
-        evidence = above(without, 1, reason, tables=tables)
+        winners_table, figure = _exhibits(ratios, rival_name)
+        evidence = above(without, 1, reason, tables=[winners_table])
         if with_training.high >= 1:
             evidence = excused(evidence, "So they have no clear win to explain.")
 
-        losses = np.array([run.search.losses for run in runs["trained"]])
+        gain = mean_ratio(ratios["trained"]["train"] / ratios["untrained"]["train"])
+        losses = np.array([run.search.losses for run in runs])
         notes = [
             self.reading_note(study),
-            f"Trained winners have {mean_ratio(trained, untrained):.2f} of the untrained ones' error. These"
-            " ratios are geometric means.",
+            f"Trained winners have {gain:.2f} of the untrained ones' error. The ratios are geometric means.",
             f"Training lowers the median network's loss by {median(1 - losses[:, -1] / losses[:, 0]):.0%}.",
         ]
-        axes = _by_part("mean RMSE on the test rows", errors, {f"{rival_name}, median": np.median(rival)})
-        caption = f"The winner of each of {self.searches} searches, with and without training."
-        figure = strip_chart("winners", caption, axes)
         return Assessment(evidence, seeded(study), None, without.value, shown, notes, [figure])
-
-
-def _winners_table(errors: ByPart, rival: Array, rival_name: str) -> dict[str, Any]:
-    rows = [
-        [
-            PARTS[part],
-            name,
-            f"{median(values):.2g}",
-            span(values),
-            f"{(values < rival).sum()} of {len(rival)}",
-        ]
-        for part, found in errors.items()
-        for name, values in found.items()
-    ]
-    columns = "chosen on", "networks", "median", "range", f"beat {rival_name}"
-    return table("The winners' mean RMSE on the test rows.", columns, rows)
-
-
-def _ratios_table(ratios: ByPart, rival_name: str) -> dict[str, Any]:
-    rows = [
-        [PARTS[part], name, len(values), f"{median(values):.2f}", (values < 1).sum(), (values < 0.5).sum()]
-        for part, found in ratios.items()
-        for name, values in found.items()
-    ]
-    columns = "chosen on", "series", "searches", "median", "beat it", "halve its error"
-    return table(f"The winner's test error over that of {rival_name} on the same series.", columns, rows)
-
-
-def _by_part(label: str, values: ByPart, rules: dict[str, float]) -> Chart:
-    groups = {name: [values[part][name] for part in PARTS] for name in values["train"]}
-    return strips(label, [f"chosen on {rows}" for rows in PARTS.values()], groups, rules)
 
 
 def shuffled(u: Array, shares: bool, rng: np.random.Generator) -> Array:
@@ -143,16 +179,13 @@ class Shuffled(RivalCheck):
             [run] = search(no_dynamics, [self.method_reading(study)], seed, self.architectures)
             return run, self.rival_error(study, no_dynamics)
 
-        shuffled_runs, shuffled_rivals = zip(*each(study, on_shuffled, self.plan(study)))
-        real = self.model_copy(update={"searches": REAL_SEARCHES})
-        runs = {"shuffled": list(shuffled_runs), "real order": real.runs(study)}
-        rivals = {"shuffled": np.array(shuffled_rivals), "real order": real.rival_errors(study)}
-        ratios = {
-            part: {name: winner_errors(runs[name], part) / rivals[name] for name in runs} for part in PARTS
-        }
-        wins = {part: ratios[part]["shuffled"] < 1 for part in PARTS}
         rival_name = self.rival_baseline(study).label
+        runs, rivals = zip(*each(study, on_shuffled, self.plan(study)))
+        mixed = _ratios(list(runs), np.array(rivals))
+        on_the_data = self.model_copy(update={"searches": USUAL_SEARCHES})
+        real = _ratios(on_the_data.runs(study), on_the_data.rival_errors(study))
 
+        wins = {part: mixed[part] < 1 for part in PARTS}
         shown = (
             f"Of {self.searches} shuffled series, the winner beats {rival_name} on {wins['test'].sum()}"
             f" if chosen on the test rows, and on {wins['train'].sum()} if chosen on the training rows."
@@ -161,20 +194,11 @@ class Shuffled(RivalCheck):
         reason = f"{shown} On the {PARTS[self.chosen_on]} that is {share:.0%}, where a yes needs under half."
         notes = [
             self.reading_note(study),
-            f"Each search has {len(runs['shuffled'][0].errors)} candidates. A shuffled series keeps its first"
-            " and last rows, and so its overall drift.",
-            *(
-                f"Chosen on the {PARTS[part]}, the real order's median is matched by"
-                f" {(found['shuffled'] <= np.median(found['real order'])).sum()} of the shuffled series."
-                for part, found in ratios.items()
-            ),
+            f"Each search has {len(runs[0].errors)} candidates. A shuffled series keeps its first and last"
+            " rows, and so its overall drift.",
         ]
-        axes = _by_part(f"test error over that of {rival_name}", ratios, {"as good as it": 1})
-        caption = (
-            "The winner of a search on each shuffled series, and on the real one. Left of the line, it wins."
-        )
-        evidence = below(share, 0.5, reason, tables=[_ratios_table(ratios, rival_name)])
-        if np.median(ratios[self.chosen_on]["real order"]) >= 1:
+        winners_table, figure = _exhibits({"shuffled": mixed, "real order": real}, rival_name)
+        evidence = below(share, 0.5, reason, tables=[winners_table])
+        if np.median(real[self.chosen_on]) >= 1:
             evidence = excused(evidence, "It mostly loses on the real order, so there is no win to explain.")
-        figure = strip_chart("winners", caption, axes)
         return Assessment(evidence, seeded(study), None, share.value, shown, notes, [figure])

@@ -1,19 +1,20 @@
-"""The check that reruns FFNN2HL over many seeds, and compares its errors or its coefficients."""
+"""Checks of the telecom method: its training equations, and reruns of it over many seeds."""
 
 from dataclasses import replace
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
+from autograd.misc import flatten
+from autograd.misc.optimizers import adam
 from pydantic import Field
 
-from nnlv_ref.audit.charts import Chart, chart, layer, panel
+from nnlv_ref import network
 from nnlv_ref.audit.checks.base import Check
-from nnlv_ref.audit.evidence.kinds import Assessment, Undecided
-from nnlv_ref.audit.quantity import choosing
-from nnlv_ref.audit.reruns.exhibits import loss_curves, table
+from nnlv_ref.audit.evidence.kinds import Assessment, CounterExample, Undecided, Witness
+from nnlv_ref.audit.quantity import Dependencies, choosing
+from nnlv_ref.audit.reruns.exhibits import loss_curves, strip_chart, strips, table
 from nnlv_ref.audit.reruns.runs import seeded, training_data
 from nnlv_ref.audit.reruns.samples import among_runs, compare_coefficients, compared
-from nnlv_ref.audit.reruns.training import Width
 from nnlv_ref.audit.spec.printed import Numbers, values_of
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show
@@ -27,9 +28,61 @@ from nnlv_ref.runge_kutta import ONE_STEP_A_ROW
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
 
+Width = Annotated[int, Field(ge=1, le=50)]
+RATE = 1e-3
+STEPS = 30
+ROUND_OFF = 1e-12  # of the largest value
 Differences = Literal["forward", "central", "midpoint"]
-BINS = 50
-DRAWN = 0.9  # the quantile of the finite errors at which a histogram ends
+DRAWN = 3  # the factor by which the figure's axis reaches past the printed and the median errors
+
+
+class Training(Check):
+    """The closed-form equations, which the compiled trainer runs, agree with autograd.
+
+    It compares the gradient, or with an `optimiser` the weights after some steps. `constants` are Adam's
+    printed beta 1, beta 2 and epsilon, which are handed to autograd's Adam.
+    """
+
+    trains: ClassVar[bool] = True
+    hidden: list[Width] = Field(min_length=1, max_length=5)
+    optimiser: Literal["adam", "descent"] | None = None
+    constants: Numbers | None = None
+
+    def assess(self, study: Study) -> Assessment:
+        from nnlv_ref.fast.trainer import train
+
+        if self.constants and self.optimiser == "descent":
+            raise InputError("`constants` are Adam's, and plain descent has none")
+        constants = study.printed(self.constants, 3) if self.constants else []
+        optimiser = "adam" if constants else self.optimiser
+        t, u = training_data(study)
+        t = (t - t[0]) / np.ptp(t)
+        u = u / np.abs(u).max()
+        sizes = [1, *self.hidden, u.shape[1]]
+        start = network.initial(sizes, None, np.random.default_rng(study.seed))
+        layers = network.unflatten(start[0], sizes)
+
+        if optimiser is None:
+            what = "The closed-form gradient differs from autograd's"
+            ours = train(start, sizes, t, u, RATE, [1]).gradient[0]
+            theirs = network.gradient(layers, t, u)
+        else:
+            what = f"After {STEPS} steps, the closed form's weights differ from autograd's"
+            ours = train(start, sizes, t, u, RATE, [STEPS], optimiser=optimiser).parameters[0, 0]
+            if constants:
+                b1, b2, eps = values_of(constants)
+                settings = {"num_iters": STEPS, "step_size": RATE, "b1": b1, "b2": b2, "eps": eps}
+                theirs = adam(lambda now, _: network.gradient(now, t, u), layers, **settings)
+            else:
+                theirs = network.train(layers, t, u, RATE, STEPS, optimiser=optimiser)
+
+        expected, _ = flatten(theirs)
+        found, _ = flatten(network.unflatten(ours, sizes))
+        gap = np.abs(found - expected).max() / np.abs(expected).max()
+        reason = f"{what} by {show(gap, 1)} of the largest; round-off allows {ROUND_OFF}."
+        evidence = Witness(reason) if gap < ROUND_OFF else CounterExample(reason)
+        published = [number.text for number in constants] or None
+        return Assessment(evidence, Dependencies(), published, gap, f"a difference of {show(gap, 1)}")
 
 
 def _errors(t: Array, u: Array, coefficients: Array) -> Array:
@@ -60,7 +113,7 @@ class Rerun(Check):
             key = "networks", study.data_key(), study.subject, width, self.seeds, self.optimiser
             return study.once(key, lambda: smooth(t, u, seeds, width, optimiser=self.optimiser))
 
-        states, losses = zip(*map(networks, study.watch(self.widths, "Training networks", len(self.widths))))
+        states, losses = zip(*map(networks, study.watch(self.widths, "Training", len(self.widths))))
         return np.array(states), np.array(losses)
 
     def matched(self, t: Array, states: Array, solver: str) -> Array:
@@ -119,7 +172,12 @@ class Rerun(Check):
             details={**evidence.details, "without_network": plain, "tables": [self.by_width(study, errors)]},
         )
         notes = [*notes, f"With no network, differences of the data give {show(plain, 3)}."]
-        charts = [self.histograms(study.species, pooled, values, plain)]
+        groups = {"reruns": pooled.T, "printed": values, "no network": plain}
+        axes = strips("RMSE", study.species, groups, {})
+        marks = np.append(values, middle[np.isfinite(middle)])
+        axes["x_limits"] = [marks[marks > 0].min(initial=np.inf) / DRAWN, DRAWN * marks.max()]
+        caption = f"The errors of {len(pooled)} reruns. A missing mark diverged, or lies beyond the axis."
+        charts = [strip_chart("errors", caption, axes)]
         if self.solver == "direct":  # BFGS comes after the training, and would only repeat these curves
             caption = f"Training loss of {len(pooled)} networks: half the summed squared error, z-scored."
             charts.append(loss_curves(np.concatenate(losses), EPOCHS, caption))
@@ -134,27 +192,6 @@ class Rerun(Check):
             for width, own in zip(self.widths, errors)
         ]
         return table("The median RMSE of the reruns.", ["width", "runs that diverge", *study.species], rows)
-
-    def histograms(self, species: list[str], errors: Array, printed: Array, plain: Array) -> Chart:
-        """For each species, the reruns' errors, with the printed one and the one with no network."""
-        panels = []
-        for name, own, marked, bare in zip(species, errors.T, printed, plain):
-            finite = np.append(own[np.isfinite(own)], marked)
-            ends = np.append(np.quantile(finite, [0, DRAWN]), [marked, bare])
-            counts, edges = np.histogram(own, np.histogram_bin_edges(ends[np.isfinite(ends)], BINS))
-            layers = [
-                layer("bars", "reruns", edges, counts, colour=5),
-                layer("rule", "printed", marked, colour=1),
-                layer("rule", "no network", bare, colour="black", dashed=True),
-            ]
-            beyond = len(own) - counts.sum()
-            panels.append(
-                panel(f"RMSE of {name} ({beyond} runs lie further right or diverge)", "runs", layers)
-            )
-        caption = (
-            f"The errors of {len(errors)} reruns with {self.differences} differences, and the printed ones."
-        )
-        return chart("errors", caption, panels, 1.6)
 
 
 def _short_of_the_minimum(stopped: Array, exact: Array) -> str:

@@ -92,7 +92,7 @@ class Repair(OnKnownSystems):
         before, after, plain = (
             pooled(errors, name)[determined] for name in (PUBLISHED, REPAIRED, LOG_INTEGRAL)
         )
-        ratio = mean_ratio(after, before)
+        ratio = mean_ratio(after / before)
         real_table, on_real_data = self.on_the_data(study)
         shown = (
             f"{REPAIRS[self.method]} takes the median error from {np.median(before):.0%} to"

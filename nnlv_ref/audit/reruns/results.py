@@ -1,14 +1,16 @@
 """Checks of what the architecture search arrives at: its error and its coefficients."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from nnlv_ref.audit.charts import Chart
+from nnlv_ref.algorithm1 import errors
 from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Sample, Undecided
-from nnlv_ref.audit.reruns.crossing import Crossing, crossed_searches
-from nnlv_ref.audit.reruns.exhibits import AXIS_MARGIN, span, strip_chart, strips
+from nnlv_ref.audit.experiments import Experiment
+from nnlv_ref.audit.reruns.exhibits import span, table
 from nnlv_ref.audit.reruns.runs import (
     ALL_ARCHITECTURES,
     Architectures,
@@ -18,8 +20,12 @@ from nnlv_ref.audit.reruns.runs import (
     all_readings,
     by_choice,
     described,
+    draw_seeds,
+    each,
     has_shares,
+    search,
     seeded,
+    split_series,
     winner_errors,
 )
 from nnlv_ref.audit.reruns.samples import compare_coefficients, compared, printed_coefficients
@@ -27,10 +33,74 @@ from nnlv_ref.audit.reruns.uncertainty import above, accuses, excused, far_outsi
 from nnlv_ref.audit.spec.printed import Numbers
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show
+from nnlv_ref.reading import Reading
 from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.text import counted
 
+SERIES = 2  # the most readings of the data that are crossed
+CANDIDATES_EACH = 4  # of an architecture: two rates by two numbers of epochs
 CROSSED_ARCHITECTURES = ALL_ARCHITECTURES // 6
-WORST_DRAWN = 5  # times the printed error or the rival's
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """Along the axes (readings, series, seeds): the winners' test errors, and the share that diverge."""
+
+    readings: Sequence[Reading]
+    candidates: int
+    chosen_on_train: Array
+    chosen_on_test: Array
+    diverged: Array
+
+    def note(self) -> str:
+        """The design, as a sentence."""
+        readings, series, seeds = self.diverged.shape
+        return (
+            f"We cross {counted(readings, 'reading')} of the method with {series} of the data and"
+            f" {counted(seeds, 'seed')}. In {np.isinf(self.chosen_on_test).sum()} of those"
+            f" {self.diverged.size} searches, every candidate diverges."
+        )
+
+    def table(self, printed: float) -> dict[str, Any]:
+        """A row for each reading, best first."""
+        rows = [
+            [
+                described(self.readings[k]),
+                span(self.chosen_on_train[k]),
+                span(self.chosen_on_test[k]),
+                f"{(self.chosen_on_test[k] <= printed).sum()} of {self.diverged[k].size}",
+                f"{self.diverged[k].mean():.0%}",
+            ]
+            for k in self.order()
+        ]
+        columns = "outputs, states, initial scale", "chosen on training rows", "on test rows"
+        caption = (
+            f"The winners' mean test RMSE under each reading, in searches of {self.candidates} candidates."
+        )
+        return table(caption, [*columns, f"reach {show(printed, 3)}", "candidates that diverge"], rows)
+
+    def order(self) -> Array:
+        """The readings by their winners' median error, when chosen on the training rows."""
+        return np.argsort(np.median(self.chosen_on_train, axis=(1, 2)), kind="stable")
+
+
+def crossed_searches(study: Study, size: int) -> Crossing:
+    """The spec's [search] table, crossed with its seeds and with some readings of the claim's data."""
+    readings = all_readings(study)
+    seeds = draw_seeds(study, study.tables.search.seeds)
+    series = split_series(study)
+    spread = series[:: max(1, len(series) // SERIES)][:SERIES]
+    jobs = list(product(spread, seeds))
+
+    def measured(job: tuple[Experiment, int]) -> list[tuple[float, ...]]:
+        runs = search(job[0], readings, job[1], size)
+        return [
+            (run.winner_error("train"), run.winner_error("test"), np.isinf(run.errors).mean()) for run in runs
+        ]
+
+    found = study.once(("crossing", *jobs, size), lambda: each(study, measured, jobs))
+    by_measure = np.transpose(found).reshape(-1, len(readings), len(spread), len(seeds))
+    return Crossing(readings, size * CANDIDATES_EACH, *by_measure)
 
 
 def _mean(study: Study, entries: Numbers) -> tuple[float, float]:
@@ -67,10 +137,9 @@ class SearchError(RivalCheck):
             self.reading_note(study),
             f"On the same data, {rival_name} scores {span(rival)}.",
             f"Of the candidates, {np.mean([np.isinf(run.errors) for run in runs]):.1%} diverge.",
-            *crossing.notes(),
+            crossing.note(),
         ]
         evidence = _attained(printed, half, np.append(held_out, best), crossing, reason)
-        figure = _readings_chart(crossing, printed, np.median(rival), rival_name)
         on_training, on_test = (
             by_choice(
                 {
@@ -82,9 +151,7 @@ class SearchError(RivalCheck):
         )
         notes.append(f"Chosen on the test rows, the median winner scores {on_test}.")
         shown = f"chosen on the training rows, the median winner scores {on_training}"
-        return Assessment(
-            evidence, seeded(study), show(printed, 3), np.median(held_out), shown, notes, [figure]
-        )
+        return Assessment(evidence, seeded(study), show(printed, 3), np.median(held_out), shown, notes)
 
 
 def _attained(printed: float, half: float, winners: Array, crossing: Crossing, reason: str) -> Evidence:
@@ -112,23 +179,6 @@ def _another_reading(crossing: Crossing, index: int, does: str) -> str:
     return f"Another reading ({described(crossing.readings[index])}) {does}, and is not judged here."
 
 
-def _readings_chart(crossing: Crossing, printed: float, rival: float, rival_name: str) -> Chart:
-    order = crossing.order()
-    groups = {
-        "chosen on training rows": crossing.chosen_on_train[order],
-        "chosen on test rows": crossing.chosen_on_test[order],
-    }
-    names = [described(crossing.readings[k]) for k in order]
-    axes = strips("mean RMSE on the test rows", names, groups, {"printed": printed, rival_name: rival})
-    least = min(printed, crossing.chosen_on_test.min())
-    axes["x_limits"] = [least / AXIS_MARGIN, WORST_DRAWN * max(printed, rival)]
-    caption = (
-        "The winner of each crossed search, by what the network outputs, the states in Eq. 13 and the initial"
-        " scale. A missing mark diverged, or lies beyond the axis."
-    )
-    return strip_chart("readings", caption, axes)
-
-
 class SearchSelection(RivalCheck):
     """Chosen on the training rows, most winners beat the baseline on the test rows.
 
@@ -139,8 +189,6 @@ class SearchSelection(RivalCheck):
     rival: Numbers | None = None
 
     def assess(self, study: Study) -> Assessment:
-        from nnlv_ref.algorithm1 import errors
-
         by_states = self.by_states(study)
         runs, *_ = by_states.values()
         if self.rival and self.baseline is None:

@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import cycle, product
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 import numpy as np
 from pydantic import Field
 
+from nnlv_ref.algorithm1 import training_rows
+from nnlv_ref.algorithm2 import ARCHITECTURES, Search, search_readings
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.experiments import Experiment
@@ -23,10 +25,8 @@ from nnlv_ref.reading import Reading
 from nnlv_ref.support.arrays import Array, require_rows
 from nnlv_ref.support.cores import in_threads
 
-if TYPE_CHECKING:
-    from nnlv_ref.algorithm2 import Search
-
-ALL_ARCHITECTURES = 216
+ALL_ARCHITECTURES = len(ARCHITECTURES)
+USUAL_SEARCHES = 15
 Architectures = Annotated[int, Field(ge=1, le=ALL_ARCHITECTURES)]
 Runs = Annotated[int, Field(ge=5, le=500)]
 Layers = Annotated[list[Annotated[int, Field(ge=5, le=10)]], Field(min_length=3, max_length=3)]
@@ -41,7 +41,7 @@ class Run:
     """One search on one series, with its candidates ranked on the training rows."""
 
     series: Experiment
-    search: "Search"
+    search: Search
 
     @property
     def errors(self) -> Array:
@@ -54,6 +54,11 @@ class Run:
         winner = self.search.top[0]
         return join(winner.r, winner.A)
 
+    def among(self, architectures: Sequence[tuple[int, ...]]) -> "Run":
+        """This search, had it tried only these."""
+        kept = [candidate for candidate in self.search.candidates if candidate.hidden in architectures]
+        return Run(self.series, replace(self.search, candidates=kept))
+
     def winner_error(self, chosen_on: str) -> float:
         """That of the candidate which does best on the "train" or the "test" rows."""
         return float(self.errors[0] if chosen_on == "train" else self.errors.min())
@@ -64,26 +69,23 @@ def winner_errors(runs: Sequence[Run], chosen_on: str) -> Array:
     return np.array([run.winner_error(chosen_on) for run in runs])
 
 
-def mean_test_error(series: Experiment, predicted: Array) -> float:
-    """The mean over the species of the RMSE on the test rows."""
-    test = series.rows("test")
-    return float(rmse(series.u[test], predicted[test]).mean())
-
-
 def each(study: Study, work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
     """`work` on every job, on all cores. A diverged run is a result, so it raises no warning."""
     with closing(in_threads(np.errstate(all="ignore")(work), jobs)) as results:
         return list(study.watch(results, "Training", len(jobs)))
 
 
+def picked(seed: int, size: int) -> list[tuple[int, ...]]:
+    """So many architectures, at random."""
+    chosen = np.random.default_rng(seed).choice(len(ARCHITECTURES), size, replace=False)
+    return [ARCHITECTURES[k] for k in sorted(chosen)]
+
+
 def search(
     series: Experiment, readings: Sequence[Reading], seed: int, size: int, **options: Any
 ) -> list[Run]:
     """Algorithm 2 under each reading, over `size` architectures that the seed picks."""
-    from nnlv_ref.algorithm2 import ARCHITECTURES, search_readings
-
-    picked = np.random.default_rng(seed).choice(len(ARCHITECTURES), size, replace=False)
-    options.setdefault("architectures", [ARCHITECTURES[k] for k in sorted(picked)])
+    options.setdefault("architectures", picked(seed, size))
     rows = slice(series.end)
     found = search_readings(series.t[rows], series.u[rows], readings, seed, cut=series.cut, **options)
     return [Run(series, one) for one in found]
@@ -116,7 +118,6 @@ def training_data(study: Study) -> tuple[Array, Array]:
 
 def split_series(study: Study) -> list[Experiment]:
     """Each way to take the data, with the spec's split or else with Algorithm 1's."""
-    from nnlv_ref.algorithm1 import training_rows
 
     def split(series: Experiment) -> Experiment:
         return series if series.cut < series.end else replace(series, cut=training_rows(series.end))
@@ -164,7 +165,7 @@ class SearchCheck(Check):
     """
 
     trains: ClassVar[bool] = True
-    searches: Runs = 15
+    searches: Runs = USUAL_SEARCHES
     architectures: Architectures = ALL_ARCHITECTURES
     outputs: Literal["shares", "derivatives"] | None = None
     states: Literal["network", "observed"] | None = None
@@ -199,8 +200,17 @@ class SearchCheck(Check):
         return [list(runs) for runs in zip(*each(study, run, self.plan(study)))]
 
     def runs(self, study: Study, **options: Any) -> list[Run]:
-        """The searches under the reading that is judged."""
-        return self.searched(study, [self.method_reading(study)], **options)[0]
+        """The searches under the reading that is judged.
+
+        An architecture trains alike in any search, so whole searches that are at hand hold the smaller ones.
+        """
+        reading = self.method_reading(study)
+        whole = None if options else study.shared.get(("whole searches", reading, *self.plan(study)))
+        if whole is None:
+            return self.searched(study, [reading], **options)[0]
+        return [
+            run.among(picked(seed, self.architectures)) for run, (seed, _) in zip(whole, self.plan(study))
+        ]
 
     def by_states(self, study: Study, **options: Any) -> dict[str, list[Run]]:
         """Those, and then the same networks with any other states in Eq. 13 that [search] lists.
@@ -213,6 +223,8 @@ class SearchCheck(Check):
         found = dict(zip(sorted(choices), self.searched(study, readings, **options)))
         if np.isinf(winner_errors(found[judged.states], "test")).all():
             raise NotCheckableError("Every candidate of every search diverges on these data.")
+        if self.architectures == ALL_ARCHITECTURES and not options:
+            study.shared["whole searches", judged, *self.plan(study)] = found[judged.states]
         return {STATES[states]: found[states] for states in choices}
 
     def reading_note(self, study: Study) -> str:
@@ -239,7 +251,8 @@ class RivalCheck(SearchCheck):
 
     def rival_error(self, study: Study, series: Experiment) -> float:
         """The rival's mean RMSE on the test rows."""
-        return mean_test_error(series, predict(study, self.rival_baseline(study), series))
+        test = series.rows("test")
+        return rmse(series.u[test], predict(study, self.rival_baseline(study), series)[test]).mean()
 
     def rival_errors(self, study: Study) -> Array:
         """That for the series of each search."""

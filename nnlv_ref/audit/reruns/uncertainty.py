@@ -65,14 +65,9 @@ def median(values: ArrayLike) -> Interval:
     return resampled(lambda runs: np.median(runs, axis=-1), np.asarray(values, float))
 
 
-def mean(values: ArrayLike) -> Interval:
-    """The mean of the runs."""
-    return resampled(lambda runs: runs.mean(axis=-1), np.asarray(values, float))
-
-
-def mean_ratio(errors: Array, others: Array) -> Interval:
-    """The geometric mean of paired ratios. None counts for more than WORST_RATIO, as a diverged run would."""
-    ratios = np.nan_to_num(errors / others, nan=1).clip(1 / WORST_RATIO, WORST_RATIO)
+def mean_ratio(ratios: Array) -> Interval:
+    """The geometric mean of ratios of errors. None counts for over WORST_RATIO, as divergence would."""
+    ratios = np.nan_to_num(ratios, nan=1).clip(1 / WORST_RATIO, WORST_RATIO)
     return resampled(lambda logs: np.exp(logs.mean(axis=-1)), np.log(ratios))
 
 
