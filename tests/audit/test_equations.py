@@ -126,11 +126,11 @@ def test_errors_and_a_refit(gives, save, system):
     data = save("t,x,y", np.column_stack([TIMES, rows]))
     errors = np.sqrt(((rows - system.run(START)) ** 2).mean(axis=0))
     gives("reproduced", tables_of(system, data=data), check="error", printed=digits(errors))
-    gives("contradicted", tables_of(system, data=data), check="error", printed=digits(errors / 2))
+    gives("not_reproduced", tables_of(system, data=data), check="error", printed=digits(errors / 2))
 
     best = least_squares(lambda values: (system.run(START, values) - rows).ravel(), system.values).x
     gives("reproduced", tables_of(system, best, data=data), check="refit")
-    gives("contradicted", tables_of(system, best * [1.3, 1, 1, 1, 1, 1], data=data), check="refit")
+    gives("not_reproduced", tables_of(system, best * [1.3, 1, 1, 1, 1, 1], data=data), check="refit")
 
 
 def test_the_amplitudes_of_a_map(gives):
@@ -146,7 +146,7 @@ def test_the_period_of_small_oscillations(gives):
     system = Holling()
     period = 2 * np.pi / np.linalg.eigvals(jacobian(system.rule, root_of(system))).imag.max()
     gives("reproduced", tables_of(system), check="period", printed=digits(period, 3))
-    gives("contradicted", tables_of(system), check="period", printed=digits(1.1 * period, 3))
+    gives("not_reproduced", tables_of(system), check="period", printed=digits(1.1 * period, 3))
 
 
 def test_the_period_of_a_limit_cycle(gives):
@@ -158,7 +158,7 @@ def test_the_period_of_a_limit_cycle(gives):
     period = np.diff(crossings[-20:]).mean()
     tables = tables_of(system, enriched)
     gives("reproduced", tables, check="period", scenario="s", printed=digits(period, 3))
-    gives("contradicted", tables, check="period", scenario="s", printed=digits(1.2 * period, 3))
+    gives("not_reproduced", tables, check="period", scenario="s", printed=digits(1.2 * period, 3))
     gives("contradicted", tables, check="attractor")
     assert "oscillating" in gives("not_checkable", tables, check="scenario", printed=["1.5", "1.7"])["reason"]
 
@@ -181,7 +181,7 @@ def test_near_picks_one_of_several_equilibria(gives):
     gives("reproduced", allee, check="stable-states", printed=2)
     gives("contradicted", allee, check="stable-states", printed=1)
     gives("reproduced", allee, check="stable-states", count="all", printed=3)
-    gives("contradicted", allee, check="attractor")
+    gives("not_reproduced", allee, check="attractor")
 
 
 @pytest.mark.parametrize(
@@ -209,7 +209,7 @@ def test_equations_may_depend_on_time(gives):
     forced = one_species("equations", "x*(r + s*sin(2*pi*t) - x)", r="1.000", s="0.8000")
     state = solution(lambda t, x: x * (1 + 0.8 * np.sin(2 * np.pi * t) - x), [0.3], [0, 5.25])[-1]
     gives("reproduced", forced, check="scenario", time=5.25, printed=digits(state))
-    gives("contradicted", forced, check="scenario", time=5.25, printed=digits(state / 2))
+    gives("not_reproduced", forced, check="scenario", time=5.25, printed=digits(state / 2))
     assert "time" in gives("not_checkable", forced, check="equilibrium", printed="1.00")["reason"]
 
 

@@ -62,15 +62,15 @@ def test_a_pooled_ridge_regression_with_an_input(gives, mice):
     penalised = pooled([0.9, 0.225, 0.225, 0.025])
     gives("reproduced", mice(pooled()), **REGRESSION)
     gives("reproduced", mice(penalised), **REGRESSION, ridge=ridge)
-    gives("contradicted", mice(penalised), **REGRESSION)
-    gives("contradicted", mice(pooled()), **REGRESSION, ridge=ridge)
+    gives("not_reproduced", mice(penalised), **REGRESSION)
+    gives("not_reproduced", mice(pooled()), **REGRESSION, ridge=ridge)
 
 
 def test_rows_are_chosen_by_subject_or_by_a_filter(gives, mice):
     gives("reproduced", mice(pooled(subjects="A")), **REGRESSION, subject="A")
     gives("reproduced", mice(pooled(subjects="AB"), keep={"diet": "lean"}), **REGRESSION)
     gives("reproduced", mice(pooled(subjects="AC"), keep={"mouse": ["A", "C"]}), **REGRESSION)
-    gives("contradicted", mice(pooled(), keep={"diet": "lean"}), **REGRESSION)
+    gives("not_reproduced", mice(pooled(), keep={"diet": "lean"}), **REGRESSION)
 
 
 def test_a_regression_on_the_authors_own_growth_rates(gives, mice, tmp_path):
@@ -82,13 +82,13 @@ def test_a_regression_on_the_authors_own_growth_rates(gives, mice, tmp_path):
     tables = mice()
     tables["data"]["rates"] = {"file": "rates.csv", "subject": "mouse", "status": "original"}
     gives("reproduced", tables, **REGRESSION, data="d", responses="rates")
-    gives("contradicted", tables, **REGRESSION, data="d")
+    gives("not_reproduced", tables, **REGRESSION, data="d")
 
 
 def test_data_and_times_may_be_rescaled(gives, mice):
     rescaled = pooled(scale=np.array([1, 0.01]), time_scale=24)
     gives("reproduced", mice(rescaled, scale={"y": 0.01}, time_scale=24), **REGRESSION)
-    gives("contradicted", mice(rescaled, scale=0.01, time_scale=24), **REGRESSION)
+    gives("not_reproduced", mice(rescaled, scale=0.01, time_scale=24), **REGRESSION)
 
 
 def test_errors_are_pooled_over_runs_that_each_take_their_own_input(gives, mice):
@@ -100,7 +100,7 @@ def test_errors_are_pooled_over_runs_that_each_take_their_own_input(gives, mice)
     }
     for model in TRUE_MODEL, {"equations": equations, "parameters": {"k": "1.200"}}:
         gives("reproduced", mice(model), check="error", printed=digits(errors))
-        gives("contradicted", mice(model), check="error", printed=digits(errors / 2))
+        gives("not_reproduced", mice(model), check="error", printed=digits(errors / 2))
 
 
 @pytest.mark.parametrize("method", ["forward-difference", "central-difference"])
@@ -117,8 +117,8 @@ def test_a_thresholded_regression_must_find_the_zeros(gives, save, method):
     tables = {"paper": paper("x", "y"), "data": save("t,x,y", np.column_stack([times.round(2), u]))}
     tables["models"] = {"m": model}
     gives("reproduced", tables, check="regression", method=method, threshold=0.1)
-    gives("contradicted", tables, check="regression", method=method, threshold=1e-9)
-    gives("contradicted", tables, check="regression", method=method, threshold=0.45)
+    gives("not_reproduced", tables, check="regression", method=method, threshold=1e-9)
+    gives("not_reproduced", tables, check="regression", method=method, threshold=0.45)
 
 
 @pytest.mark.parametrize("ends", ["dropped", "second order"])
@@ -142,10 +142,10 @@ def test_a_scenario_takes_a_pulse_and_a_lasting_input(gives):
     state = dosed([0.2, 1.5], [0, 2, 4, 5], [0, 1, 0])[-1]
     root = np.linalg.solve(A, -R)
     gives("reproduced", tables, check="scenario", scenario="pulse", time=5, printed=digits(state, 3))
-    gives("contradicted", tables, check="scenario", scenario="always", time=5, printed=digits(state, 3))
+    gives("not_reproduced", tables, check="scenario", scenario="always", time=5, printed=digits(state, 3))
     gives("reproduced", tables, check="scenario", scenario="pulse", printed=digits(root, 3))
     gives("reproduced", tables, check="scenario", scenario="always", printed=["0", "2.25"])
-    gives("contradicted", tables, check="scenario", scenario="always", printed=digits(root, 3))
+    gives("not_reproduced", tables, check="scenario", scenario="always", printed=digits(root, 3))
     gives("reproduced", tables, check="invasion", scenario="always", invader="x", printed="-0.750")
     gives("reproduced", tables, check="stability", scenario="always", kind="stable node")
 
@@ -155,7 +155,7 @@ def test_a_scenario_may_start_from_a_row_of_data(gives, mice):
     state = dosed(RUNS["B"][1], [0, 2], [0])[-1]
     gives("reproduced", mice() | {"scenarios": scenarios}, check="scenario", time=2, printed=digits(state))
     gives(
-        "contradicted", mice() | {"scenarios": scenarios}, check="scenario", time=2, printed=digits(state / 2)
+        "not_reproduced", mice() | {"scenarios": scenarios}, check="scenario", time=2, printed=digits(state / 2)
     )
 
 
@@ -174,7 +174,7 @@ def test_two_stable_states_and_which_start_reaches_each(gives):
     gives("contradicted", tables, check="stable-states", printed=1)
     gives("reproduced", tables, check="stable-states", count="unstable-fraction", printed="50%")
     gives("reproduced", tables, check="scenario", printed=["1.00", "0"])
-    gives("contradicted", tables, check="scenario", printed=["0", "2.00"])
+    gives("not_reproduced", tables, check="scenario", printed=["0", "2.00"])
     gives("reproduced", tables, check="invasion", invader="x", printed="-2.00")
 
 

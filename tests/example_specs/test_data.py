@@ -71,7 +71,7 @@ def mice():
     return u, drug, growth, linalg.solve(design.T @ design + penalty, design.T @ growth).T
 
 
-@pytest.mark.parametrize(("factor", "verdict"), [(1, "reproduced"), (1.1, "contradicted")])
+@pytest.mark.parametrize(("factor", "verdict"), [(1, "reproduced"), (1.1, "not_reproduced")])
 def test_steins_coefficients(judge, tmp_path, mice, factor, verdict):
     *samples, coefficients = mice
     printed = coefficients.copy()
@@ -153,11 +153,11 @@ def test_without_its_file_a_claim_says_where_to_get_it(judge, name, claim, words
 
 def test_a_file_with_another_hash_is_refused(judge, tmp_path):
     (tmp_path / "hudson-bay-lynx-hare.csv").write_text("Year,Lynx,Hare\n1900,4,30\n1901,6,47\n")
-    with pytest.raises(InputError, match=r"(?i)carpenter\.means.*sha-?256"):
+    with pytest.raises(InputError, match=r"(?i)hudson-bay.*sha-?256"):
         judge("carpenter2018")
 
 
 def test_an_unknown_subject_is_refused(judge, tmp_path, mice):
     book = write_workbook(tmp_path / "stein2013_Dataset_S1.xlsx", *mice)
-    with pytest.raises(InputError, match=r"jones\.total\.susceptible.*unknown subject '12'"):
+    with pytest.raises(InputError, match=r"scenarios\..*unknown subject '12'"):
         judge("jones2018", book, {'subject = "1"': 'subject = "12"'})

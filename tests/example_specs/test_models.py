@@ -96,5 +96,5 @@ def test_a_misprint_is_contradicted(judge, name, claim, old, new):
 
 
 def test_a_wrong_symbol_is_refused(judge):
-    with pytest.raises(InputError, match=r"yeasts\.alone.*'c3'"):
+    with pytest.raises(InputError, match=r"models\..*'c3'"):
         judge("leslie-yeasts", printed={"c1 * pombe": "c3 * pombe"})

@@ -116,7 +116,7 @@ def _starts(point: Equilibrium, has_rivals: bool, study: Study) -> tuple[Array, 
     rng = np.random.default_rng(0)
     n = len(point.printed)
     domain = point.model.domain
-    if has_rivals and not domain:
+    if has_rivals and not domain and n > 1:
         total = usual_total(study, point.printed) or 1.0
         words = f"uniformly among the positive states that sum to {show(total, 3)}"
         return total * rng.dirichlet(np.ones(n), STARTS), np.ones(STARTS, bool), words

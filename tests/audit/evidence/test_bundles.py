@@ -23,4 +23,4 @@ def test_more_printed_numbers_than_bundles_are_not_accused(judged_on, save, monk
         return judged_on(tables, check="regression", method="log-difference")["verdict"]
 
     assert verdict(coefficients) == "not_checkable"
-    assert verdict(coefficients + 0.2 * np.eye(5, 6)) == "contradicted"
+    assert verdict(coefficients + 0.2 * np.eye(5, 6)) == "not_reproduced"
