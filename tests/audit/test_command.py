@@ -173,7 +173,7 @@ def test_the_authors_own_data_settle_the_printed_errors(nnlv):
     assert verdicts(shares) == {"consistent"}
     assert verdicts(100 * shares, "--original") == verdicts(shares, "--original") == {"reproduced"}
     shares[70:] *= 1.5
-    assert verdicts(shares, "--original") == {"contradicted"}
+    assert verdicts(shares, "--original") == {"not_reproduced"}
 
 
 @pytest.mark.parametrize(

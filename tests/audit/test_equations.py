@@ -102,7 +102,8 @@ def test_a_true_number_is_reproduced_and_a_false_one_contradicted(gives, system,
     keys, truth = true_claims(system)[name]
     spelt = printed_eigenvalues if name == "eigenvalues" else lambda values: digits(values, 3)
     gives("reproduced", tables_of(system), **keys, printed=spelt(truth))
-    gives("contradicted", tables_of(system), **keys, printed=spelt(1.15 * truth))
+    stated = {"end": {"measured": "limit"}, "invasion": {"growth": "factor"} if "map" in system.form else {}}
+    gives("contradicted", tables_of(system), **keys, **stated.get(name, {}), printed=spelt(1.15 * truth))
 
 
 def test_the_kind_of_each_equilibrium(gives, system):

@@ -6,6 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nnlv_ref.audit.dynamics.equations import Equations
+from nnlv_ref.audit.dynamics.solvers import MOST_WORK, Inputs, solve
 from nnlv_ref.audit.intervals import Interval, UnboundedError
 from nnlv_ref.audit.loading import load
 from nnlv_ref.audit.spec.printed import Entry
@@ -171,3 +173,23 @@ def test_each_exponent_counts_as_even_or_odd_by_itself():
     exponents = np.array([2.0, 3.0])
     bounds = Interval(np.array([-1.0, -1.0]), np.array([2.0, 2.0])) ** exponents
     np.testing.assert_allclose([bounds.low, bounds.high], [[0, -1], [4, 8]], atol=1e-12)
+
+
+def test_a_solver_gives_up_early_along_a_jump_but_not_on_stiff_equations():
+    calls = []
+
+    def run(formulas, start, end):
+        class Counted(Equations):
+            def under(self, v, count):
+                field = super().under(v, count)
+                return lambda t, u: calls.append(t) or field(t, u)
+
+        return solve(
+            Counted(formulas, {}), np.array([start]), np.array([0, end]), Inputs.constant(np.zeros(0))
+        )
+
+    with np.errstate(all="ignore"):
+        assert np.isnan(run([lambda at: -at.u[0] / abs(at.u[0])], [1.0], 10.0)[0, -1]).all()
+        assert len(calls) < MOST_WORK / 20
+        van_der_pol = [lambda at: at.u[1], lambda at: 1000 * (1 - at.u[0] ** 2) * at.u[1] - at.u[0]]
+        assert run(van_der_pol, [2.0, 0.0], 3000.0)[0, -1, 0] == pytest.approx(-1.5106, abs=1e-4)

@@ -90,8 +90,8 @@ class ScenarioState(_OfTheLongRun):
         columns = study.indices(self.series)
         each = self.combine == "each"
         times = self.time if isinstance(self.time, list) else [self.time or 0.0]
-        width = len(columns) if each else 1
-        printed = study.printed(self.cells(study, width), len(times) * width)
+        series = [study.species[i] for i in columns] if each else ["total"]
+        printed = study.printed(self.cells(study, len(series)), len(times) * len(series))
 
         def table(states: Array) -> Array:
             chosen = states[..., columns] if each else states[..., columns].sum(axis=-1)
@@ -101,6 +101,7 @@ class ScenarioState(_OfTheLongRun):
             self.states(study, times).then(table),
             printed,
             labels=[(i, f"{time:g}") for time in times for i in columns] if each else (),
+            names=[f"{name} at {time:g}" for time in times for name in series] if len(times) > 1 else (),
             leeway=STOPPED_SHORT if self.time is None else 0.0,
         )
         return compare(question, study, self.explanations)
