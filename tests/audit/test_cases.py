@@ -11,7 +11,7 @@ CASES = Path(__file__).with_name("cases")
 RELEASE = Path(__file__).with_name("release")
 RIGHT = {
     "absent": ["reproduced"],
-    "attractor": ["contradicted"],
+    "attractor": ["not_reproduced"],  # no `domain` says which starts are allowed
     "bare-integer": ["reproduced"] * 2,
     "centre": ["not_checkable"],  # the true trace is 0, and rounding allows either sign
     "default-status": ["reproduced"],
@@ -28,8 +28,40 @@ RIGHT = {
     "truncated": ["explained"],
     "wide": ["not_checkable"] * 3,
     "witness-missed": ["reproduced"],
+    "chatter-slow": ["not_checkable"],
+    "eigenvalues-at-rounded-point": ["reproduced"],
+    "equations-no-root": ["contradicted"] * 2,
+    "euler-chance-pass": ["not_reproduced"],
+    "grey": ["reproduced"] * 2,
+    "hash-drops-terms": ["reproduced"],
+    "literal": ["reproduced"],
+    "lyapunov-seed": ["not_reproduced"],
+    "lyapunov-too-weak": ["not_checkable"],
+    "near": ["not_reproduced"],
+    "neutral-line": ["reproduced"] * 2,
+    "percent-cell": ["reproduced"],
+    "percent-expression": ["reproduced"],
+    "relation-undecided": ["not_reproduced"],
+    "replicates": ["reproduced"],
+    "replicator-attractor": ["not_checkable"],
+    "solver-digits": ["consistent"] * 2,
+    "tableau-decimals": ["reproduced"],
+    "wrong-start": ["not_reproduced"],
 }
-REFUSED = {"bytes": "only numbers, names", "tower": "too large"}
+UNSAID = {  # honest papers, and the convention that each leaves unsaid
+    "arima-no-drift": ("drift", False),
+    "arima-one-step": ("prediction", "one-step"),
+    "calendar-t": ("time_origin", 2001),
+    "invasion-log-rate": ("growth", "log"),
+    "leslie-one-step": ("prediction", "one-step"),
+    "peak": ("extremes", "between-rows"),
+    "period-from-start": ("cycle", "start"),
+    "printed-start": ("start", "printed"),
+    "r2-correlation": ("form", "correlation"),
+    "refit-start": ("start", "fitted"),
+    "ridge-threshold-unbiased": ("last_fit", "unpenalised"),
+}
+REFUSED = {"bytes": "only numbers, names", "tower": "too large", "name-twice": "rename one"}
 
 
 def claims(name, **options):
@@ -37,7 +69,7 @@ def claims(name, **options):
 
 
 def test_every_case_is_listed():
-    assert {path.stem for path in CASES.glob("*.toml")} == {*RIGHT, *REFUSED}
+    assert {path.stem for path in CASES.glob("*.toml")} == {*RIGHT, *UNSAID, *REFUSED}
 
 
 @pytest.mark.parametrize("name", RIGHT)
@@ -46,11 +78,22 @@ def test_a_case_gets_its_right_verdicts(name):
     assert [claim["verdict"] for claim in found] == RIGHT[name], [claim["reason"] for claim in found]
 
 
+@pytest.mark.parametrize("name", UNSAID)
+def test_an_honest_case_passes_and_names_its_convention(name):
+    for claim in claims(name):
+        assert claim["verdict"] == "reproduced", claim["reason"]
+        assert UNSAID[name] in [(one["key"], one["value"]) for one in claim["conventions"]]
+
+
+def test_a_message_shows_more_digits_than_are_printed():
+    assert "2.5541122" in claims("solver-digits")[0]["reason"]
+
+
 @pytest.mark.parametrize("name", REFUSED)
-def test_an_expression_that_is_no_arithmetic_is_refused(name, nnlv):
+def test_a_case_that_has_no_one_meaning_is_refused(name, nnlv):
     status, printed = nnlv("audit", CASES / f"{name}.toml")
     assert status == 2
-    assert f"claim {name}.0" in printed
+    assert "claim " in printed
     assert REFUSED[name] in printed
 
 
@@ -68,7 +111,7 @@ def test_cut_digits_are_named_as_the_explanation():
     assert claims("truncated")[0]["evidence"]["explanation"]["name"] == "truncated"
 
 
-@pytest.mark.parametrize(("start_time", "verdict"), [(0, "reproduced"), (8, "contradicted")])
+@pytest.mark.parametrize(("start_time", "verdict"), [(0, "reproduced"), (8, "not_reproduced")])
 def test_a_stated_start_time_is_the_only_one_tried(tmp_path, start_time, verdict):
     shutil.copy(CASES / "late-rows.csv", tmp_path)
     text = (CASES / "late-rows.toml").read_text()

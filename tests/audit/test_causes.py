@@ -41,7 +41,7 @@ def test_a_mean_square_that_was_rounded_before_its_root(gives, save):
     rows = [(0, 1.0), (1, 1.02), (2, 0.985), (3, 1.01)]  # the mean square is 0.000181, and its root 0.0135
     tables = {"paper": paper("x"), "data": save("t,x", rows)}
     claim = {"check": "error", "source": "no-change", "printed": "0.0141"}
-    assert gives("contradicted", tables, **claim)["causes"][0]["id"] == "rounded-square"
+    assert gives("not_reproduced", tables, **claim)["causes"][0]["id"] == "rounded-square"
     gives("explained", tables, **claim, explanations=["rounded-square"])
 
 

@@ -10,8 +10,9 @@ from nnlv_ref.audit.run import audit
 from nnlv_ref.audit.spec import sections
 
 DOCS = Path(__file__).parents[2] / "docs"
-SPECS_PAGE, CHECKS_PAGE, AUDIT_PAGE = (
-    (DOCS / f"{name}.md").read_text("utf-8") for name in ("specs", "checks", "audit")
+SPECS_PAGE, CHECKS_PAGE, AUDIT_PAGE, CONVENTIONS_PAGE, RESULT_PAGE = (
+    (DOCS / f"{name}.md").read_text("utf-8")
+    for name in ("specs", "checks", "audit", "conventions", "audit-reference")
 )
 EXAMPLES = dict(re.findall(r"^### (\S+)\n.*?```toml\n(.*?)```", CHECKS_PAGE, re.DOTALL | re.MULTILINE))
 ALTERED = {  # the printed number, another, and the verdict then
@@ -25,12 +26,12 @@ ALTERED = {  # the printed number, another, and the verdict then
     "stable-states": ("printed = 4", "printed = 5", "contradicted"),
     "attractor": ('a21 = "0.401"', 'a21 = "0.901"', "contradicted"),
     "scenario": ('"178"', '"158"', "contradicted"),
-    "period": ('"13.0"', '"13.6"', "contradicted"),
-    "lyapunov": ('"-0.21"', '"-0.73"', "contradicted"),
-    "error": ('"0.89"', '"0.59"', "contradicted"),
-    "regression": ('"0.000065"', '"0.000067"', "contradicted"),
-    "refit": ('K2 = "149.4"', 'K2 = "159.4"', "contradicted"),
-    "signs": ('"-0.00134"', '"0.00134"', "contradicted"),
+    "period": ('"13.0"', '"13.6"', "not_reproduced"),
+    "lyapunov": ('"-0.21"', '"-0.73"', "not_reproduced"),
+    "error": ('"0.89"', '"0.59"', "not_reproduced"),
+    "regression": ('"0.000065"', '"0.000067"', "not_reproduced"),
+    "refit": ('K2 = "149.4"', 'K2 = "159.4"', "not_reproduced"),
+    "signs": ('"-0.00134"', '"0.00134"', "not_reproduced"),
     "tableau": ('["1/2", "1/2"]', '["1/3", "2/3"]', "contradicted"),
 }
 # A block that opens with [paper] begins a spec, and those after it add to that one.
@@ -51,7 +52,7 @@ def test_the_manual_covers_every_check():
 @pytest.mark.parametrize("check", CHECKS)
 def test_the_manual_covers_every_key_of_a_check(check):
     own = CHECKS[check].model_fields.keys() - {"model", "data", "subject"}
-    assert undocumented(own, CHECKS_PAGE) == []
+    assert undocumented(own, CHECKS_PAGE + CONVENTIONS_PAGE) == []
 
 
 @pytest.mark.parametrize(
@@ -71,7 +72,7 @@ def test_the_manual_covers_every_function(nnlv, spec):
 
 def test_the_manual_covers_every_key_of_the_result(spec):
     result = audit([str(spec(EXAMPLES["value"]))])
-    assert undocumented([*result, *result["claims"][0]], AUDIT_PAGE) == []
+    assert undocumented([*result, *result["claims"][0]], RESULT_PAGE) == []
 
 
 @pytest.mark.parametrize("text", WHOLE_SPECS, ids=lambda text: text.split('"')[1])
@@ -93,3 +94,9 @@ def test_altering_a_printed_number_changes_the_verdict(check, judged, spec):
     old, new, verdict = ALTERED[check]
     claim = judged(EXAMPLES[check].replace(old, new), spec.example.replace(old, new))
     assert (claim["verdict"], claim["changed"]) == (verdict, True), claim["reason"]
+
+
+@pytest.mark.parametrize("text", re.findall(r"```toml\n(.*?)```", AUDIT_PAGE + CONVENTIONS_PAGE, re.DOTALL))
+def test_a_worked_example_gives_its_verdict(text, judged):
+    claim = judged(text)
+    assert claim["verdict"] == claim["expect"], claim["reason"]

@@ -91,12 +91,12 @@ def test_a_regression_with_fixed_zeros_named_parameters_and_a_late_predator(judg
         f'{error}metric = "rse"\nprinted = {quoted(np.sqrt([prey.scale, predator.scale]))}',
     ):
         assert judged(keys, tables)["verdict"] == "reproduced", keys
-    assert judged(regression, TABLES)["verdict"] == "contradicted"
+    assert judged(regression, TABLES)["verdict"] == "not_reproduced"
 
 
 def test_a_regression_printed_as_growth_rates_and_capacities(judged):
     fit = sm.OLS(np.diff(np.log(COUNTS[:, 0])), sm.add_constant(COUNTS[:-1])).fit().params
-    for capacity, verdict in (-fit[0] / fit[1], "reproduced"), (-1.01 * fit[0] / fit[1], "contradicted"):
+    for capacity, verdict in (-fit[0] / fit[1], "reproduced"), (-1.01 * fit[0] / fit[1], "not_reproduced"):
         model = f"""[models.m]
         parameters = {{ g = "{fit[0]:.4g}", K = "{capacity:.4g}", c = "{fit[2] / fit[1]:.4g}" }}
         sign = "r - Au"
@@ -106,7 +106,7 @@ def test_a_regression_printed_as_growth_rates_and_capacities(judged):
         assert judged(keys, PAPER + DATA + model)["verdict"] == verdict
 
 
-@pytest.mark.parametrize(("status", "verdict"), [("original", "contradicted"), ("rounded", "reproduced")])
+@pytest.mark.parametrize(("status", "verdict"), [("original", "not_reproduced"), ("rounded", "reproduced")])
 def test_a_fit_to_finer_data_than_the_printed_table(judged, save, status, verdict):
     save(COUNTS.round())
     fit = sm.OLS(np.diff(np.log(COUNTS[:, 0])), sm.add_constant(COUNTS[:-1, 1])).fit().params
@@ -125,7 +125,7 @@ def test_a_refit_is_judged_by_its_loss_and_not_by_its_digits(judged, start, loss
     keys = f'check = "refit"\nstart = "{start}"\nloss = "{loss}"\ntolerance = 1e-4'
     rough = judged(keys, TABLES)
     nearly = [f"{value * 1.00005:.7g}" for value in rough["computed"]]
-    assert rough["verdict"] == "contradicted"
+    assert rough["verdict"] == "not_reproduced"
     assert judged(keys, PAPER + DATA + CLASSIC.format(*nearly))["verdict"] == "reproduced"
 
 
@@ -133,7 +133,7 @@ def test_printed_numbers_that_diverge_are_no_minimum(judged):
     claim = judged(
         'check = "refit"', PAPER + DATA + CLASSIC.format("0.9", "-0.45", "0.6", "0.2") + "step = 0.25"
     )
-    assert claim["verdict"] == "contradicted"
+    assert claim["verdict"] == "not_reproduced"
     assert "diverges" in claim["reason"]
 
 

@@ -71,14 +71,14 @@ def test_the_rounding_of_the_data_reaches_a_no_change_forecast(gives, pond, coun
     pond["data"]["counts"]["status"] = "rounded"
     gives("reproduced", pond, **claim, printed=digits(error, 5))
     pond["data"]["counts"]["status"] = "original"
-    gives("contradicted", pond, **claim, printed=digits(error, 5))
+    gives("not_reproduced", pond, **claim, printed=digits(error, 5))
 
 
 def test_a_fitted_start_is_held_to_the_printed_one(gives, pond):
     claim = {"check": "refit", **ON_COUNTS, "start": "fitted", "loss": "log"}
     gives("reproduced", pond, **claim)
     pond["models"]["competition"]["start"] = ["1.94", "39.9"]
-    gives("contradicted", pond, **claim)
+    gives("not_reproduced", pond, **claim)
 
 
 def test_a_run_is_accurate_from_a_start_far_from_the_data(gives, pond, counts):
@@ -122,7 +122,7 @@ def test_an_error_from_a_fitted_start(gives, pond, counts, scale):
     errors = rmse(fit.fun.reshape(-1, 2))
     claim = {"check": "error", **ON_COUNTS, "start": "fitted", "scale": scale}
     gives("reproduced", pond, **claim, printed=digits(errors))
-    gives("contradicted", pond, **claim, printed=digits(errors / 1.5))
+    gives("not_reproduced", pond, **claim, printed=digits(errors / 1.5))
 
 
 def test_an_expression_knows_pi(gives, pond):

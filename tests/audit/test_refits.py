@@ -19,7 +19,7 @@ def logistic(t, r, K, start=4.0):
 COUNTS = (logistic(TIMES, 0.7, 100) + np.random.default_rng(3).normal(0, 4, 14) * (TIMES > 0)).round(2)
 BEST, COVARIANCE = curve_fit(logistic, TIMES, COUNTS, [0.7, 100])
 ERRORS = np.sqrt(COVARIANCE.diagonal())
-SPARE = len(TIMES) - 2
+SPARE = len(TIMES) - 2  # as SciPy counts, with the starting row as an observation
 
 
 @pytest.fixture
@@ -37,6 +37,13 @@ def printing(save):
 def test_standard_errors(gives, printing):
     gives("reproduced", printing(), check="refit", standard_errors=named("r K", ERRORS, 3))
     gives("not_reproduced", printing(), check="refit", standard_errors=named("r K", ERRORS * [1, 2], 3))
+
+
+def test_the_starting_row_is_no_observation(gives, printing):
+    errors = np.sqrt(curve_fit(logistic, TIMES[1:], COUNTS[1:], BEST)[1].diagonal())
+    claim = {"check": "refit", "standard_errors": named("r K", errors)}
+    assert "indicate" not in gives("reproduced", printing(), **claim)["reason"]
+    gives("consistent", printing(), **claim, start_row="scored")
 
 
 def test_standard_errors_of_a_fitted_start(gives, printing):
@@ -58,10 +65,9 @@ def test_standard_errors_on_rebuilt_data_are_consistent_at_best(gives, printing)
 @pytest.mark.parametrize("law", [stats.t(SPARE), stats.norm()], ids=["student", "normal"])
 def test_intervals(gives, printing, law, level):
     reach = ERRORS[1] * np.array(law.interval(level))
-    gives("reproduced", printing(), check="refit", intervals={"K": digits(BEST[1] + reach)}, level=level)
-    gives(
-        "not_reproduced", printing(), check="refit", intervals={"K": digits(BEST[1] + 3 * reach)}, level=level
-    )
+    claim = {"check": "refit", "level": level, "start_row": "scored"}
+    gives("reproduced", printing(), **claim, intervals={"K": digits(BEST[1] + reach, 5)})
+    gives("not_reproduced", printing(), **claim, intervals={"K": digits(BEST[1] + 3 * reach)})
 
 
 def test_p_values(gives, save):
@@ -96,8 +102,8 @@ def test_a_fixed_parameter_is_not_refitted(gives, printing):
     tables = printing([rate, 120])
     gives("reproduced", tables, check="refit", fixed="K")
     gives("reproduced", tables, check="refit", fixed="K", standard_errors={"r": digits(np.sqrt(variance), 2)})
-    gives("contradicted", tables, check="refit")
-    gives("contradicted", printing([2 * rate, 120]), check="refit", fixed="K")
+    gives("not_reproduced", tables, check="refit")
+    gives("not_reproduced", printing([2 * rate, 120]), check="refit", fixed="K")
 
 
 def test_posterior_means_are_never_contradicted_by_a_likelihood_fit(gives, printing):
@@ -111,7 +117,7 @@ def test_posterior_means_are_never_contradicted_by_a_likelihood_fit(gives, print
 def test_a_refit_keeps_to_its_rows(gives, printing):
     early = curve_fit(logistic, TIMES[:7], COUNTS[:7], [0.7, 100])[0]
     gives("reproduced", printing(early), check="refit", rows="..6")
-    gives("contradicted", printing(early), check="refit", tolerance=0.01)
+    gives("not_reproduced", printing(early), check="refit", tolerance=0.01)
 
 
 def test_the_optimum_of_eulers_method_is_not_accused(gives, printing):
@@ -127,7 +133,7 @@ def test_the_optimum_of_eulers_method_is_not_accused(gives, printing):
     gives("reproduced", printing(best, solver="euler"), check="refit", standard_errors=errors)
     gives("consistent", printing(best), check="refit")
     gives("consistent", printing(best), check="refit", standard_errors=errors)
-    gives("contradicted", printing(best, solver="adaptive"), check="refit", tolerance=0.01)
+    gives("not_reproduced", printing(best, solver="adaptive"), check="refit", tolerance=0.01)
 
 
 def hunted(values, start=(400.0, 2.0)):
@@ -151,7 +157,7 @@ def test_weights_divide_each_species_residuals(gives, save, weights):
     tables = hunting(best, save("t,x,y", np.column_stack([TIMES, ROWS])))
     given = {"x": 50, "y": 0.1} if weights == "stated" else weights
     gives("reproduced", tables, check="refit", weights=given, tolerance=1e-4)
-    gives("contradicted", tables, check="refit", tolerance=1e-4)
+    gives("not_reproduced", tables, check="refit", weights="equal", tolerance=1e-4)
 
 
 def test_subjects_share_one_fit(gives, save):
@@ -165,7 +171,7 @@ def test_subjects_share_one_fit(gives, save):
     lines = [(name, t, *row) for name, rows in runs.items() for t, row in zip(TIMES, rows)]
     tables = hunting(best, save("tank,t,x,y", lines, subject="tank"))
     gives("reproduced", tables, check="refit", loss="log", tolerance=1e-4)
-    gives("contradicted", tables, check="refit", loss="log", tolerance=1e-4, subject="A")
+    gives("not_reproduced", tables, check="refit", loss="log", tolerance=1e-4, subject="A")
 
 
 @pytest.mark.parametrize("status", ["rounded", "rebuilt"])

@@ -2,7 +2,8 @@
 
 import pytest
 
-from nnlv_ref.audit.evidence.kinds import CounterExample, Enclosure, Sample, Undecided, Witness
+from nnlv_ref.audit.conventions import Convention
+from nnlv_ref.audit.evidence.kinds import Assessment, CounterExample, Enclosure, Sample, Undecided, Witness
 from nnlv_ref.audit.quantity import Dependencies
 from nnlv_ref.audit.verdicts import basis, verdict
 
@@ -22,9 +23,24 @@ from nnlv_ref.audit.verdicts import basis, verdict
 def test_a_verdict_follows_from_the_evidence_and_its_dependencies(
     evidence, on_the_papers_own, on_what_it_does_not_give
 ):
-    assert verdict(evidence, Dependencies(data=True, solver=True)) == on_the_papers_own
-    assert verdict(evidence, Dependencies(rebuilt=True)) == on_what_it_does_not_give
-    assert verdict(evidence, Dependencies(seed=True)) == on_what_it_does_not_give
+    assert verdict(Assessment(evidence, Dependencies(data=True, solver=True))) == on_the_papers_own
+    assert verdict(Assessment(evidence, Dependencies(rebuilt=True))) == on_what_it_does_not_give
+    assert verdict(Assessment(evidence, Dependencies(seed=True))) == on_what_it_does_not_give
+
+
+@pytest.mark.parametrize("evidence", [Enclosure(""), CounterExample("")])
+@pytest.mark.parametrize(
+    ("source", "complete", "right"),
+    [
+        ("stated", False, "contradicted"),
+        ("assumed", True, "contradicted"),
+        ("assumed", False, "not_reproduced"),
+        ("inferred", False, "not_reproduced"),
+    ],
+)
+def test_a_contradiction_rests_on_no_assumption(evidence, source, complete, right):
+    convention = Convention("key", "value", source, "", complete=complete)
+    assert verdict(Assessment(evidence, conventions=[convention])) == right
 
 
 @pytest.mark.parametrize("behind_it", ["solver", "optimiser", "seed", "numerical"])

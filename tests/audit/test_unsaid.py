@@ -72,7 +72,7 @@ def test_an_error_may_leave_out_the_row_that_it_starts_from(gives, save):
     tables = growing(solver="rk4", step=0.05) | {"data": save("t,x", enumerate(counts.round(6)))}
     gives("reproduced", tables, check="error", printed="0.0260")
     gives("reproduced", tables, check="error", printed="0.0300")
-    gives("contradicted", tables, check="error", printed="0.0300", start_row="scored")
+    gives("not_reproduced", tables, check="error", printed="0.0300", start_row="scored", form="usual")
 
 
 def test_a_named_solver_with_no_step_may_take_fine_ones(gives):
@@ -106,4 +106,4 @@ def test_a_regression_may_drop_more_than_a_missing_cell(gives, save, gaps):
     rows = [(t, x, "" if t == 4 else y) for t, (x, y) in zip(times, u)]
     tables = {"paper": paper("x", "y"), "models": {"m": model}, "data": save("t,x,y", rows)}
     gives("reproduced", tables, check="regression", method="log-difference")
-    gives("contradicted", tables, check="regression", method="log-difference", gaps="equation")
+    gives("not_reproduced", tables, check="regression", method="log-difference", gaps="equation")
