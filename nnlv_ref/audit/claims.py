@@ -106,7 +106,8 @@ def _assess(check: Check, study: Study) -> Assessment:
         found = check.assess(study)
         conventions = study.conventions(found.dependencies)
         dependencies = replace(found.dependencies, numbers=rounded_inputs(found.dependencies, conventions))
-        as_written = list(as_keys(conventions, study.tables))
+        has_no_value = found.computed is None and isinstance(found.evidence, Undecided)
+        as_written = [] if has_no_value else list(as_keys(conventions, study.tables))
         return replace(found, dependencies=dependencies, conventions=as_written)
     except NotCheckableError as missing:
         return Assessment(Undecided(str(missing)), obstacle=missing)

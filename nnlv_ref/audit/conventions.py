@@ -65,6 +65,7 @@ MEANINGS: dict[str, dict[Any, str]] = {
     "fixed": {"[]": "every printed parameter was estimated", ANY: "{} were held fixed"},
     "tolerance": {ANY: "the optimiser stopped within a fraction {} of the least loss"},
     "ridge": {"{}": "the regression has no penalty", ANY: "the regression has the ridge penalty {}"},
+    "scaling": {"none": "the regression's penalty and threshold apply to the data as they are, unscaled"},
     "last_fit": {
         "penalised": "the coefficients that pass the threshold keep their ridge penalty",
         "unpenalised": "the coefficients that pass the threshold are fitted again without the ridge penalty",
@@ -106,6 +107,7 @@ MEANINGS: dict[str, dict[Any, str]] = {
         ANY: "the period is that of the cycle reached in the run {}",
     },
     "clock": {"run": "times are counted from the start of the run", "data": "times are those of the data"},
+    "eigenvectors": {"unit": "eigenvectors have unit length"},
     "measured": {"limit": "the number is the long-run limit, or is read off a run that came close to it"},
     "differences": {ANY: "the derivatives are {} differences"},
     "base": {"e": "the exponent is in natural logarithms", ANY: "the exponent is in logarithms to base {}"},

@@ -4,11 +4,10 @@ A value counts only if its match beats chance. One that belongs to a model or a 
 claims than it loses. Several claims together can so establish a value that none could alone.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
 from math import comb, inf, prod
 from typing import Any
 
@@ -17,12 +16,12 @@ import numpy as np
 from nnlv_ref.audit.conventions import DIGITS, Convention
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.causes import CUT_DIGITS
-from nnlv_ref.audit.evidence.kinds import Assessment, Sample, Undecided, Witness
+from nnlv_ref.audit.evidence.kinds import Assessment, Sample, Undecided, WeakWitness, Witness
 from nnlv_ref.audit.study import Study
-from nnlv_ref.audit.verdicts import favour, passes, verdict
+from nnlv_ref.audit.verdicts import ACCUSATIONS, favour, passes, verdict
 from nnlv_ref.support.errors import InputError
 
-BEATS_CHANCE = 0.05  # the most coincidences to expect, among all the values that were tried
+BEATS_CHANCE = 0.025  # the most coincidences to expect, among all the values that were tried
 HOPEFUL = 0.1  # the odds of a single coincidence, beyond which no witness is sought
 ROUGH_MATCH = 5  # times the odds, if the numbers then lie within a leeway but their digits do not agree
 MOST_CONFIRMED = 3
@@ -96,68 +95,69 @@ class Trial:
 
     def _extensions(self, base: _Candidate) -> list[_Candidate]:
         """Those of its departures and one more that come nearer, the nearest first."""
+        tries = {**base.tries, "pairs": MOST_EXTENDED} if base.departures else {}
         found = [
-            self._candidate({**base.departures, name: value}, {**base.tries, name: len(convention.others)})
+            self._candidate({**base.departures, name: value}, {**tries, name: len(convention.others)})
             for name, convention in self._assumed(base.departures).items()
             for value in convention.others
         ]
         return sorted((one for one in found if one.odds < base.odds), key=lambda one: one.odds)
 
-    def _hopeful(self) -> Iterator[_Candidate]:
-        """The best single departures from the likeliest conventions, and then the best pairs."""
-        singles = self._extensions(_Candidate({}, inf, {}))
-        yield from _least_by_chance(singles)
-        nearest_of_each = {tuple(one.departures): one for one in reversed(singles)}
-        bases = sorted(nearest_of_each.values(), key=lambda one: one.odds)[:MOST_EXTENDED]
-        yield from _least_by_chance([pair for base in bases for pair in self._extensions(base)])
-
     def _confirmed(self, candidate: _Candidate) -> _Candidate | None:
         """The candidate if it gives the printed numbers: as it is, or else with their digits cut."""
         is_near = isinstance(self.under(candidate.departures).evidence, Undecided)
-        if is_near and DIGITS in self.assumed:
+        if is_near and DIGITS in self.assumed and self.passes_under({**candidate.departures, DIGITS: "cut"}):
             candidate = replace(candidate, departures={**candidate.departures, DIGITS: "cut"})
         found = self.under(candidate.departures)
-        if not passes(found) or favour(found) >= favour(self.likeliest):
+        if favour(found) >= favour(self.likeliest) or not (
+            passes(found) or isinstance(found.evidence, WeakWitness)
+        ):
             return None
         is_rough = isinstance(found.evidence, Sample) and not found.dependencies.is_unrepeatable
         return replace(candidate, odds=candidate.odds * ROUGH_MATCH) if is_rough else candidate
 
+    def _confirmed_among(self, candidates: Iterable[_Candidate]) -> list[_Candidate]:
+        hopeful = sorted((one for one in candidates if one.odds < HOPEFUL), key=_Candidate.coincidences)
+        return [match for one in hopeful[:MOST_CONFIRMED] if (match := self._confirmed(one))]
+
     @cached_property
     def matches(self) -> list[_Candidate]:
-        """Departures that do better than the likeliest conventions, up to the first that beats chance."""
+        """The fewest departures that do better than the likeliest conventions, the firmest first.
+
+        Cut digits are tried first, then single departures, and then the nearest of those with a second.
+        """
         first = self.under({})
         could_do_better = verdict(first) == "consistent" and not first.dependencies.is_unrepeatable
         if not first.odds or (passes(self.likeliest) and not could_do_better):
             return []
-        found = []
-        for candidate in chain([_Candidate({}, 0.0, {})], self._hopeful()):
-            if match := self._confirmed(candidate):
-                found.append(match)
-                if self._stands_alone(match) and isinstance(self.under(match.departures).evidence, Witness):
-                    break
-        return sorted(found, key=lambda match: favour(self.under(match.departures)))
+        found = self._confirmed_among([replace(self._candidate({DIGITS: "cut"}, {}), departures={})])
+        singles = self._extensions(_Candidate({}, inf, {}))
+        found += self._confirmed_among(singles)
+        if not (could_do_better or any(match.coincidences() < BEATS_CHANCE for match in found)):
+            nearest_of_each = {tuple(one.departures): one for one in reversed(singles)}
+            bases = sorted(nearest_of_each.values(), key=lambda one: one.odds)[:MOST_EXTENDED]
+            bases = [
+                base for base in bases if not any(base.departures == match.departures for match in found)
+            ]
+            found += self._confirmed_among(pair for base in bases for pair in self._extensions(base))
+        return sorted(found, key=lambda match: (favour(self.under(match.departures)), match.odds))
 
-    def _stands_alone(self, match: _Candidate) -> bool:
-        is_shared = any(self.assumed[name].shared for name in match.departures if name in self.assumed)
-        return match.coincidences() < BEATS_CHANCE and not is_shared
+    def is_shared(self, departures: Iterable[str]) -> bool:
+        return any(self.assumed[name].shared for name in departures if name in self.assumed)
 
     @property
     def alone(self) -> Assessment:
         """Under the likeliest conventions, or others of the claim's own that give it beyond chance."""
-        match = next(filter(self._stands_alone, self.matches), None)
-        return self.under(match.departures) if match else self.likeliest
+        for match in self.matches:
+            if match.coincidences() < BEATS_CHANCE and not self.is_shared(match.departures):
+                return self.under(match.departures)
+        return self.likeliest
 
     def support(self, name: str, value: Any) -> _Candidate | None:
         """A match under that value, which another claim may have proposed."""
-        if found := [match for match in self.matches if match.departures.get(name) == value]:
-            return min(found, key=_Candidate.coincidences)
-        candidate = self._candidate({name: value}, {})
-        return self._confirmed(candidate) if candidate.odds < HOPEFUL else None
-
-
-def _least_by_chance(candidates: Sequence[_Candidate]) -> list[_Candidate]:
-    hopeful = [candidate for candidate in candidates if candidate.odds < HOPEFUL]
-    return sorted(hopeful, key=_Candidate.coincidences)[:MOST_CONFIRMED]
+        found = [match for match in self.matches if match.departures.get(name) == value]
+        found = found or self._confirmed_among([self._candidate({name: value}, {})])
+        return next((match for match in found if self.passes_under(match.departures)), None)
 
 
 def _margin(name: str, value: Any, tries: int, trials: Sequence[Trial]) -> tuple[int, float] | None:
@@ -167,7 +167,7 @@ def _margin(name: str, value: Any, tries: int, trials: Sequence[Trial]) -> tuple
     gained = [match for trial in failing if (match := trial.support(name, value))]
     odds = prod(min(1, match.coincidences(apart_from=name)) for match in gained)
     coincidences = tries * comb(len(failing), len(gained)) * odds
-    if coincidences > BEATS_CHANCE:
+    if not gained or coincidences > BEATS_CHANCE:
         return None
     lost = [trial for trial in concerned if trial not in failing and not trial.passes_under({name: value})]
     return len(gained) - len(lost), -coincidences
@@ -188,23 +188,36 @@ def _established(convention: Convention, trials: Sequence[Trial]) -> Any:
     return convention.value if convention.shared else None
 
 
-def conclude(trial: Trial, peers: Callable[[], Sequence[Trial]]) -> Assessment:
-    """The claim's assessment, under the conventions that it and the paper's other claims establish."""
+def _inferred(trial: Trial, peers: Callable[[], Sequence[Trial]]) -> Departures:
+    """Of the claim's assumed conventions, those that the paper's numbers establish."""
     inferred = {}
-    for name, convention in {} if passes(trial.alone) else trial.assumed.items():
+    for name, convention in trial.assumed.items():
         is_proposed = any(name in match.departures for match in trial.matches)
         if is_proposed or (convention.is_open and (convention.others or convention.shared)):
             value = _established(convention, list(dict.fromkeys([trial, *peers()])))
             if value is not None and trial.may_take(name, value):
                 inferred[name] = value
-    if inferred:
-        return _saying_so(Trial(trial.assess, trial.study.under(inferred)).alone, trial)
-    found = _saying_so(trial.alone, trial)
-    if trial.matches and not passes(found):
+    return inferred
+
+
+def conclude(trial: Trial, peers: Callable[[], Sequence[Trial]]) -> Assessment:
+    """The claim's assessment, under the conventions that it and the paper's other claims establish.
+
+    What is shared binds the claim. What other claims chose for themselves is only the likeliest for this one.
+    """
+    found = trial.alone
+    rests_on_sharing = trial.matches and trial.is_shared(trial.matches[0].departures)
+    if (not passes(found) or rests_on_sharing) and (inferred := _inferred(trial, peers)):
+        shared = {name: value for name, value in inferred.items() if trial.is_shared([name])}
+        bound = Trial(trial.assess, trial.study.under(shared)).alone if shared else found
+        if inferred != shared and not passes(bound):
+            bound = min(Trial(trial.assess, trial.study.under(inferred)).alone, bound, key=favour)
+        found = bound if passes(bound) or not passes(found) else found
+    elif verdict(found) in ACCUSATIONS and trial.matches:
         clauses = _clauses(trial.under(trial.matches[0].departures), trial)
-        remark = f"It would agree if {clauses}, but chance could account for that."
-        return replace(found, evidence=replace(found.evidence, reason=f"{found.evidence.reason} {remark}"))
-    return found
+        remark = f"It could agree if {clauses}, but chance would account for that."
+        found = replace(found, evidence=replace(found.evidence, reason=f"{found.evidence.reason} {remark}"))
+    return _saying_so(found, trial)
 
 
 def _departures(found: Assessment, trial: Trial) -> list[Convention]:

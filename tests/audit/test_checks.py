@@ -22,7 +22,7 @@ ALTERED = {  # the printed number, another, and the verdict then
     "eigenvalues": ('"-0.214"', '"-0.219"', "contradicted"),
     "stability": ('a21 = "0.401"', 'a21 = "0.901"', "contradicted"),
     "invasion": ('"0.430"', '"0.436"', "contradicted"),
-    "amplitudes": ('"6.3"', '"6.9"', "contradicted"),
+    "amplitudes": ('"6.3"', '"6.9"', "not_reproduced"),
     "stable-states": ("printed = 4", "printed = 5", "contradicted"),
     "attractor": ('a21 = "0.401"', 'a21 = "0.901"', "contradicted"),
     "scenario": ('"178"', '"158"', "contradicted"),

@@ -1,4 +1,4 @@
-"""The four rules of conventions: what is listed, what may contradict, and what a paper's numbers establish."""
+"""The four rules of conventions: what is listed, what may contradict, and what numbers establish."""
 
 import numpy as np
 import pytest

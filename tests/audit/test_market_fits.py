@@ -26,6 +26,8 @@ def subscribers():
 
 
 U = subscribers()
+TOTALS = solution(lotka_volterra([0.4, 0.3], -np.array([[8, 2], [1, 9]]) / 1e4), [30.0, 10.0], YEARS)
+SALES = (np.diff(TOTALS, axis=0, prepend=0) * np.random.default_rng(2).lognormal(0, 0.03, U.shape)).round(3)
 
 
 @pytest.mark.parametrize("missing", [None, 6])
@@ -71,13 +73,13 @@ def test_a_baseline_one_step_ahead(gives, save):
 @pytest.fixture
 def grey(save):
     """The tables of a grey model, its regressions, and its running totals."""
-    totals = U.cumsum(axis=0)
+    totals = SALES.cumsum(axis=0)
     z = (totals[1:] + totals[:-1]) / 2
-    fits = [sm.OLS(U[1:, i], z[:, [i]] * sm.add_constant(z)).fit() for i in range(2)]
+    fits = [sm.OLS(SALES[1:, i], z[:, [i]] * sm.add_constant(z)).fit() for i in range(2)]
     table = np.array([fit.params for fit in fits])
     model = {"r": digits(table[:, 0], 6), "A": digits(table[:, 1:], 6), "solver": "adaptive"}
-    data = save("year,x,y", np.column_stack([YEARS, U]), accumulate=True)
-    run = solution(lotka_volterra(table[:, 0], table[:, 1:]), U[0], YEARS)
+    data = save("year,x,y", np.column_stack([YEARS, SALES]), accumulate=True)
+    run = solution(lotka_volterra(table[:, 0], table[:, 1:]), SALES[0], YEARS)
     return {"paper": paper("x", "y"), "models": {"m": model}, "data": data}, fits, run
 
 
@@ -94,8 +96,8 @@ def test_a_grey_regression_and_its_p_values(gives, grey):
 
 def test_a_grey_error_is_of_the_restored_series_unless_it_says_otherwise(gives, grey):
     tables, _, run = grey
-    restored = digits(np.abs(np.diff(run, axis=0, prepend=0) - U).mean(axis=0))
-    accumulated = digits(np.abs(run - U.cumsum(axis=0)).mean(axis=0))
+    restored = digits(np.abs(np.diff(run, axis=0, prepend=0) - SALES).mean(axis=0))
+    accumulated = digits(np.abs(run - SALES.cumsum(axis=0)).mean(axis=0))
     claim = {"check": "error", "metric": "mae"}
     assert "indicate" not in gives("reproduced", tables, **claim, printed=restored)["reason"]
     gives("reproduced", tables, **claim, printed=accumulated, scored="accumulated")

@@ -1,6 +1,7 @@
 """The check of a start's coordinates along the modes of an equilibrium."""
 
 from itertools import product
+from typing import Literal
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from nnlv_ref.audit.evidence.kinds import Assessment, Undecided
 from nnlv_ref.audit.evidence.question import Question
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.equilibria import no_inputs, on_faces
-from nnlv_ref.audit.quantity import Dependencies, Quantity
+from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
 from nnlv_ref.audit.spec.printed import Numbers, Printed, values_of
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show
@@ -29,6 +30,7 @@ class Amplitudes(OfDigits):
 
     printed: Numbers
     at: Numbers | None = None
+    eigenvectors: Literal["unit"] | None = None
 
     def point(self, study: Study) -> Quantity:
         model = study.model()
@@ -65,7 +67,9 @@ class Amplitudes(OfDigits):
             found = (np.linalg.pinv(np.nan_to_num(vectors)) @ deviation[..., None])[..., 0]
             return np.where(np.isnan(vectors[:, 0]), np.nan, np.copysign(found, values_of(printed)))
 
-        dependencies = point.dependencies | Dependencies(start.numbers, numerical=True)
+        dependencies = (
+            point.dependencies | Dependencies(start.numbers, numerical=True) | choosing("eigenvectors")
+        )
         return compare(Question(Quantity(coordinates, dependencies), printed), study, self.explanations)
 
 

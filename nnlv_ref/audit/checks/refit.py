@@ -78,6 +78,9 @@ class Refit(Check):
         return found | choosing("distribution") if self.intervals or self.p_values else found
 
     def fit(self, study: Study, problem: Problem) -> TrajectoryFit:
+        return problem.once("fit", partial(self._fit, study, problem))
+
+    def _fit(self, study: Study, problem: Problem) -> TrajectoryFit:
         model = study.model()
         known = {model.short(name): name for name in problem.numbers}
         fit = TrajectoryFit(
@@ -112,12 +115,7 @@ class Refit(Check):
         if self.prints_uncertainties or self.estimate == "posterior-mean":
             return replace(self.uncertainties(study, contest), notes=[f"A refit gives {shown}.", *notes])
 
-        def roughly(problem: Problem) -> Array:
-            other = self.fit(study, problem)
-            by_name = dict(zip(other.unknowns, other.rough_minimum))
-            return np.array([[by_name.get(name, np.nan) for name in own]])
-
-        question = Question(Quantity(roughly, dependencies), [fit.numbers[name] for name in own])
+        question = self.of_estimates(study, fit)
         inputs = dict(zip(own, contest.printed.parameters[fit.own]))
         details = {"loss": contest.best.loss, "excess": contest.excess, "inputs": inputs}
         return Assessment(
@@ -131,6 +129,17 @@ class Refit(Check):
             names=names,
             odds=partial(question.odds, [fit.problem]),
         )
+
+    def of_estimates(self, study: Study, fit: TrajectoryFit) -> Question:
+        """Are the printed estimates near the optimum? A rough answer tells conventions apart."""
+        own = [fit.unknowns[k] for k in fit.own]
+
+        def roughly(problem: Problem) -> Array:
+            other = self.fit(study, problem)
+            by_name = dict(zip(other.unknowns, other.rough_minimum))
+            return np.array([[by_name.get(name, np.nan) for name in own]])
+
+        return Question(Quantity(roughly, self.dependencies(study)), [fit.numbers[name] for name in own])
 
     def uncertainties(self, study: Study, contest: Contest) -> Assessment:
         """The printed uncertainties if there are any, and otherwise the printed means."""
@@ -162,6 +171,8 @@ class Refit(Check):
         names += [f"{end} limit of {name}" for name in self.intervals for end in ("lower", "upper")]
         names += [*(f"p-value of {name}" for name in self.p_values), *means]
         computed = question.quantity.at(fit.problem)
+        optimum = self.of_estimates(study, fit)  # conventions that give the uncertainties must give it too
+        both = Question(question.quantity.beside(optimum.quantity), [*printed, *optimum.printed])
         return Assessment(
             uncertainty(question, partial(read, fit), contest, self.estimate == "posterior-mean"),
             question.quantity.dependencies,
@@ -169,7 +180,7 @@ class Refit(Check):
             computed=computed,
             shown=show(computed, 4),
             names=names,
-            odds=partial(question.odds, [fit.problem]),
+            odds=partial(both.odds, [fit.problem]),
         )
 
 

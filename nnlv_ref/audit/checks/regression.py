@@ -47,6 +47,7 @@ class Regression(OfRegressions, OfDigits):
     series: Words | None = None
     ridge: Ridge = Ridge()
     threshold: float = Field(default=0, ge=0)
+    scaling: Literal["none"] | None = None
     last_fit: Literal["penalised", "unpenalised"] | None = None
     standard_errors: Numbers | None = None
     p_values: dict[str, Number] = {}
@@ -64,7 +65,10 @@ class Regression(OfRegressions, OfDigits):
         estimated = model.estimated()
         fitted = regression(replace(study, model_name=model.name), self.method)
         dependencies = fitted.dependencies | choosing_rows(study, "train") | choosing("ridge", {})
-        if self.threshold and any(self.ridge.model_dump().values()):
+        is_penalised = any(self.ridge.model_dump().values())
+        if self.threshold or is_penalised:  # programs differ in what such a number means
+            dependencies |= choosing("scaling")
+        if self.threshold and is_penalised:
             dependencies |= choosing("last_fit")
         fitted = replace(
             fitted,

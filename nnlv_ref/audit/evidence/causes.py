@@ -16,6 +16,7 @@ import numpy as np
 from nnlv_ref.audit.dynamics.base import Dynamics
 from nnlv_ref.audit.dynamics.lotka_volterra import LotkaVolterra
 from nnlv_ref.audit.evidence.question import Label, Question
+from nnlv_ref.audit.evidence.targets import is_a_bound
 from nnlv_ref.audit.models import Model, Parameters
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantity import Dependencies
@@ -148,7 +149,7 @@ def _slips_in_one_number(
     cause: str, question: Question, problem: Problem, corrections: Callable[[int, Printed], list[Printed]]
 ) -> Iterator[Variant]:
     for k, number in enumerate(question.printed):
-        for right in corrections(k, number) if number.value else []:
+        for right in corrections(k, number) if number.value and not is_a_bound(number) else []:
             text = f"With {right.text} for the printed {number.text}"
             for printed in _corrected(question.printed, k, right):
                 yield _reprinted(cause, text, question, problem, printed)
@@ -166,7 +167,7 @@ def _decimal_points(question: Question, problem: Problem) -> Iterator[Variant]:
         return [times_ten_to(power, number) for power in sorted({nearest[k], *others}) if power]
 
     yield from _slips_in_one_number("decimal-point", question, problem, corrections)
-    if known.sum() > 1:
+    if known.sum() > 1 and not any(map(is_a_bound, question.printed)):
         for power in sorted({round(np.median(exponents[known])), *others} - {0}):
             text = f"With every printed number times {10.0**power:g}"
             scaled = [times_ten_to(power, number) for number in question.printed]

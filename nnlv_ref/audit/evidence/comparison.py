@@ -10,7 +10,15 @@ import numpy as np
 from nnlv_ref.audit.evidence.box import Response, response
 from nnlv_ref.audit.evidence.causes import Variant
 from nnlv_ref.audit.evidence.exclusion import Exclusion, exclude, prove, solver_errors, within_tolerance
-from nnlv_ref.audit.evidence.kinds import Assessment, Enclosure, Evidence, Sample, Undecided, Witness
+from nnlv_ref.audit.evidence.kinds import (
+    Assessment,
+    Enclosure,
+    Evidence,
+    Sample,
+    Undecided,
+    WeakWitness,
+    Witness,
+)
 from nnlv_ref.audit.evidence.question import Question
 from nnlv_ref.audit.evidence.ranges import over_runs
 from nnlv_ref.audit.evidence.suggestions import match, named_variants, suggest
@@ -25,6 +33,7 @@ from nnlv_ref.support.arrays import Array
 
 NEARLY_ZERO = 0.05  # what a printed 0.0 stands for
 THANKS_TO_ROUNDING = "This holds thanks to rounding: with the inputs moved within it"
+WIDEST_LEEWAY = 0.1  # relative: no larger miss passes, whatever may account for it
 WIDEST_TOLERANCE = 0.02  # relative: a solver's error beyond this passes only where we have seen it
 
 
@@ -190,7 +199,7 @@ class _Comparison:
         if counts_differ or question.is_too_weak(question.aligned(at_rounding.centre), ranges):
             allowed = show_ranges(ranges, 3) if np.isfinite(ranges).all() else "almost any value"
             reason = f"{self.as_stated}. The test is too weak: the rounding of the inputs allows {allowed}."
-            return Undecided(reason, details=details)
+            return WeakWitness(reason, details=details)
         reason = sentences(evidence.reason, matching_reading(at_rounding.box.problem.name))
         return replace(evidence, reason=reason, details={**evidence.details, **details})
 
@@ -248,7 +257,9 @@ class _Comparison:
         problem = self.problems[0]
         printed = self.target(self.digits[-1]).widened(self.leeway)
         errors = solver_errors(quantity, problem, printed)
-        if not (errors.any() or self.leeway.any()):
+        as_written = self.question.target(self.digits[-1])
+        widest = as_written.widened(WIDEST_LEEWAY * np.abs(values_of(self.question.printed)))
+        if not ((errors.any() or self.leeway.any()) and widest.met(self.values)):
             return None
         possible = within_tolerance(quantity, problem, printed)
         near = printed.widened(WIDEST_TOLERANCE * np.abs(values_of(self.question.printed)))

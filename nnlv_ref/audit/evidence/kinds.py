@@ -52,6 +52,11 @@ class Undecided(Evidence):
 
 
 @dataclass(frozen=True)
+class WeakWitness(Undecided):
+    """Inputs that give what is printed, in a test that could hardly have failed."""
+
+
+@dataclass(frozen=True)
 class Suggestions:
     """Likely causes as (id, text), likeliest first, out of so many that were `tried`."""
 

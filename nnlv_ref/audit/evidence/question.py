@@ -16,6 +16,7 @@ from nnlv_ref.support.arrays import Array
 ANOTHER_SIZE = 3  # the factor beyond which a value is nearer to another power of ten
 MOST_DIGITS = 12
 LEAST_WRONGNESS = 0.02
+CUT_OR_ROUNDED = 0.25  # the share of the near misses that cutting mends
 NEARER = 0.95  # a chance above this brings the numbers no nearer
 Label = tuple[int | str, ...]  # the positions of the species that a number belongs to, and any other words
 
@@ -98,5 +99,7 @@ class Question:
         """
         before = min((self.misses(self.quantity.at(problem)) for problem in likeliest), key=np.prod)
         chance = min(self.chance(before, self.quantity.at(problem)) for problem in others)
+        if others[0].conventions.tries_cutting and not likeliest[0].conventions.tries_cutting:
+            chance = CUT_OR_ROUNDED
         wrongness = np.nan_to_num(before / np.abs(values_of(self.printed))).max()
         return chance * len(others) * np.clip(wrongness, LEAST_WRONGNESS, 1) if chance < NEARER else np.inf

@@ -18,6 +18,11 @@ MOST_CORNERS = 64  # values whose range is found at the box's corners; that of m
 Coordinates = Callable[[Array], Array]
 
 
+def is_a_bound(number: Printed) -> bool:
+    """As "<0.001" is, whose digits are not those of a value."""
+    return number.text.startswith(("<", ">"))
+
+
 @dataclass(frozen=True, eq=False)
 class Target:
     """Each of k values lies between `low` and `high`, either of which may be infinite."""
@@ -42,8 +47,7 @@ class Target:
     def surely_cut_to(self, printed: Sequence[Printed]) -> Self:
         """The part of it that is cut to these numbers: no nearer to zero, and short of the next digit."""
         inside = self.widened(-OPEN_END * self.half)
-        is_a_bound = [number.text.startswith(("<", ">")) for number in printed]
-        nearest = np.where(is_a_bound, 0, values_of(printed)) * (1 - LAST_BITS)
+        nearest = np.where(list(map(is_a_bound, printed)), 0, values_of(printed)) * (1 - LAST_BITS)
         low = np.where(nearest > 0, nearest, inside.low)
         high = np.where(nearest < 0, nearest, inside.high)
         return replace(self, low=low, high=high)
