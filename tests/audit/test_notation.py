@@ -193,3 +193,20 @@ def test_a_solver_gives_up_early_along_a_jump_but_not_on_stiff_equations():
         assert len(calls) < MOST_WORK / 20
         van_der_pol = [lambda at: at.u[1], lambda at: 1000 * (1 - at.u[0] ** 2) * at.u[1] - at.u[0]]
         assert run(van_der_pol, [2.0, 0.0], 3000.0)[0, -1, 0] == pytest.approx(-1.5106, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("equation", "slope"),
+    [
+        ("abs(x - 3) - 1", -1),
+        ("min(x, 5) - max(2*x - 2, 0)", -1),
+        ("(x - 3)^3 + 1", 3),
+        ("sqrt(x/2) - exp(x - 2) + log(x/2)*cos(x - 2) + tanh(sin(x - 2))", 0.75),
+    ],
+)
+def test_every_function_has_its_derivative(gives, equation, slope):
+    gives("reproduced", single(equation), check="eigenvalues", near=[2], printed=f"{slope:.9f}")
+
+
+def test_a_cusp_has_no_eigenvalue(gives):
+    gives("not_checkable", single("sqrt(x) - x"), check="stability", present=[], kind="unstable")

@@ -4,9 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
-import autograd.numpy as anp
 import numpy as np
-from autograd import make_jvp
 
 from nnlv_ref.audit.dynamics.base import Dynamics, Face
 from nnlv_ref.audit.dynamics.tape import Slot, Tape
@@ -16,6 +14,8 @@ from nnlv_ref.audit.spec.expressions import Formula
 from nnlv_ref.runge_kutta import Field
 from nnlv_ref.support.arrays import Array
 
+COMPLEX_STEP = 1e-150
+STEEPEST = 1e30  # a slope beyond this is that of a cusp, as of a square root at 0
 NEWTON_STEPS = 60
 CONVERGED = 1e-11  # the relative size of a last Newton step
 LONGEST_STEP = 1.5  # in the logarithm of a population
@@ -87,16 +87,13 @@ class Equations(Dynamics):
         return super().drift(u, v)
 
     def jacobian(self, u: Array, v: Array) -> Array:
-        """In one pass, with a copy of the states (n, m) for each direction in which they move."""
-        n = u.shape[1]
-        copies = np.broadcast_to(u.T[:, None], (n, n, max(len(u), self.count)))
-
-        def field(states: Array) -> Array:
-            instant = Instant(self.parameters, np.float64(0), list(states), v)
-            return anp.array([formula(instant) + 0 * instant.u[0] for formula in self.formulas])
-
-        directions = np.broadcast_to(np.eye(n)[..., None], copies.shape)
-        return np.moveaxis(make_jvp(field)(copies)(directions)[1], -1, 0)
+        """By the complex step (Squire and Trapp 1998), which is exact to round-off. NaN marks a cusp."""
+        m, n = max(len(u), self.count), u.shape[1]
+        stepped = u.T[:, None] + 1j * COMPLEX_STEP * np.eye(n)[..., None] + np.zeros(m)
+        instant = Instant(self.parameters, np.float64(0), stepped, v)
+        slopes = stack([stepped[0], *(formula(instant) for formula in self.formulas)])[..., 1:]
+        slopes = slopes.imag.transpose(1, 2, 0) / COMPLEX_STEP
+        return np.where(np.abs(slopes) < STEEPEST, slopes, np.nan)
 
     def keeps_its_sign(self, size: Array, v: Array) -> Array:
         n = len(self.formulas)

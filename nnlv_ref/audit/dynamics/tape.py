@@ -27,7 +27,11 @@ class Tape:
         names = [id(array) if isinstance(x, Slot) else array.tobytes() for x, array in zip(operands, arrays)]
         if (key := (operation, *names)) not in self.results or into is not None:
             self.results[key] = Slot(self, np.empty(self.count) if into is None else into)
-            self.steps.append(partial(operation, *arrays, out=self.results[key].values))
+            out = self.results[key].values
+            by_name = operation in (np.minimum, np.maximum)  # NumPy insists, though it takes twice as long
+            self.steps.append(
+                partial(operation, *arrays, out=out) if by_name else partial(operation, *arrays, out)
+            )
         return self.results[key]
 
 

@@ -12,7 +12,7 @@ from inspect import signature
 from itertools import pairwise
 from typing import Any
 
-import autograd.numpy as np
+import numpy as np
 
 from nnlv_ref.audit.spec.printed import in_plain_signs, remedy
 from nnlv_ref.support.errors import InputError
@@ -75,7 +75,8 @@ def _of_several(function: Callable[[Any, Any], Any]) -> Builder:
 
 
 MATHS: dict[str, Builder] = {
-    **{name: _unary(getattr(np, name)) for name in ("abs", "exp", "log", "sqrt", "sin", "cos", "tanh")},
+    **{name: _unary(getattr(np, name)) for name in ("exp", "log", "sqrt", "sin", "cos", "tanh")},
+    "abs": _unary(lambda x: np.maximum(x, -x) if np.iscomplexobj(x) else abs(x)),  # see Equations.jacobian
     "ln": _unary(np.log),
     "min": _of_several(np.minimum),
     "max": _of_several(np.maximum),
