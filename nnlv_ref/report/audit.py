@@ -110,7 +110,7 @@ def _paper(about: Result, result: Result) -> Paper:
     roles = {role: [claim for claim in claims if claim["role"] == role] for role in words.ROLES}
 
     on_the_paper = {claim["finding"] for claim in claims if claim not in roles["ours"]}
-    beside_it = {claim["finding"] for claim in roles["ours"]} - on_the_paper
+    beside_it = {claim["finding"] for claim in roles["ours"] + controls} - on_the_paper
     theirs = [finding for finding in about["findings"] if finding["id"] in on_the_paper]
     findings = {key: [found for found in theirs if found["conclusion"] == key] for key in words.CONCLUSIONS}
     return Paper(

@@ -51,7 +51,7 @@ HOW_TO_READ = (
     "A printed number stands for anything that rounds to it. Verdicts and their numbers are computed."
     " Findings, and whether they matter, are the auditor's judgement, recorded in the spec. A read-back only"
     " compares one part of a paper with another, and a textbook check tests standard mathematics, so both are"
-    " counted apart from its results."
+    " counted apart from its results. A question answered yes or no is ours, and no claim of the paper's."
 )
 ABOUT_CONTROLS = (
     "A control runs our implementation of the method where the answer is known. The questions are ours,"
@@ -239,7 +239,8 @@ def why(claim: Result) -> str:
     if claim["verdict"] == "reproduced":
         if inferred := conventions(claim, "inferred"):
             return f"It holds if {inferred}."
-        return "Within the rounding of its inputs." if claim["evidence"].get("thanks_to_rounding") else ""
+        if claim["evidence"].get("thanks_to_rounding"):
+            return "Within the rounding of its inputs."
     said = [sentence for sentence in sentences(claim) if "`" not in sentence or claim["not_found"]]
     if values(claim) and claim["verdict"] != "not_checkable":  # the row has the numbers already
         said = [sentence for sentence in said if not re.search(r"\d\.\d|gives -?\d", sentence)]

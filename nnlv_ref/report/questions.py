@@ -14,7 +14,7 @@ _FOR_THE_AUDITOR = re.compile(r"`|\bspec\b|\bclaim")
 _FORMULA_AS_LABEL = re.compile(r"^[^:]*[<>][^:]*: ")
 _IN_A_LETTER = {
     "the authors' own": "your own",
-    " readings": " versions",
+    " readings": " versions of them",
     "It fails, whatever the rounding": "Rounding does not account for this",
 }
 _MISPRINTS = {"decimal-point", "sign-flipped", "digits-swapped", "species-swapped", "one-coefficient"}
