@@ -15,7 +15,7 @@ from nnlv_ref.algorithm2 import ARCHITECTURES, search_readings
 from nnlv_ref.baselines import STANDARD
 
 from . import worked
-from .printed import CRYPTO, READINGS
+from .printed import CRYPTO, READINGS, SUNDAYS
 from .worked import EQ_21, held_out_errors
 
 r, A = EQ_21
@@ -206,6 +206,11 @@ def test_a_straight_line_forecasts_as_well_and_the_other_simple_rivals_do_not(cl
     assert (np.median(model, axis=0) < np.median(line, axis=0)).tolist() == [False, True, False]
     for name in "no-change", "mean", "drift":
         assert median_error(standard(name)) > 2 * median_error(worked.eq21)
+    for u in SUNDAYS:
+        line_since, model_since = (
+            lv.rmse(u[94:], forecast(u, 66)[28:]) for forecast in (worked.line, worked.eq21)
+        )
+        assert line_since.mean() > model_since.mean()
     found = claims["crypto.control.simple"]
     assert (found["verdict"], found["computed"]) == ("not_reproduced", pytest.approx(ratio))
 

@@ -81,7 +81,7 @@ def test_an_error_in_table_2(method, name, verdict):
     if is_root_of_rounded_square(printed, ours):
         assert found == "explained"
     elif method == "advanced":  # its coefficients have two decimals, whose rounding allows far more than this
-        assert ours == pytest.approx(printed, rel=0.004)
+        assert ours == pytest.approx(printed, rel=0.003)
         assert found == "reproduced"
     else:
         assert ours == pytest.approx(1.05 * printed, rel=0.005)
