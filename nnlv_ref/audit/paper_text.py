@@ -30,7 +30,7 @@ _LATEX_COMMENTS = [(r"(?<!\\)%.*", "")]
 _TYPOGRAPHY = [
     (r"\\(times|cdot)(?![a-z])", "\N{MULTIPLICATION SIGN}"),
     (r"\\pm(?![a-z])|\+/-", "±"),
-    (r"--|\\textminus|[\u2010-\u2015\u2212]", "-"),
+    (r"--|\\textminus|[\u2010-\u2015\u2212]|(?<=[a-z])\x02", "-"),  # PDFium ends a line with \x02
     (r"\\\\|\\[,;:! ]|[~&]|\}\{|\\(left|right|hfill|displaystyle|q?quad|hline)(?![a-z])", " "),
     (r"\\(begin|end)\{\w*\*?\}|\\(text|math)\w*|\\num|\\frac|[\\${}\r]", ""),
     (r"[^\S\n]+", " "),

@@ -124,8 +124,9 @@ def computed_answer(claims: list[Result], weakened: list[Result]) -> str:
         return "None of the paper's own claims was checked in this run."
     opening = f"We examined {counted(len(claims), 'claim')} in the paper"
     faulted = [claim for claim in claims if claim["verdict"] in FAULTS]
+    holding = outcomes("reproduced", "consistent")
     if not faulted:
-        return f"{opening}: {outcomes(*VERDICTS)}. Nothing that we could check counts against it."
+        return f"{opening}: {outcomes(*VERDICTS)}." + " None counts against it." * bool(holding)
     places = list(dict.fromkeys(claim["where"] for claim in faulted))
     where = f" ({'; '.join(places)})" if all(places) and len(places) <= MOST_PLACES else ""
     doubts = ", and ".join(filter(None, [outcomes(*FAULTS) + where, outcomes("not_checkable")]))
@@ -135,7 +136,6 @@ def computed_answer(claims: list[Result], weakened: list[Result]) -> str:
         matters = "In the auditor's judgement, no conclusion changes."
     else:
         matters = "Whether that changes a conclusion is not settled here."
-    holding = outcomes("reproduced", "consistent")
     return f"{opening}: {holding}. But {doubts}. {matters}" if holding else f"{opening}: {doubts}. {matters}"
 
 
