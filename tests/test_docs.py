@@ -8,7 +8,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-TESTED_ELSEWHERE = {"fit.md", "guard.md"}  # beside the code that they describe
+TESTED_ELSEWHERE = {"fit.md", "guard.md", "running.md"}  # beside the code that they describe
 
 
 def blocks(page, language):

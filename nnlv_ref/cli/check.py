@@ -55,7 +55,7 @@ def check(
     atol: Annotated[float | None, _option("X", "Absolute error allowed there.  [default: --rtol]")] = None,
     timeout: Annotated[
         float,
-        _option("SECONDS", "Longest wait for an answer; six times that where code searches or trains."),
+        _option("SECONDS", "Longest wait for an answer; longer where code searches or trains."),
     ] = TIMEOUT,
     out: Out = DEFAULT_OUT,
     seed: Seed = 0,

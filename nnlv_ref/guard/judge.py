@@ -123,9 +123,11 @@ def _of_method(seen: Seen, bar: Bar, found: Diagnosis, failed: Sequence[Case]) -
     if not answers:
         return {}
     stages = [stage for stage in methods.STAGES if stage in {one.stage for one in found.suspect.mistakes}][:1]
-    if not stages and any(mismatch(case, answers[case], bar) for case in failed if case in answers):
+    if "singular-equations" in found.faults:
+        stages = [methods.FIT]
+    elif not found.faults and any(mismatch(case, answers[case], bar) for case in failed if case in answers):
         stages = list(methods.first_stages(answers, bar))
-    established = found.faults or stages in ([], [methods.CHOICE])
+    established = found.faults or not failed or stages == [methods.CHOICE]
     words = methods.in_words(next(iter(answers)).op, bar.interpretation)
     paper = [beside_printed(case, answer) for case, answer in answers.items() if case.name == PAPER]
     return {

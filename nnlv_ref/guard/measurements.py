@@ -9,8 +9,9 @@ import numpy as np
 from nnlv_ref.guard.cases.case import INTEGER, Case
 from nnlv_ref.guard.cases.draws import rounded
 from nnlv_ref.guard.compare import Seen, carried, mismatch, observed_order, relative_error, usable, verdict
-from nnlv_ref.guard.expected import Bar
+from nnlv_ref.guard.expected import Bar, code_for
 from nnlv_ref.guard.faults.numbers import SINGLE_PRECISION, fits_single
+from nnlv_ref.guard.minimum import fitted
 from nnlv_ref.guard.protocol import EXACT, METHODS, flat
 from nnlv_ref.support.text import counted
 
@@ -57,6 +58,13 @@ def _single_precision(wrong: Sequence[Case], seen: Seen, bar: Bar, explained: bo
         yield "Every error is within float32's round-off. If the code uses float32, add --precision single."
 
 
+def _on_the_way(case: Case, seen: Seen) -> bool:
+    if case not in seen or not usable(case, seen[case]):
+        return False
+    du = case.args["du"]
+    return bool(np.linalg.norm(fitted(code_for(case), seen[case], case.args["u"]) - du) <= np.linalg.norm(du))
+
+
 def of_optimiser(passed: Sequence[Case], seen: Seen, bar: Bar) -> Iterator[str]:
     """That answers passed by their loss, and where they are short of the least."""
     if not bar.iterative or not passed:
@@ -82,8 +90,11 @@ def observations(
     error = largest_error(failed, seen)
     if error:
         yield f"Largest relative error: {error:.1e}."
-    if bar.iterative and not faults:
-        yield "If the fit is by an iterative optimiser, check that it has converged."
+    if failed[0].op == "fit_gradient" and not faults and all(_on_the_way(case, seen) for case in failed):
+        yield (
+            "Every wrong answer has a loss between the least and that of r = A = 0,"
+            " as when an optimiser stops early. If there is one, give it more steps or a tighter tolerance."
+        )
     if list(faults) == [SINGLE_PRECISION.id]:  # round-off accounts for the rest
         return
     if not bar.single:

@@ -1,5 +1,6 @@
 """The two papers' methods: how an implementation interprets one, and the first stage at which it differs."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
@@ -49,9 +50,10 @@ _OPEN: dict[str, dict[str, dict[Any, str]]] = {
     },
 }
 _SINGLE = 1e-3  # the relative error that float32 may leave after a short training
+_NEAR = 1e-2  # of du/dt, for an optimiser or float32: smooth states make a flat loss
 _SPREAD_MARGIN = 2  # the factor by which a long training may end outside the reference's range
 _DIVERGED = 100  # times the largest state: an error this large has no digits that two programs share
-_RANKED_ON = 8  # the smallest cases
+_RANKED_ON = 12  # the smallest cases
 
 
 class Difference(NamedTuple):
@@ -120,11 +122,12 @@ def _of_fit(
 ) -> Iterator[Difference]:
     states, slopes = right["matched"]
     gap = minimum.gap(code, found, dict(right), states, slopes)
+    if case.undetermined:  # a solver that keeps a singular value of round-off size has huge coefficients
+        gap = min(gap, minimum.gap(code, dict(right), found, states, slopes))
     if gap <= 10 * bar.precision.terms:
         return
     round_off = bar.precision.round_off * np.linalg.cond(with_ones(states)) ** 2  # of the normal equations
-    loose = minimum.NEAR + 10 * _SINGLE * bar.single
-    if gap <= (loose if bar.iterative or bar.single else min(round_off, loose)):
+    if gap <= (_NEAR if bar.iterative or bar.single else min(round_off, minimum.NEAR)):
         return
     if bar.iterative and bar.early_stops and minimum.stopped_early(case, code, found, states, slopes):
         return
@@ -139,25 +142,32 @@ def _errors_differ(case: Case, found: Array, right: Array, relative: float, nois
 
 
 def ranked(answers: Mapping[Case, Parts], bar: Bar) -> list[Interpretation]:
-    """One interpretation that gives every answer; or else all of them, the nearest first."""
+    """One interpretation that gives every answer; or else those that give most, the nearest first."""
     under = {one: replace(bar, interpretation=one) for one in interpretations(next(iter(answers)).op)}
     for one, held in under.items():
         if not any(any(differences(case, found, held)) for case, found in answers.items()):
             return [one]
 
-    def distance(one: Interpretation) -> tuple[int, float, int]:
+    def distance(one: Interpretation) -> tuple[int, int, int, float]:
         small = list(answers.items())[:_RANKED_ON]
         wrong = [each for case, found in small for each in differences(case, found, under[one])]
-        gaps = [np.log(each.size) for each in wrong if each.part == "fit"]
-        wrong_errors = sum(each.part == "rmse" for each in wrong)
-        return len(gaps), round(float(np.nan_to_num(sum(gaps), nan=np.inf)), 6), wrong_errors
+        counts = Counter(each.part for each in wrong)
+        gaps = sum(np.log(each.size) for each in wrong if each.part == "fit")
+        return counts["fit"], counts["rmse"], counts["best"], round(float(np.nan_to_num(gaps, nan=np.inf)), 6)
 
-    return sorted(under, key=distance)
+    distances = {one: distance(one) for one in under}
+    nearest = min(under, key=distances.__getitem__)
+    rivals = [one for one in under if distances[one][:2] == distances[nearest][:2]]
+    # A large mistake may leave the true interpretation far off, so the default gets an early try as well.
+    return list(dict.fromkeys([nearest, rivals[0], *sorted(rivals, key=distances.__getitem__)]))
 
 
 def first_stages(answers: Mapping[Case, Parts], bar: Bar) -> tuple[str, ...]:
-    """The stages of which one is the first to differ, as far as the pattern of wrong answers shows."""
+    """The stages of which one is the first to differ, if the pattern of wrong answers shows any."""
     wrong = {case: {each.part for each in differences(case, found, bar)} for case, found in answers.items()}
+    if not any(parts for case, parts in wrong.items() if not case.undetermined):
+        return ()
+    wrong = {case: parts for case, parts in wrong.items() if not case.undetermined}
     parts = set().union(*wrong.values())
     untrained = [case for case in wrong if case.args["lr"] == UNTRAINED]
     if "states" in parts:
@@ -174,4 +184,11 @@ def first_stages(answers: Mapping[Case, Parts], bar: Bar) -> tuple[str, ...]:
         return TRAINING, CHOICE
     if not any("fit" in wrong[case] for case in untrained if case in alone) and set(untrained) & set(alone):
         return SCALING, TRAINING
-    return STAGES[:-1]
+    gaps = [
+        each.size
+        for case in untrained
+        for each in differences(case, answers[case], bar)
+        if each.part == "fit"
+    ]
+    chosen_rightly = "best" not in parts and len(alone) < len(wrong)
+    return (DERIVATIVES, FIT) if chosen_rightly and max(gaps, default=0) > _NEAR else ()

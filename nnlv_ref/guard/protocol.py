@@ -26,7 +26,6 @@ OPERATIONS = (*_FIRST, *PIPELINE, *METHODS)
 REGRESSIONS = (*FITS, "fit_ridge", "evaluate")
 ESTIMATES = ("fit_network", "fit_trajectory")  # searches: slow, and with many right answers
 EXACT = tuple(op for op in OPERATIONS if op not in ("simulate", "block_bootstrap", *ESTIMATES, *METHODS))
-SLOW = (*ESTIMATES, *METHODS)
 MINIMISATIONS = ("fit_gradient", *METHODS)  # the papers solve these by iterative optimisers
 
 _KEYS = dict.fromkeys([*REGRESSIONS, *ESTIMATES], ("r", "A")) | {

@@ -9,10 +9,10 @@ from nnlv_ref.guard import worker
 from nnlv_ref.guard.answers import Answer, Transcript
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.process import Ending, launch
-from nnlv_ref.guard.protocol import SLOW
+from nnlv_ref.guard.protocol import ESTIMATES, METHODS
 from nnlv_ref.support.errors import InputError
 
-SEARCH_PATIENCE = 6  # times the time limit, for the operations that search or train
+PATIENCE = dict.fromkeys(ESTIMATES, 6) | dict.fromkeys(METHODS, 15)  # times the time limit
 _STRAYS = 1000  # unknown or repeated ids that make a flood
 _TRIES = 3  # crashes that end an operation; also the hangs and floods that end a run
 
@@ -29,8 +29,8 @@ class Session:
     answered: bool = False
 
     def run(self, cases: Sequence[Case]) -> Transcript:
-        self._ask_all([case for case in cases if case.op not in SLOW])
-        self._ask_all([case for case in cases if case.op in SLOW])
+        self._ask_all([case for case in cases if case.op not in PATIENCE])
+        self._ask_all([case for case in cases if case.op in PATIENCE])
         return self.transcript
 
     def _open(self, cases: Sequence[Case]) -> list[Case]:
@@ -90,7 +90,7 @@ class Session:
         return suspects[0]
 
     def _patience(self, case: Case) -> float:
-        return self.timeout * (SEARCH_PATIENCE if case.op in SLOW else 1)
+        return self.timeout * PATIENCE.get(case.op, 1)
 
     def _ask(self, cases: Sequence[Case]) -> Ending | None:
         """Launch the program, and say how it stopped if it left any of these cases open."""
@@ -105,7 +105,8 @@ class Session:
             flooded = len(log.unknown) + len(log.repeated) > strays + _STRAYS
             return None if flooded else len(asked - log.answers.keys())
 
-        ending = launch(self.command, "".join(case.request for case in cases), take, self._patience(cases[0]))
+        patience = max(map(self._patience, cases))
+        ending = launch(self.command, "".join(case.request for case in cases), take, patience)
         left = self._open(cases)
         self.answered |= len(left) < len(cases)
         if self.module and not self.answered:

@@ -9,8 +9,8 @@ import numpy as np
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.cases.draws import Draws, rounded
 from nnlv_ref.guard.cases.systems import CRYPTO, PAPER_RUNS, SHARES, prefix
-from nnlv_ref.guard.oracle.methods import difference_pairs
-from nnlv_ref.guard.oracle.operations import fit_gradient
+from nnlv_ref.guard.oracle.methods import difference_pairs, integrate
+from nnlv_ref.guard.oracle.operations import fit_gradient, network
 from nnlv_ref.guard.protocol import Args
 from nnlv_ref.support.arrays import Array
 
@@ -69,19 +69,27 @@ def smoothing(draws: Draws, n: int, epochs: int) -> Args:
 def bootstrapping(draws: Draws, n: int, epochs: int, replicates: int) -> Args:
     """The arguments of `algorithm1`.
 
-    The replicates' networks are alike, so that the choice among them turns on just how they are scored.
+    The data follow one network's output, read as shares or as derivatives, and each replicate starts near
+    that network. So the costs are small and close, and the choice turns on just how they are worked out.
     """
     rows = draws.whole(11, 14)
-    u = _series(draws, rows + draws.whole(3, 4), n)
+    t = np.arange(rows + draws.whole(3, 4), dtype=float)
     weights, biases = _network(draws, [4, draws.whole(3, 5), 5, n], rows, output=0.03)
-    if draws.whole(0, 1):  # outputs of the size of the states, where the others have that of their changes
-        biases[-1] = rounded(u[0], 2)
+    if draws.whole(0, 1):
+        path = integrate(t, np.zeros(n), network(weights, biases, t)["u"])
+        path += draws.uniform(0.2, 0.6, n) - path.min(axis=0)
+    else:
+        biases[-1] = draws.uniform(0.2, 0.6, n)
+        path = network(weights, biases, t)["u"]
+    noise = draws.uniform(-0.04, 0.04, len(t), n) * draws.uniform(0.2, 1.5, len(t), n)
+    noise[0] = 0  # from a start off the path, a model that is fitted to the path tends to diverge
+    u = rounded(path + noise, 4)
 
     def varied(layers: list[Array]) -> list[Array]:
         return [rounded(layer * draws.uniform(0.9, 1.1, *layer.shape), 4) for layer in layers]
 
     return {
-        "t": np.arange(len(u), dtype=float),
+        "t": t,
         "u": u,
         "train_rows": rows,
         "samples": np.array([_sample(draws, rows, draws.whole(2, 4)) for _ in range(replicates)]),
@@ -112,17 +120,17 @@ def smoothed(op: str, seed: int) -> Iterator[Case]:
 def bootstrapped(op: str, seed: int) -> Iterator[Case]:
     """algorithm1. Some cases have a single replicate, so that there is no choice to get wrong."""
     alone = [(0, 1), (0, 1), (2, 1), (3, 1), (12, 1)]
-    several = [(0, 3), (2, 2), *[(1, 5), (2, 5)] * 8]
+    several = [(0, 3), (2, 2), *[(1, 5), (2, 5), (1, 5)] * 11]
     for number, (epochs, replicates) in enumerate([(3, 4), (2, 5)] if seed else alone + several, 1):
         name = _name(seed, number, epochs)
         yield Case(op, name, bootstrapping(Draws(f"{op}/{name}"), 2 + number % 2, epochs, replicates))
     if seed:
         return
     run = PAPER_RUNS[op]
-    draws = Draws(f"{op}/{PAPER}")
+    draws = Draws(f"{op}/{PAPER}/{run['draw']}")
     replicates = range(run["replicates"])
     networks = [_small_network(draws, [*run["hidden"], CRYPTO.shape[1]]) for _ in replicates]
-    args = {
+    args: Args = {
         "t": np.arange(len(CRYPTO), dtype=float),
         "u": CRYPTO,
         "train_rows": run["train_rows"],
@@ -130,4 +138,9 @@ def bootstrapped(op: str, seed: int) -> Iterator[Case]:
         "weights": [weights for weights, _ in networks],
         "biases": [biases for _, biases in networks],
     }
-    yield Case(op, PAPER, args | {"lr": run["lr"], "epochs": run["epochs"]}, undetermined=True)
+    args |= {"lr": run["lr"], "epochs": run["epochs"]}
+    yield Case(op, PAPER, args, undetermined=True)
+    # Two of the shares do fix the coefficients, so a slip in a long training shows here too.
+    weights, biases = _small_network(draws, [*run["hidden"], 2])
+    alone = {"u": CRYPTO[:, :2], "samples": args["samples"][:1], "weights": [weights], "biases": [biases]}
+    yield Case(op, f"{PAPER}-two-shares", args | alone)

@@ -51,7 +51,7 @@ def diagnose(
     """The faults behind one operation's answers. Octave's writer is no suspect `in_python`.
 
     `inherited` holds what was found in other operations, whose code this one may call. A search that is not
-    `thorough` tries no pairs of mistakes.
+    `thorough` is shorter, and tries no pairs of mistakes.
     """
     failed = [case for case in seen if verdict(case, seen, bar)]
     if not failed:
@@ -68,16 +68,16 @@ def diagnose(
     shown = [fault for fault in signs if _shows(fault, wrong, seen)]
     if in_python and numbers.JSONENCODE in shown:
         shown.remove(numbers.JSONENCODE)
-    search = Search(evidence, inherited, interpretations)
-    if found := search.listed():
-        return _of_suspects(found, evidence)
     if plain := [fault for fault in shown if not fault.vague]:
         return _of_signs(plain)
+    search = Search(evidence, inherited, interpretations, thorough)
+    if found := search.listed():
+        return _of_suspects(found, evidence)
     if found := search.known():
         return _of_suspects(found, evidence)
     if shown:
         return _of_signs(shown)
-    if found := search.measured() or (thorough and search.pairs()):
+    if found := search.measured() or search.pairs():
         return _of_suspects(found, evidence)
     return Diagnosis(remarks=[NO_MATCH])
 
@@ -86,8 +86,9 @@ def _shows(fault: Fault, wrong: Sequence[Case], seen: Seen) -> bool:
     """Whether a fault's sign is in every wrong answer that can tell."""
     assert fault.sign
     telling = [case for case in wrong if not case.undetermined] or wrong
-    signs = [fault.sign(case, seen) for case in telling]
-    return any(signs) and all(sign is None or sign for sign in signs)
+    signs = (fault.sign(case, seen) for case in telling)
+    told = (sign for sign in signs if sign is not None)
+    return bool(next(told, False)) and all(told)
 
 
 def _of_signs(faults: Sequence[Fault]) -> Diagnosis:

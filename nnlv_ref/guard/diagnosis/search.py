@@ -17,11 +17,11 @@ from nnlv_ref.guard.mutations.catalogue import Mutation, alterations, mistakes
 from nnlv_ref.guard.mutations.mutant import acts_on, functions
 from nnlv_ref.guard.protocol import ESTIMATES, METHODS
 
-_MOST_TRIALS = 60_000  # an operation: some seconds of work. A count, so that every machine says the same
+_MOST_TRIALS = 80_000  # an operation: some seconds of work. A count, so that every machine says the same
 _MOST_MATCHES = 3
 _PROMISING = 0.5  # of the distance without it: a mutation that leaves more of a probe's error is not the one
 _LEADS = 3  # partial explanations to which a second mutation is added
-_NEAREST = 3  # interpretations under which amounts are measured
+_NEAREST = 2  # interpretations under which amounts are measured
 
 
 @dataclass
@@ -31,6 +31,7 @@ class Search:
     evidence: Evidence
     inherited: Sequence[Mutation]
     interpretations: Sequence[Interpretation]
+    thorough: bool
     near_misses: list[tuple[float, Suspect]] = field(default_factory=list)
 
     @cached_property
@@ -45,7 +46,7 @@ class Search:
             ]
         if op in METHODS and (answers := usable_answers(self.evidence.seen)):
             stages = methods.first_stages(answers, self.evidence.bar)
-            if stages in [(methods.SCORING,), (methods.CHOICE,)]:
+            if stages in [(methods.SCORING,), (methods.CHOICE,), (methods.DERIVATIVES, methods.FIT)]:
                 return [one for one in found if one.stage in stages or one.stage == methods.SCALING]
         return found
 
@@ -76,23 +77,21 @@ class Search:
     def known(self) -> list[Suspect]:
         """Another operation's mistake, or one with nothing to measure."""
         plain = self._among(written=True, measured=False)
-        return (
-            self._matches(self._sound, self._inherited)
-            or self._matches(self._sound[:_NEAREST], plain)
-            or self._matches(self._sound[_NEAREST:], [*self._listed, *plain], share=0.5)
-        )
+        return self._matches(self._sound, self._inherited) or self._matches(self._sound[:_NEAREST], plain)
 
     def measured(self) -> list[Suspect]:
         """A wrong constant; or a wrong sign, factor or index in some quantity."""
         kinds = [self._among(True, True), self._among(False, False), self._among(False, True)]
         if self.evidence.op in ESTIMATES:  # neighbouring mistakes match too, so the nearest of all is needed
             kinds = [[one for kind in kinds for one in kind]]
-        steps = (self._matches([sound], kind) for sound in self._sound[:_NEAREST] for kind in kinds)
-        return next(filter(None, steps), [])
+        steps = [([sound], kind) for sound in self._sound[:_NEAREST] for kind in kinds]
+        far = (self._sound[_NEAREST:], [*self._listed, *self._among(True, False)])
+        steps.insert(len(kinds), far)  # other interpretations, after the nearest has had its turn
+        return next(filter(None, (self._matches(*step) for step in steps)), [])
 
     def pairs(self) -> list[Suspect]:
         """A second mistake: beside a convention for A, another operation's mistake, or what came nearest."""
-        if self.evidence.op in ESTIMATES:
+        if self.evidence.op in ESTIMATES or not self.thorough:
             return []
         of_matrix = [one for one in self._listed if FAULTS[one.fault or ""] in CONVENTIONS]
         leads = [self._sound[0].plus(one) for one in (*self._inherited, *of_matrix)]
@@ -104,16 +103,14 @@ class Search:
         kinds.append(self._among(False, False))
         return next(filter(None, (self._matches([lead], kind) for kind in kinds for lead in leads)), [])
 
-    def _matches(
-        self, bases: Iterable[Suspect], mutations: Sequence[Mutation], share: float = 1
-    ) -> list[Suspect]:
-        """The first base's mutants that give every answer. This step may use a `share` of the trials."""
+    def _matches(self, bases: Iterable[Suspect], mutations: Sequence[Mutation]) -> list[Suspect]:
+        """The first base's mutants that give every answer."""
         evidence = self.evidence
         for base in bases:
             found: list[Suspect] = []
             before = amounts.distance(evidence, base, evidence.probes[:1])
             for mutation in mutations:
-                if evidence.trials > share * _MOST_TRIALS:
+                if evidence.trials > (_MOST_TRIALS if self.thorough else _MOST_TRIALS / 3):
                     return found
                 if mutation not in base.mutations and (match := self._match(base.plus(mutation), before)):
                     found.append(match)

@@ -10,7 +10,8 @@ from nnlv_ref.guard.cases.draws import rounded
 from nnlv_ref.guard.compare import Seen, mismatch, usable
 from nnlv_ref.guard.expected import Bar, aligned, expected, tolerance
 from nnlv_ref.guard.faults.fault import Fault, Sign
-from nnlv_ref.guard.protocol import EXACT, OPERATIONS, flat
+from nnlv_ref.guard.methods import ranked
+from nnlv_ref.guard.protocol import EXACT, METHODS, OPERATIONS, flat
 from nnlv_ref.support.arrays import Array
 
 _EPS = np.finfo(float).eps
@@ -47,6 +48,11 @@ def _shows_single(case: Case, found: Array, right: Array) -> bool:
 
 def _is_single(case: Case, seen: Seen) -> bool:
     """The numbers are float32's, and no further off than its round-off can take them."""
+    if case.op in METHODS:
+        found = seen[case]
+        numbers = flat(found)[np.isfinite(flat(found))]
+        is_single = usable(case, found) and fits_single(numbers) and (numbers != rounded(numbers)).any()
+        return is_single and len(ranked({case: found}, Bar(single=True))) == 1
     within = not mismatch(case, seen[case], Bar(single=True))
     return within and bool(_of_wrong_entries(_shows_single)(case, seen))
 
@@ -57,7 +63,9 @@ def _is_rounded(case: Case, found: Array, right: Array) -> bool | None:
         return None  # tiny numbers vanish in many ways
     # A tie may go either way, so the right values are tried a little above and below.
     near = np.array([right * (1 - _TIE), right * (1 + _TIE)])
-    versions = chain((near.round(places) for places in range(2, 13)), (rounded(near, k) for k in range(2, 10)))
+    versions = chain(
+        (near.round(places) for places in range(2, 13)), (rounded(near, k) for k in range(2, 10))
+    )
     return any(np.isclose(found, version, rtol=1e-14, atol=0).any(axis=0).all() for version in versions)
 
 
@@ -89,7 +97,7 @@ INTEGER_BUFFER = Fault(
 )
 SINGLE_PRECISION = Fault(
     "single-precision",
-    _NUMERIC,
+    (*_NUMERIC, *METHODS),
     "The numbers are in single precision (float32). If that is meant, check with --precision single.",
     _is_single,
 )
