@@ -238,7 +238,8 @@ def _saying_so(found: Assessment, trial: Trial) -> Assessment:
     shared = {one.key for one in _departures(found, trial) if one.shared}
     evidence = found.evidence
     if isinstance(evidence, Witness) and not evidence.cause and shared - {"digits"}:
-        evidence = Sample(evidence.reason, True, details=evidence.details)
+        solver = " and ".join(one.text for one in found.conventions if one.key in ("solver", "step"))
+        evidence = Sample(evidence.reason, True, details={**evidence.details, "solver": solver})
     elif isinstance(evidence, Witness) and not evidence.cause and shared:
         cause = {"name": "truncated", "text": CUT_DIGITS, "value": found.computed}
         evidence = Witness(evidence.reason, "truncated", details={**evidence.details, "explanation": cause})
