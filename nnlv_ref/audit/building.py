@@ -13,8 +13,7 @@ import numpy as np
 from nnlv_ref.audit.dynamics.base import Dynamics
 from nnlv_ref.audit.dynamics.domain import Domain
 from nnlv_ref.audit.dynamics.equations import Curves, Equations
-from nnlv_ref.audit.dynamics.lotka_volterra import LotkaVolterra
-from nnlv_ref.audit.dynamics.quadratics import as_lotka_volterra
+from nnlv_ref.audit.dynamics.lotka_volterra import LotkaVolterra, as_lotka_volterra
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.intervals import stack
 from nnlv_ref.audit.models import Model, NumberBook, Parameters, outside, printed_values, row_of
@@ -34,7 +33,7 @@ def build_model(name: str, tables: sections.Tables, folder: Path) -> Model:
     if table.outside:
         unused = f" Because of `outside`, the spec's {table.forms[0]} played no part." if table.forms else ""
         raise NotCheckableError(outside(name, table.outside) + unused)
-    book = NumberBook(tables, name)
+    book = NumberBook(tables, name, within=True)
     place = f"models.{name}"
     if table.table:
         with blame(place):
@@ -47,7 +46,7 @@ def build_model(name: str, tables: sections.Tables, folder: Path) -> Model:
         inputs = _input_names(table, tables)
         dynamics = (_equations if table.formulas else _lotka_volterra)(table, book, inputs, mistakes)
     with mistakes.noted():
-        start = NumberBook(tables, name).state(name, table.start) if table.start else None
+        start = NumberBook(tables, name, within=True).state(name, table.start) if table.start else None
     if table.time_origin is not None and not _uses_time(table, book):
         mistakes.add("", "`time_origin` is for formulas that use t; the time of a start is `start_time`")
     mistakes.refuse(place)
@@ -154,16 +153,10 @@ def _equations(
     texts = table.formulas
     mistakes.add("", *(unknown(species, name, "species") for name in texts if name not in species))
     mistakes.add("", *(f"there is no equation for {name}" for name in species if name not in texts))
-    meanings = {
-        "a parameter": table.parameters,
-        "a species": species,
-        "an input": inputs,
-        "in [numbers]": book.tables.numbers.keys() - table.parameters.keys(),
-        "the time": {"t"} - {*table.parameters, *species, *inputs},
-    }
-    for name in sorted(_symbols(table)):
-        if len(own := [meaning for meaning, names in meanings.items() if name in names]) > 1:
-            mistakes.add("", f"{name} is {own[0]}, and also {own[1]}: rename one")
+    for name in sorted(table.parameters.keys() & {*species, *inputs}):
+        mistakes.add("", f"{name} is a parameter, and also a species or an input: rename one")
+    if "t" in _symbols(table) & book.tables.numbers.keys() - {*table.parameters, *species, *inputs}:
+        mistakes.add("", "t is in [numbers], and also the time: rename the number")
 
     def named(name: str) -> Formula:
         if pick(dict.fromkeys([*species, *inputs, *book.names, "t"]), name, "symbol") in species:

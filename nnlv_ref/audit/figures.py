@@ -14,7 +14,6 @@ from nnlv_ref.audit.evidence.spectra import as_complex
 from nnlv_ref.audit.experiments import Experiment
 from nnlv_ref.audit.models import Model
 from nnlv_ref.audit.quantities.baselines import is_forecast
-from nnlv_ref.audit.quantities.basins import attractors, destinations, horizon
 from nnlv_ref.audit.quantities.equilibria import (
     Equilibrium,
     eigenvalues,
@@ -22,6 +21,7 @@ from nnlv_ref.audit.quantities.equilibria import (
     on_faces,
     printed_dynamics,
 )
+from nnlv_ref.audit.quantities.long_run import attractors, destinations, horizon
 from nnlv_ref.audit.quantities.series import series
 from nnlv_ref.audit.quantities.trajectories import complete
 from nnlv_ref.audit.spec.printed import values_of

@@ -14,8 +14,7 @@ from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.reruns import RERUNS
 from nnlv_ref.audit.sources import HOME
 from nnlv_ref.audit.spec import sections
-from nnlv_ref.audit.spec.coherence import note_conflicts
-from nnlv_ref.audit.spec.mistakes import Mistakes, complaints
+from nnlv_ref.audit.spec.mistakes import Mistakes, complaints, note_conflicts
 from nnlv_ref.audit.spec.naming import claim_id, pick
 from nnlv_ref.audit.spec.printed import Section, as_list
 from nnlv_ref.audit.spec.sections import Claim, Figure, Finding, Tables

@@ -11,7 +11,7 @@ import numpy as np
 from nnlv_ref.audit.dynamics.base import Dynamics
 from nnlv_ref.audit.dynamics.domain import Domain
 from nnlv_ref.audit.dynamics.lotka_volterra import LotkaVolterra
-from nnlv_ref.audit.dynamics.solvers import ACCURATE, Inputs, Solver, solve
+from nnlv_ref.audit.dynamics.solvers import ACCURATE, Solver
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.intervals import stack
 from nnlv_ref.audit.spec import sections
@@ -72,14 +72,10 @@ class Model:
 
     def start(self) -> State:
         if self.closed_form:
-            return State(self._curves_at_zero, self.numbers)
+            return State(lambda _: np.zeros((1, 1)), {})  # a curve ignores it
         if self.printed_start is None:
             raise NotCheckableError("The starting state is not printed.")
         return self.printed_start
-
-    def _curves_at_zero(self, parameters: Parameters) -> Array:
-        no_inputs = Inputs.constant(np.zeros(len(self.inputs)))
-        return solve(self.dynamics(parameters), np.zeros((1, 0)), np.zeros(1), no_inputs)[:, 0]
 
     def coefficients(self, parameters: Parameters) -> Any:
         """[r A B], of shape (m or 1, n, 1 + n + k)."""
@@ -100,9 +96,13 @@ def printed_values(numbers: Mapping[str, Printed]) -> dict[str, Array]:
 
 
 class NumberBook:
-    """Turns printed numbers and their names into formulas of the parameters, and lists the rounded ones."""
+    """Turns printed numbers and their names into formulas of the parameters, and lists the rounded ones.
 
-    def __init__(self, tables: sections.Tables, model: str | None) -> None:
+    `within` a model, a name is its own parameter's first. In a claim, one with two meanings is refused.
+    """
+
+    def __init__(self, tables: sections.Tables, model: str | None, within: bool = False) -> None:
+        self.within = within
         self.tables = tables
         self.model = model
         self.table = tables.models[model] if model else sections.Model()
@@ -123,7 +123,8 @@ class NumberBook:
         if self.table.outside and name not in self.names:
             raise NotCheckableError(outside(self.model, self.table.outside))
         if pick(self.names, name, "name") in self.table.parameters:
-            if self.tables.numbers.get(name, [own := self.table.parameters[name]]) != [own]:
+            own = [self.table.parameters[name]]
+            if not self.within and self.tables.numbers.get(name, own) != own:
                 raise InputError(f"{name} is a parameter of {self.model}, and also in [numbers]: rename one")
             return self.number(f"{self.model}.{name}", self.parameter(name))
         if name not in self.tables.numbers:
@@ -144,7 +145,7 @@ class NumberBook:
         """A decimal in a formula. 2.0 and 0.5 may be exact, so only a coarse reading moves them."""
         if not (printed := self._literal(Entry(value=text.replace("_", "")), self.table.decimals)):
             raise InputError(f"{text} has too many digits")
-        if printed.value % 1 == 0 or printed.value == 0.5:
+        if (printed.value % 1 == 0 or printed.value == 0.5) and len(text.partition(".")[2]) < 2:
             printed = replace(printed, half=0.0, coarse_half=printed.half)
         return self.number(f"{self.model}.{text} in {place}", printed)
 
@@ -154,9 +155,8 @@ class NumberBook:
             return self.number(name, printed)
         if entry.exact or entry.decimals is not None:
             raise InputError(f"{entry.value!r} is no plain number: give the precision where its numbers are")
-        return formula(
-            entry.value, self.named, decimal=partial(self.written, name.removeprefix(f"{self.model}."))
-        )
+        place = name.removeprefix(f"{self.model}.")
+        return formula(entry.value, self.named, decimal=partial(self.written, place))
 
     def state(self, owner: str, entries: list[Entry]) -> State:
         """A list of entries, one a species."""

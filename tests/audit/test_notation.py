@@ -79,15 +79,19 @@ def test_a_comment_ends_with_its_line(gives, nnlv, written):
     ("numbers", "equation", "cause"),
     [
         ({"K": "20.0"}, "x*(1 - x/K)", "K is a parameter of m, and also in [numbers]"),
-        ({"x": "20.0"}, "x*(1 - x/K)", "x is a species, and also in [numbers]"),
         ({"t": "20.0"}, "t - x/K", "t is in [numbers], and also the time"),
         ({"10": "20.0"}, "x*(1 - x/K)", "would hide that number"),
     ],
 )
 def test_no_name_hides_another(nnlv, written, numbers, equation, cause):
     tables = single(equation, parameters={"K": "10.0"}) | {"numbers": numbers}
-    status, printed = nnlv("audit", written(tables, check="equilibrium", printed="10"))
+    status, printed = nnlv("audit", written(tables, check="value", expression="K", printed="10"))
     assert (status, cause in printed) == (2, True), printed
+
+
+def test_a_models_own_names_come_first_in_its_equations(gives):
+    tables = single("x*(1 - x/K)", parameters={"K": "10.0"}) | {"numbers": {"K": "20.0", "x": "10.0"}}
+    gives("reproduced", tables, check="equilibrium", printed="x")
 
 
 def test_coefficients_beside_outside_are_said_to_be_unused(gives):

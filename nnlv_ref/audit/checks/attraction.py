@@ -24,9 +24,8 @@ from nnlv_ref.audit.evidence.kinds import (
 from nnlv_ref.audit.evidence.targets import Target
 from nnlv_ref.audit.models import State
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantities.basins import DIVERGED, UNSETTLED, attractors, destinations
 from nnlv_ref.audit.quantities.equilibria import Equilibrium, on_faces
-from nnlv_ref.audit.quantities.long_run import find_cycle
+from nnlv_ref.audit.quantities.long_run import DIVERGED, UNSETTLED, attractors, destinations, find_cycle
 from nnlv_ref.audit.quantities.scenarios import Scenario
 from nnlv_ref.audit.quantity import Dependencies, Quantity
 from nnlv_ref.audit.study import Study

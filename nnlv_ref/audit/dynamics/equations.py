@@ -1,13 +1,14 @@
 """Differential equations and maps as a spec writes them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from nnlv_ref.audit.dynamics.base import Dynamics, Face
-from nnlv_ref.audit.dynamics.tape import Slot, Tape
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.intervals import stack
 from nnlv_ref.audit.spec.expressions import Formula
@@ -26,6 +27,41 @@ SEARCH_STARTS = 96
 NARROWEST = 0.1  # of the decades searched: the first start's spread
 COMMON_SIZE = 0.7  # the part of a start's spread that its species share
 SEARCHED_DECADES = 4  # on either side of the parameters' sizes
+
+
+class Tape:
+    """Formulas recorded once as NumPy operations on m systems, which a solver replays at every step.
+
+    Arithmetic on parameters alone is done while recording, and a term that equations share is done once.
+    """
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self.steps: list[Callable[[], object]] = []
+        self.results: dict[Hashable, Slot] = {}
+
+    def record(self, operation: np.ufunc, *operands: Any, into: Array | None = None) -> "Slot":
+        arrays = [x.values if isinstance(x, Slot) else np.full(self.count, x, float) for x in operands]
+        names = [id(array) if isinstance(x, Slot) else array.tobytes() for x, array in zip(operands, arrays)]
+        if (key := (operation, *names)) not in self.results or into is not None:
+            self.results[key] = Slot(self, np.empty(self.count) if into is None else into)
+            out = self.results[key].values
+            by_name = operation in (np.minimum, np.maximum)  # NumPy insists, though it takes twice as long
+            self.steps.append(
+                partial(operation, *arrays, out=out) if by_name else partial(operation, *arrays, out)
+            )
+        return self.results[key]
+
+
+@dataclass(frozen=True, eq=False)
+class Slot(NDArrayOperatorsMixin):
+    """Values (m) that change from one replay to the next. Arithmetic on them is recorded."""
+
+    tape: Tape
+    values: Array
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any) -> "Slot":
+        return self.tape.record(ufunc, *operands)
 
 
 @dataclass(frozen=True)

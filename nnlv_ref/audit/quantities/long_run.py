@@ -1,19 +1,21 @@
-"""What a scenario does in the long run: the period of its cycle, and its largest Lyapunov exponent."""
+"""What runs do in the long run: their cycle, their largest Lyapunov exponent, or where they settle."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from nnlv_ref.audit.dynamics.solvers import ROUGH, Solver
+from nnlv_ref.audit.dynamics.base import Dynamics
+from nnlv_ref.audit.dynamics.solvers import ROUGH, Inputs, Solver, solve
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.intervals import SMALLEST
-from nnlv_ref.audit.models import State
+from nnlv_ref.audit.models import Model, State
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantities.equilibria import eigenvalues
+from nnlv_ref.audit.quantities.equilibria import Equilibrium, all_equilibria, eigenvalues, printed_dynamics
 from nnlv_ref.audit.quantities.scenarios import Scenario
 from nnlv_ref.audit.quantity import Quantity
 from nnlv_ref.runge_kutta import rk4_step
+from nnlv_ref.stability import REACHED
 from nnlv_ref.support.arrays import Array
 
 FIRST_HORIZON = 60  # times the fastest time scale at the start
@@ -41,6 +43,10 @@ WARM_UP_LOOKS = 200
 SCATTER = 1e-3  # relative: of the runs' starts
 DECAY_TIMES = 30  # within which a run that has no chaotic transient reaches its equilibrium
 ARRIVED = 1e-3
+UNSETTLED = -1
+DIVERGED = -2
+SETTLING_TIMES = (15, 150)  # slowest decays: a start that lingers by a saddle gets the longer run
+MOST_ITERATIONS = 20_000  # of a map
 
 
 def _periods(times: Array, path: Array) -> Array:
@@ -220,3 +226,38 @@ def lyapunov_exponents(scenario: Scenario, problem: Problem, runs: int) -> tuple
     rates = np.array(stretches[int(TRANSIENT * RESCALINGS) :]) / span
     earlier, later = np.array_split(rates, 2)
     return rates.mean(axis=0), max(1 / (len(rates) * span), abs(later.mean() - earlier.mean()) / 2)
+
+
+def attractors(model: Model, n: int) -> list[Equilibrium]:
+    """The stable equilibria that have no negative entry, those with most species first."""
+    dynamics = printed_dynamics(model)
+    positive = [point for point in all_equilibria(model, n) if (point.printed >= 0).all()]
+    return [point for point in positive if point.standing(dynamics)[1][0]]
+
+
+def horizon(points: list[Equilibrium], decay_times: float) -> float:
+    """So many times the slowest decay at these attractors."""
+    model = points[0].model
+    dynamics = printed_dynamics(model)
+    modes = [point.modes(dynamics.jacobian(point.printed[None], point.v)) for point in points]
+    slowest = np.abs(dynamics.growth(np.vstack(modes))).min()
+    time = decay_times / slowest
+    return min(np.ceil(time), MOST_ITERATIONS) * (model.step or 1) if model.discrete else time
+
+
+def destinations(
+    dynamics: Dynamics, starts: Array, points: list[Equilibrium], solver: Solver = ROUGH
+) -> Array:
+    """For each start, the position of the attractor that it reaches, or UNSETTLED or DIVERGED."""
+    solver = replace(solver, step=points[0].model.step)  # which only a map heeds
+    ends = np.array([point.printed for point in points])
+    reached = np.full(len(starts), UNSETTLED)
+    for decay_times in SETTLING_TIMES:
+        if (lost := reached == UNSETTLED).any():
+            times = np.array([0, horizon(points, decay_times)])
+            last = solve(dynamics, starts[lost], times, Inputs.constant(points[0].v), solver)[:, -1]
+            gaps = np.abs(last[:, None] - ends).max(axis=-1)
+            arrived = gaps.min(axis=1) <= REACHED * (np.abs(ends).max() or np.abs(starts).min())
+            elsewhere = np.where(np.isinf(last).any(axis=1), DIVERGED, UNSETTLED)
+            reached[lost] = np.where(arrived, gaps.argmin(axis=1), elsewhere)
+    return reached
