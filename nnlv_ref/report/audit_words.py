@@ -288,6 +288,8 @@ def notices(result: Result) -> list[str]:
             )
     if skipped := result["skipped"]:
         lines.append(f"A quick audit: it leaves out the claims that train networks, {len(skipped)} in all.")
+        if any(paper["summary"] for paper in result["papers"]):
+            lines[-1] += " What a summary says of those was not tested in this run."
     for claim in result["claims"]:
         if claim["changed"]:
             where = " on its own data" if claim["uses_replaced_data"] else ""
