@@ -13,8 +13,7 @@ from nnlv_ref.audit.evidence.kinds import Sample, Undecided
 from nnlv_ref.audit.loading import load
 from nnlv_ref.audit.reruns import RERUNS, known_truth, runs
 from nnlv_ref.audit.reruns.controls import shuffled
-from nnlv_ref.audit.reruns.samples import among_runs
-from nnlv_ref.audit.reruns.uncertainty import Interval, above, below, median, proportion
+from nnlv_ref.audit.reruns.uncertainty import Interval, above, among_runs, below, median, proportion
 from nnlv_ref.audit.run import Options, audit, study_of
 from nnlv_ref.support.errors import InputError
 

@@ -12,7 +12,7 @@ from .worked import held_out_errors
 
 # What names a place or a thing, and measures nothing.
 NAME = re.compile(
-    r"(Eq\.|Sections?|Algorithms?|Table|[Ss]tep) \d[\d.]*( and \d[\d.]*)?|(August|May) 20\d\d|FFNN2HL"
+    r"(Eq\.|Sections?|Algorithms?|Table|[Ss]tep) \d[\d.]*( and \d[\d.]*)?|(August|May) 20\d\d|FFNN2HL|RK4"
     r"|sum(ming)? to 1\b(?!\.\d)|above 1\b|\]\([^)]*\)"
 )
 

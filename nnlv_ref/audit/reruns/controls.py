@@ -21,6 +21,7 @@ from nnlv_ref.audit.reruns.runs import (
     RivalCheck,
     Run,
     Runs,
+    beating,
     by_choice,
     each,
     has_shares,
@@ -118,15 +119,13 @@ class Untrained(RivalCheck):
         rival = self.rival_errors(study)
         rival_name = self.rival_baseline(study).label
         runs, *_ = self.by_states(study).values()
-        untrained = {
-            states: _ratios(found, rival) for states, found in self.by_states(study, trainer="none").items()
-        }
+        untrained = self.by_states(study, trainer="none")
         judged, *_ = untrained
-        ratios = {"trained": _ratios(runs, rival), "untrained": untrained[judged]}
+        ratios = {"trained": _ratios(runs, rival), "untrained": _ratios(untrained[judged], rival)}
         with_training, without = (mean_ratio(by_part["train"]) for by_part in ratios.values())
 
-        wins = {states: f"{(found['train'] < 1).sum()} of {len(runs)}" for states, found in untrained.items()}
-        shown = f"Searches of untrained networks beat {rival_name} in {by_choice(wins)}."
+        wins = by_choice(untrained, lambda found: beating(found, rival))
+        shown = f"Searches of untrained networks beat {rival_name} in {wins}."
         reason = (
             f"{shown} With {judged}, untrained winners chosen on the training rows have {without:.2f} of the"
             f" rival's error, where a yes needs over 1. Trained winners have {with_training:.2f}."

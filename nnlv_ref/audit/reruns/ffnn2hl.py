@@ -14,7 +14,7 @@ from nnlv_ref.audit.evidence.kinds import Assessment, CounterExample, Undecided,
 from nnlv_ref.audit.quantity import Dependencies, choosing
 from nnlv_ref.audit.reruns.exhibits import loss_curves, strip_chart, strips, table
 from nnlv_ref.audit.reruns.runs import seeded, training_data
-from nnlv_ref.audit.reruns.samples import among_runs, compare_coefficients, compared
+from nnlv_ref.audit.reruns.uncertainty import among_runs, compare_coefficients, compared
 from nnlv_ref.audit.spec.printed import Numbers, values_of
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show

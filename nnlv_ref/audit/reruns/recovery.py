@@ -1,4 +1,4 @@
-"""The control that asks whether a method finds coefficients that are known."""
+"""The controls that ask whether a method finds coefficients that are known, as it is and once repaired."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -7,33 +7,43 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
+from nnlv_ref import algorithm1
 from nnlv_ref.algorithm1 import BLOCK
 from nnlv_ref.algorithm2 import ARCHITECTURES, search_readings
 from nnlv_ref.audit.charts import Chart
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.kinds import Assessment
+from nnlv_ref.audit.experiments import Experiment
 from nnlv_ref.audit.reruns import known_truth
-from nnlv_ref.audit.reruns.exhibits import AXIS_MARGIN, strip_chart, strips, table
+from nnlv_ref.audit.reruns.exhibits import AXIS_MARGIN, span, strip_chart, strips, table
 from nnlv_ref.audit.reruns.ffnn2hl import Differences
-from nnlv_ref.audit.reruns.known_truth import Trial, relative_error
+from nnlv_ref.audit.reruns.known_truth import Trial, fit_to_logs, relative_error
 from nnlv_ref.audit.reruns.runs import (
     Architectures,
     Runs,
     all_readings,
+    complete_series,
     each,
     has_shares,
     one_network,
     seeded,
     training_data,
 )
-from nnlv_ref.audit.reruns.samples import printed_coefficients
-from nnlv_ref.audit.reruns.uncertainty import above, median, proportion
+from nnlv_ref.audit.reruns.uncertainty import (
+    above,
+    below,
+    mean_ratio,
+    median,
+    printed_coefficients,
+    proportion,
+)
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show
 from nnlv_ref.estimators import equations
-from nnlv_ref.ffnn2hl import REGRESSIONS, smooth
-from nnlv_ref.model import join
+from nnlv_ref.ffnn2hl import RATE, REGRESSIONS, smooth
+from nnlv_ref.metrics import rmse
+from nnlv_ref.model import join, split
 from nnlv_ref.reading import Reading
 from nnlv_ref.regression import regress
 from nnlv_ref.support.arrays import Array, require_rows
@@ -51,6 +61,15 @@ NOISY = "own system, own noise"
 NOISELESS_SEEDS = 5  # its series is always the same, so more would only outweigh the other trials
 SMALLEST_DRAWN = 1e-3  # of the errors in the figure
 LARGEST_DRAWN = 30
+LONG_TRAINING = 2000  # epochs
+PUBLISHED = "as published"
+REPAIRED = "repaired"
+THEN_TRAJECTORY = "repaired, then least squares on the trajectory"
+NO_NETWORK = "regression, then least squares on the trajectory"
+REPAIRS = {
+    "ffnn2hl": "Taking Eq. 19 at each interval's mean state, with the same forward differences,",
+    "algorithm1": f"Z-scoring, a rate of {RATE} and {LONG_TRAINING} epochs, at our default reading,",
+}
 
 
 def regression(method: str, t: Array, u: Array) -> Array:
@@ -222,3 +241,73 @@ def errors_chart(errors: Errors, methods: Sequence[str]) -> Chart:
         f" {SMALLEST_DRAWN} are drawn there, and those over {LARGEST_DRAWN} are left out."
     )
     return strip_chart("errors", caption, axes)
+
+
+class Repair(OnKnownSystems):
+    """In the trials that count, the `method`'s repair lowers its error."""
+
+    def steps(self, study: Study, t: Array, u: Array, seed: int) -> Fits:
+        """The method, and its repair."""
+        if self.method == "ffnn2hl":
+            found = ffnn2hl(study, t, u, seed)
+            return {PUBLISHED: found["forward"], REPAIRED: found["midpoint"]}
+        z_scored = [Reading(normalise=True)]
+        return {
+            PUBLISHED: winners(t, u, seed, [Reading()], **one_network())[0],
+            "only z-scoring and the rate": winners(t, u, seed, z_scored, **one_network(rate=RATE))[0],
+            REPAIRED: winners(t, u, seed, z_scored, **one_network(rate=RATE, epochs=LONG_TRAINING))[0],
+        }
+
+    def and_on_the_trajectory(self, study: Study, t: Array, u: Array, seed: int) -> Fits:
+        """Those, and least squares on the trajectory, starting from the network's fit and without it."""
+        fits = self.steps(study, t, u, seed)
+        guesses = {THEN_TRAJECTORY: fits[REPAIRED], NO_NETWORK: regression("log-integral", t, u)}
+        return fits | {name: fit_to_logs(t, u, guess, u[0]) for name, guess in guesses.items()}
+
+    def on_the_data(self, study: Study) -> tuple[dict[str, Any], str]:
+        """How each step does on the claim's own data, as a table and as a sentence."""
+        all_series = complete_series(study)
+        rows = "test" if all_series[0].cut < all_series[0].end else "train"
+
+        def scored(series: Experiment) -> dict[str, float]:
+            fits = self.steps(study, series.t[: series.cut], series.u[: series.cut], study.seed)
+            paths = {name: algorithm1.predict(*split(one), series.t, series.u) for name, one in fits.items()}
+            window = series.rows(rows)
+            return {name: rmse(series.u[window], path[window]).mean() for name, path in paths.items()}
+
+        scores = each(study, scored, all_series)
+        errors = {name: [one[name] for one in scores] for name in scores[0]}
+        medians = {name: show(np.median(found), 2) for name, found in errors.items()}
+        measure = f"mean RMSE on the paper's {'test' if rows == 'test' else 'training'} rows"
+        body = [[name, medians[name], span(found)] for name, found in errors.items()]
+        sentence = f"The repair takes the {measure} from {medians[PUBLISHED]} to {medians[REPAIRED]}."
+        return table(
+            f"The {measure}, from one fit to each series.", ["method", "median", "range"], body
+        ), sentence
+
+    def assess(self, study: Study) -> Assessment:
+        errors = self.errors(study, partial(self.and_on_the_trajectory, study))
+        determined = self.determined(errors)
+        before, after, plain = (
+            pooled(errors, name)[determined] for name in (PUBLISHED, REPAIRED, LOG_INTEGRAL)
+        )
+        ratio = mean_ratio(after / before)
+        real_table, on_real_data = self.on_the_data(study)
+        shown = (
+            f"{REPAIRS[self.method]} takes the median error from {np.median(before):.0%} to"
+            f" {np.median(after):.0%}, where the data determine the coefficients."
+        )
+        reason = (
+            f"{shown} Over those {len(before)} trials it leaves {ratio:.2f} of the error, as a geometric"
+            f" mean, where a yes needs under 1. A {LOG_INTEGRAL} is {np.median(plain):.0%} off."
+        )
+        unmended, best = (np.median(errors[NOISY][name]) for name in (REPAIRED, LIKELIHOOD))
+        notes = [
+            f"On the paper's own system with its own noise, the repaired method is {unmended:.0%} off, and"
+            f" maximum likelihood {best:.0%}.",
+            on_real_data,
+            *self.design(study),
+        ]
+        evidence = below(ratio, 1, reason, tables=[errors_table(errors), real_table])
+        figure = errors_chart(errors, [PUBLISHED, REPAIRED, LOG_INTEGRAL, THEN_TRAJECTORY])
+        return Assessment(evidence, seeded(study), None, ratio.value, shown, notes, [figure])

@@ -1,7 +1,6 @@
 """Checks of what the architecture search arrives at: its error and its coefficients."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -9,7 +8,6 @@ import numpy as np
 
 from nnlv_ref.algorithm1 import errors
 from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Sample, Undecided
-from nnlv_ref.audit.experiments import Experiment
 from nnlv_ref.audit.reruns.exhibits import span, table
 from nnlv_ref.audit.reruns.runs import (
     ALL_ARCHITECTURES,
@@ -18,8 +16,8 @@ from nnlv_ref.audit.reruns.runs import (
     Run,
     SearchCheck,
     all_readings,
+    beating,
     by_choice,
-    described,
     draw_seeds,
     each,
     has_shares,
@@ -28,79 +26,60 @@ from nnlv_ref.audit.reruns.runs import (
     split_series,
     winner_errors,
 )
-from nnlv_ref.audit.reruns.samples import compare_coefficients, compared, printed_coefficients
-from nnlv_ref.audit.reruns.uncertainty import above, accuses, excused, far_outside, median, proportion
+from nnlv_ref.audit.reruns.uncertainty import (
+    above,
+    accuses,
+    compare_coefficients,
+    compared,
+    excused,
+    far_outside,
+    median,
+    printed_coefficients,
+    proportion,
+)
 from nnlv_ref.audit.spec.printed import Numbers
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.words import show
 from nnlv_ref.reading import Reading
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.text import counted
 
 SERIES = 2  # the most readings of the data that are crossed
-CANDIDATES_EACH = 4  # of an architecture: two rates by two numbers of epochs
+Crossing = dict[str, list[Run]]  # by the reading of the method, in words
 CROSSED_ARCHITECTURES = ALL_ARCHITECTURES // 6
 
 
-@dataclass(frozen=True)
-class Crossing:
-    """Along the axes (readings, series, seeds): the winners' test errors, and the share that diverge."""
-
-    readings: Sequence[Reading]
-    candidates: int
-    chosen_on_train: Array
-    chosen_on_test: Array
-    diverged: Array
-
-    def note(self) -> str:
-        """The design, as a sentence."""
-        readings, series, seeds = self.diverged.shape
-        return (
-            f"We cross {counted(readings, 'reading')} of the method with {series} of the data and"
-            f" {counted(seeds, 'seed')}. In {np.isinf(self.chosen_on_test).sum()} of those"
-            f" {self.diverged.size} searches, every candidate diverges."
-        )
-
-    def table(self, printed: float) -> dict[str, Any]:
-        """A row for each reading, best first."""
-        rows = [
-            [
-                described(self.readings[k]),
-                span(self.chosen_on_train[k]),
-                span(self.chosen_on_test[k]),
-                f"{(self.chosen_on_test[k] <= printed).sum()} of {self.diverged[k].size}",
-                f"{self.diverged[k].mean():.0%}",
-            ]
-            for k in self.order()
-        ]
-        columns = "outputs, states, initial scale", "chosen on training rows", "on test rows"
-        caption = (
-            f"The winners' mean test RMSE under each reading, in searches of {self.candidates} candidates."
-        )
-        return table(caption, [*columns, f"reach {show(printed, 3)}", "candidates that diverge"], rows)
-
-    def order(self) -> Array:
-        """The readings by their winners' median error, when chosen on the training rows."""
-        return np.argsort(np.median(self.chosen_on_train, axis=(1, 2)), kind="stable")
+def _described(reading: Reading) -> str:
+    scale = "Glorot" if reading.scale is None else reading.scale
+    words = f"{reading.outputs}, {reading.states} states, {scale}"
+    return f"{words}, z-scored" if reading.normalise else words
 
 
-def crossed_searches(study: Study, size: int) -> Crossing:
-    """The spec's [search] table, crossed with its seeds and with some readings of the claim's data."""
+def _crossing(study: Study, size: int) -> Crossing:
+    """Searches under each reading in [search], with its seeds and some readings of the data: best first."""
     readings = all_readings(study)
-    seeds = draw_seeds(study, study.tables.search.seeds)
     series = split_series(study)
     spread = series[:: max(1, len(series) // SERIES)][:SERIES]
-    jobs = list(product(spread, seeds))
+    jobs = list(product(spread, draw_seeds(study, study.tables.search.seeds)))
+    found = each(study, lambda job: search(job[0], readings, job[1], size), jobs)
+    by_reading = zip(map(_described, readings), map(list, zip(*found)))
+    return dict(sorted(by_reading, key=lambda pair: np.median(winner_errors(pair[1], "train"))))
 
-    def measured(job: tuple[Experiment, int]) -> list[tuple[float, ...]]:
-        runs = search(job[0], readings, job[1], size)
-        return [
-            (run.winner_error("train"), run.winner_error("test"), np.isinf(run.errors).mean()) for run in runs
+
+def _crossing_table(crossing: Crossing, printed: float) -> dict[str, Any]:
+    rows = [
+        [
+            reading,
+            span(winner_errors(runs, "train")),
+            span(winner_errors(runs, "test")),
+            f"{(winner_errors(runs, 'test') <= printed).sum()} of {len(runs)}",
+            f"{np.isinf([run.errors for run in runs]).mean():.0%}",
         ]
-
-    found = study.once(("crossing", *jobs, size), lambda: each(study, measured, jobs))
-    by_measure = np.transpose(found).reshape(-1, len(readings), len(spread), len(seeds))
-    return Crossing(readings, size * CANDIDATES_EACH, *by_measure)
+        for reading, runs in crossing.items()
+    ]
+    [run, *_], *_ = crossing.values()
+    caption = f"The winners' mean test RMSE under each reading, in searches of {len(run.errors)} candidates."
+    columns = "outputs, states, initial scale", "chosen on training rows", "on test rows"
+    return table(caption, [*columns, f"reach {show(printed, 3)}", "candidates that diverge"], rows)
 
 
 def _mean(study: Study, entries: Numbers) -> tuple[float, float]:
@@ -123,8 +102,7 @@ class SearchError(RivalCheck):
         by_states = self.by_states(study)
         runs, *_ = by_states.values()
         rival = self.rival_errors(study)
-        rival_name = self.rival_baseline(study).label
-        crossing = crossed_searches(study, self.crossed_architectures)
+        crossing = _crossing(study, self.crossed_architectures)
         held_out = winner_errors(runs, "train")
         best = winner_errors(runs, "test")
         reason = (
@@ -133,30 +111,24 @@ class SearchError(RivalCheck):
             f" The printed mean is reached by {(held_out <= printed + half).sum()} of the first and"
             f" {(best <= printed + half).sum()} of the second."
         )
+
+        def median_winner(part: str) -> str:
+            return by_choice(by_states, lambda found: show(np.median(winner_errors(found, part)), 2))
+
         notes = [
             self.reading_note(study),
-            f"On the same data, {rival_name} scores {span(rival)}.",
+            f"On the same data, {self.rival_baseline(study).label} scores {span(rival)}.",
             f"Of the candidates, {np.mean([np.isinf(run.errors) for run in runs]):.1%} diverge.",
-            crossing.note(),
+            f"Chosen on the test rows, the median winner scores {median_winner('test')}.",
         ]
         evidence = _attained(printed, half, np.append(held_out, best), crossing, reason)
-        on_training, on_test = (
-            by_choice(
-                {
-                    states: show(np.median(winner_errors(found, part)), 2)
-                    for states, found in by_states.items()
-                }
-            )
-            for part in ("train", "test")
-        )
-        notes.append(f"Chosen on the test rows, the median winner scores {on_test}.")
-        shown = f"chosen on the training rows, the median winner scores {on_training}"
+        shown = f"chosen on the training rows, the median winner scores {median_winner('train')}"
         return Assessment(evidence, seeded(study), show(printed, 3), np.median(held_out), shown, notes)
 
 
 def _attained(printed: float, half: float, winners: Array, crossing: Crossing, reason: str) -> Evidence:
     finite = winners[np.isfinite(winners)]
-    details: dict[str, Any] = {"runs": len(winners) // 2, "tables": [crossing.table(printed)]}
+    details: dict[str, Any] = {"runs": len(winners) // 2, "tables": [_crossing_table(crossing, printed)]}
     if len(finite) <= len(winners) / 2:
         return Undecided(f"{reason} Too many diverge to give a range.", details=details)
     details["range"] = [[finite.min(), finite.max()]]
@@ -169,14 +141,11 @@ def _attained(printed: float, half: float, winners: Array, crossing: Crossing, r
 
     if not is_far(finite):
         return Undecided(f"{reason} It lies just outside, as one more search might.", details=details)
-    for k in crossing.order():
-        if not is_far(np.append(crossing.chosen_on_train[k], crossing.chosen_on_test[k])):
-            return Undecided(f"{reason} {_another_reading(crossing, k, 'comes near it')}", details=details)
+    for reading, runs in crossing.items():
+        if not is_far(np.append(winner_errors(runs, "train"), winner_errors(runs, "test"))):
+            excuse = f"Another reading ({reading}) comes near it, and is not judged here."
+            return Undecided(f"{reason} {excuse}", details=details)
     return Sample(f"{reason} No other reading comes near it.", inside=False, details=details)
-
-
-def _another_reading(crossing: Crossing, index: int, does: str) -> str:
-    return f"Another reading ({described(crossing.readings[index])}) {does}, and is not judged here."
 
 
 class SearchSelection(RivalCheck):
@@ -207,10 +176,7 @@ class SearchSelection(RivalCheck):
 
         held_out = winner_errors(runs, "train")
         wins = held_out < rival
-        counts = {
-            states: (winner_errors(found, "train") < rival).sum() for states, found in by_states.items()
-        }
-        shown = "wins " + by_choice({states: f"{count} of {len(runs)}" for states, count in counts.items()})
+        shown = "wins " + by_choice(by_states, lambda found: beating(found, rival))
         reason = (
             f"Chosen on the training rows, the winner scores {span(held_out)} on the test rows, and {name}"
             f" scores {span(rival)}. It {shown}. The first is {proportion(wins):.0%}, where the"
@@ -226,10 +192,10 @@ class SearchSelection(RivalCheck):
         ]
         evidence = above(proportion(wins), 0.5, reason)
         if accuses(evidence):
-            crossing = crossed_searches(study, min(self.architectures, CROSSED_ARCHITECTURES))
-            best = crossing.order()[0]
-            if np.median(crossing.chosen_on_train[best]) < np.median(rival):
-                evidence = excused(evidence, _another_reading(crossing, best, "wins"))
+            crossing = _crossing(study, min(self.architectures, CROSSED_ARCHITECTURES))
+            (reading, best), *_ = crossing.items()
+            if np.median(winner_errors(best, "train")) < np.median(rival):
+                evidence = excused(evidence, f"Another reading ({reading}) wins, and is not judged here.")
         published = show(_mean(study, self.printed)[0], 3) if self.printed else None
         return Assessment(evidence, seeded(study), published, wins.mean(), shown, notes)
 
@@ -239,21 +205,19 @@ class SearchCoefficients(SearchCheck):
 
     def assess(self, study: Study) -> Assessment:
         sums = has_shares(study)
-        winners = {
-            states: np.array([run.coefficients for run in runs])
-            for states, runs in self.by_states(study).items()
-        }
-        judged, *_ = winners.values()
         printed = np.linalg.norm(compared(printed_coefficients(study)[0], sums))
-        sizes = {
-            states: f"{np.nanmedian(np.linalg.norm(compared(found, sums), axis=1)) / printed:.0%}"
-            for states, found in winners.items()
-        }
+
+        def size(runs: list[Run]) -> str:
+            sizes = [np.linalg.norm(compared(run.coefficients, sums)) for run in runs]
+            return f"{np.nanmedian(sizes) / printed:.0%}"
+
+        by_states = self.by_states(study)
+        runs, *_ = by_states.values()
         notes = [
             self.reading_note(study),
-            f"Their median size, against the printed one, is {by_choice(sizes)}.",
+            f"Against the printed size, they are {by_choice(by_states, size)}.",
         ]
-        assessment = compare_coefficients(study, judged[None], sums, notes)
+        assessment = compare_coefficients(study, np.array([[run.coefficients for run in runs]]), sums, notes)
         if accuses(assessment.evidence) and len(all_readings(study)) > 1:
             excuse = "But coefficients depend on the reading, and the spec's [search] table leaves that open."
             return replace(assessment, evidence=excused(assessment.evidence, excuse))

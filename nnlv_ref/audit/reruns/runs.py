@@ -31,7 +31,7 @@ Architectures = Annotated[int, Field(ge=1, le=ALL_ARCHITECTURES)]
 Runs = Annotated[int, Field(ge=5, le=500)]
 Layers = Annotated[list[Annotated[int, Field(ge=5, le=10)]], Field(min_length=3, max_length=3)]
 NO_CHANGE = Baseline(method="no-change", label="the no-change forecast")
-STATES = {"observed": "the observed shares", "network": "the network's own shares"}
+WHOSE = {"observed": "the observed", "network": "the network's own"}
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
@@ -59,14 +59,15 @@ class Run:
         kept = [candidate for candidate in self.search.candidates if candidate.hidden in architectures]
         return Run(self.series, replace(self.search, candidates=kept))
 
-    def winner_error(self, chosen_on: str) -> float:
-        """That of the candidate which does best on the "train" or the "test" rows."""
-        return float(self.errors[0] if chosen_on == "train" else self.errors.min())
-
 
 def winner_errors(runs: Sequence[Run], chosen_on: str) -> Array:
-    """The test error of each run's winner."""
-    return np.array([run.winner_error(chosen_on) for run in runs])
+    """The test error of each run's candidate that does best on the "train" or the "test" rows."""
+    return np.array([run.errors[0] if chosen_on == "train" else run.errors.min() for run in runs])
+
+
+def beating(runs: Sequence[Run], rival: Array) -> str:
+    """How many of the winners on the training rows beat the rival on the test rows."""
+    return f"{(winner_errors(runs, 'train') < rival).sum()} of {len(runs)}"
 
 
 def each(study: Study, work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
@@ -143,18 +144,9 @@ def all_readings(study: Study) -> list[Reading]:
     return [Reading(*choices) for choices in product(table.outputs, table.states, scales, table.normalise)]
 
 
-def described(reading: Reading) -> str:
-    """A reading in a few words."""
-    scale = "Glorot" if reading.scale is None else reading.scale
-    words = f"{reading.outputs}, {reading.states} states, {scale}"
-    return f"{words}, z-scored" if reading.normalise else words
-
-
-def by_choice(found: dict[str, str]) -> str:
-    """What was found with each choice of states in Eq. 13, as a clause."""
-    if len(found) == 1:
-        return "".join(found.values())
-    return ", and ".join(f"{result} with {states}" for states, result in found.items()) + " in Eq. 13"
+def by_choice(by_states: dict[str, list[Run]], result: Callable[[list[Run]], str]) -> str:
+    """A result of the searches with each choice of states in Eq. 13, as a clause."""
+    return ", and ".join(f"{result(runs)} with {states}" for states, runs in by_states.items()) + " in Eq. 13"
 
 
 class SearchCheck(Check):
@@ -218,14 +210,14 @@ class SearchCheck(Check):
         This choice moves the results more than any other, and costs no further training.
         """
         judged = self.method_reading(study)
-        choices = list(dict.fromkeys([judged.states, *study.tables.search.states]))
-        readings = [replace(judged, states=states) for states in sorted(choices)]
-        found = dict(zip(sorted(choices), self.searched(study, readings, **options)))
-        if np.isinf(winner_errors(found[judged.states], "test")).all():
+        choices = dict.fromkeys([judged.states, *study.tables.search.states])
+        found = self.searched(study, [replace(judged, states=states) for states in choices], **options)
+        if np.isinf(winner_errors(found[0], "test")).all():
             raise NotCheckableError("Every candidate of every search diverges on these data.")
         if self.architectures == ALL_ARCHITECTURES and not options:
-            study.shared["whole searches", judged, *self.plan(study)] = found[judged.states]
-        return {STATES[states]: found[states] for states in choices}
+            study.shared["whole searches", judged, *self.plan(study)] = found[0]
+        noun = "shares" if has_shares(study) else "states"
+        return {f"{WHOSE[states]} {noun}": runs for states, runs in zip(choices, found)}
 
     def reading_note(self, study: Study) -> str:
         """What was run, as a sentence."""
