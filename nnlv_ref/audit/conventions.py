@@ -110,6 +110,11 @@ MEANINGS: dict[str, dict[Any, str]] = {
     "eigenvectors": {"unit": "eigenvectors have unit length"},
     "measured": {"limit": "the number is the long-run limit, or is read off a run that came close to it"},
     "differences": {ANY: "the derivatives are {} differences"},
+    "outputs": {ANY: "the network outputs the {}"},
+    "states": {
+        "observed": "the coefficients are fitted at the observed states",
+        "network": "the coefficients are fitted at the network's own states",
+    },
     "base": {"e": "the exponent is in natural logarithms", ANY: "the exponent is in logarithms to base {}"},
 }
 DIGITS = "paper.digits"

@@ -18,10 +18,10 @@ from nnlv_ref.audit.entries import Entry, claim_entry, paper_entry, text_source
 from nnlv_ref.audit.errors import MissingRowsError, NotCheckableError
 from nnlv_ref.audit.loading import BUNDLED, Spec, read
 from nnlv_ref.audit.quantities.scenarios import scenario
-from nnlv_ref.audit.schedule import Task, judge_all
+from nnlv_ref.audit.schedule import Task, Watch, judge_all
 from nnlv_ref.audit.sources import Source, locate
 from nnlv_ref.audit.spec.naming import pick
-from nnlv_ref.audit.study import Study, Watch
+from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.transcription import Transcription
 from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.support.files import envelope, plain
@@ -51,7 +51,7 @@ def audit(names: Sequence[str] = (), options: Options | None = None, watch: Watc
     options = options or Options()
     specs = [read(name) for name in names or BUNDLED]
     _check_options(specs, options)
-    studies = [(spec, study_of(spec, options, watch)) for spec in specs]
+    studies = [(spec, study_of(spec, options)) for spec in specs]
     for spec, study in studies:
         _note_mistakes_in_tables(spec, study)
     texts = {spec.path: Transcription(spec) for spec in specs}
@@ -110,7 +110,7 @@ def _check_options(specs: list[Spec], options: Options) -> None:
         raise InputError("--original needs --data NAME=FILE: it says that this file is the authors' own")
 
 
-def study_of(spec: Spec, options: Options, watch: Watch = _unwatched) -> Study:
+def study_of(spec: Spec, options: Options) -> Study:
     """What the spec's checks may know, with any data set replaced as the options say."""
     folder = spec.path.parent
     data = dict(spec.tables.data)
@@ -119,7 +119,7 @@ def study_of(spec: Spec, options: Options, watch: Watch = _unwatched) -> Study:
         status = "original" if options.original else "rebuilt"
         data[name] = data[name].model_copy(update={"status": status, "decimals": None})
         sources[name] = Source(options.data[name], replaced=True)
-    return Study(spec.tables.model_copy(update={"data": data}), folder, sources, options.seed, watch)
+    return Study(spec.tables.model_copy(update={"data": data}), folder, sources, options.seed)
 
 
 def _note_mistakes_in_tables(spec: Spec, study: Study) -> None:

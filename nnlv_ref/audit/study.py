@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from threading import RLock
+from threading import Event, RLock
 from typing import Any, TypeVar
 
 from nnlv_ref.audit import datasets
@@ -23,7 +23,6 @@ from nnlv_ref.audit.spec.sections import File, Tables
 from nnlv_ref.support.errors import InputError, blame
 
 T = TypeVar("T")
-Watch = Callable[[Iterable[Any], str, int], Iterable[Any]]  # items, description, total
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,6 @@ class Study:
     folder: Path
     sources: Mapping[str, Source]
     seed: int
-    watch: Watch
     model_name: str | None = None
     data_name: str | None = None
     subject: str | None = None
@@ -48,6 +46,7 @@ class Study:
     establishes: Callable[[str, Iterable[str]], bool] = lambda cause, models: False
     shared: dict[Hashable, Any] = field(default_factory=dict)
     locks: dict[Hashable, RLock] = field(default_factory=dict)
+    stopped: Event = field(default_factory=Event)  # once set, any training that is under way gives up
 
     @property
     def species(self) -> list[str]:

@@ -13,7 +13,7 @@ from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.evidence.kinds import Assessment, CounterExample, Undecided, Witness
 from nnlv_ref.audit.quantity import Dependencies, choosing
 from nnlv_ref.audit.reruns.exhibits import loss_curves, strip_chart, strips, table
-from nnlv_ref.audit.reruns.runs import seeded, training_data
+from nnlv_ref.audit.reruns.runs import each, seeded, training_data
 from nnlv_ref.audit.reruns.uncertainty import among_runs, compare_coefficients, compared
 from nnlv_ref.audit.spec.printed import Numbers, values_of
 from nnlv_ref.audit.study import Study
@@ -113,7 +113,7 @@ class Rerun(Check):
             key = "networks", study.data_key(), study.subject, width, self.seeds, self.optimiser
             return study.once(key, lambda: smooth(t, u, seeds, width, optimiser=self.optimiser))
 
-        states, losses = zip(*map(networks, study.watch(self.widths, "Training", len(self.widths))))
+        states, losses = zip(*each(study, networks, self.widths))
         return np.array(states), np.array(losses)
 
     def matched(self, t: Array, states: Array, solver: str) -> Array:

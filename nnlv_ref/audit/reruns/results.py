@@ -22,7 +22,6 @@ from nnlv_ref.audit.reruns.runs import (
     each,
     has_shares,
     search,
-    seeded,
     split_series,
     winner_errors,
 )
@@ -123,7 +122,9 @@ class SearchError(RivalCheck):
         ]
         evidence = _attained(printed, half, np.append(held_out, best), crossing, reason)
         shown = f"chosen on the training rows, the median winner scores {median_winner('train')}"
-        return Assessment(evidence, seeded(study), show(printed, 3), np.median(held_out), shown, notes)
+        return Assessment(
+            evidence, self.dependencies(study), show(printed, 3), np.median(held_out), shown, notes
+        )
 
 
 def _attained(printed: float, half: float, winners: Array, crossing: Crossing, reason: str) -> Evidence:
@@ -197,7 +198,7 @@ class SearchSelection(RivalCheck):
             if np.median(winner_errors(best, "train")) < np.median(rival):
                 evidence = excused(evidence, f"Another reading ({reading}) wins, and is not judged here.")
         published = show(_mean(study, self.printed)[0], 3) if self.printed else None
-        return Assessment(evidence, seeded(study), published, wins.mean(), shown, notes)
+        return Assessment(evidence, self.dependencies(study), published, wins.mean(), shown, notes)
 
 
 class SearchCoefficients(SearchCheck):
@@ -218,6 +219,7 @@ class SearchCoefficients(SearchCheck):
             f"Against the printed size, they are {by_choice(by_states, size)}.",
         ]
         assessment = compare_coefficients(study, np.array([[run.coefficients for run in runs]]), sums, notes)
+        assessment = replace(assessment, dependencies=self.dependencies(study))
         if accuses(assessment.evidence) and len(all_readings(study)) > 1:
             excuse = "But coefficients depend on the reading, and the spec's [search] table leaves that open."
             return replace(assessment, evidence=excused(assessment.evidence, excuse))

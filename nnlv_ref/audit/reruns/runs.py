@@ -1,7 +1,7 @@
 """Runs of the architecture search on a claim's data, and the keys that every check of it shares."""
 
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
 from itertools import cycle, product
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
@@ -15,7 +15,7 @@ from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.experiments import Experiment
 from nnlv_ref.audit.quantities.baselines import predict
-from nnlv_ref.audit.quantity import Dependencies
+from nnlv_ref.audit.quantity import Dependencies, choosing
 from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.spec.sections import Baseline
 from nnlv_ref.audit.study import Study
@@ -72,8 +72,14 @@ def beating(runs: Sequence[Run], rival: Array) -> str:
 
 def each(study: Study, work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
     """`work` on every job, on all cores. A diverged run is a result, so it raises no warning."""
-    with closing(in_threads(np.errstate(all="ignore")(work), jobs)) as results:
-        return list(study.watch(results, "Training", len(jobs)))
+
+    @np.errstate(all="ignore")
+    def unless_stopped(job: Job) -> Result:
+        if study.stopped.is_set():
+            raise CancelledError
+        return work(job)
+
+    return list(in_threads(unless_stopped, jobs))
 
 
 def picked(seed: int, size: int) -> list[tuple[int, ...]]:
@@ -176,6 +182,11 @@ class SearchCheck(Check):
             return None if chosen == "glorot" else chosen
 
         return Reading(**{name: choice(name) for name in ("outputs", "states", "scale", "normalise")})
+
+    def dependencies(self, study: Study) -> Dependencies:
+        """The seeds, the data, and the reading that is judged."""
+        reading = self.method_reading(study)
+        return seeded(study) | choosing("outputs", reading.outputs) | choosing("states", reading.states)
 
     def plan(self, study: Study) -> list[tuple[int, Experiment]]:
         """The seed and the series of each search."""

@@ -17,7 +17,6 @@ from nnlv_ref.audit.reruns.runs import (
     Runs,
     SearchCheck,
     one_network,
-    seeded,
     winner_errors,
 )
 from nnlv_ref.audit.reruns.uncertainty import accuses, below, excused, median, resampled
@@ -65,7 +64,9 @@ class SearchWinner(SearchCheck):
             f"The searches have {len(set(places.argmin(axis=1)))} different winners, and this one is among"
             f" the {TOP} best architectures in {(ranks <= TOP).sum()}.",
         ]
-        return Assessment(evidence, seeded(study), "-".join(map(str, self.hidden)), agreement, shown, notes)
+        return Assessment(
+            evidence, self.dependencies(study), "-".join(map(str, self.hidden)), agreement, shown, notes
+        )
 
 
 def _places(run: Run) -> Array:
@@ -130,7 +131,9 @@ class SearchActivation(SearchCheck):
         if accuses(evidence) and ratio.low < NEAR_TIE:
             evidence = excused(evidence, "That is too near a tie to count against it.")
         shown = f"{ratio.value:.2f} of the next best's error"
-        return Assessment(evidence, seeded(study), self.best, ratio.value, shown, [self.reading_note(study)])
+        return Assessment(
+            evidence, self.dependencies(study), self.best, ratio.value, shown, [self.reading_note(study)]
+        )
 
 
 class SearchReplicates(SearchCheck):
@@ -166,7 +169,7 @@ class SearchReplicates(SearchCheck):
         tables = [table("The least out-of-bag cost so far.", ["replicates", "median over seeds"], rows)]
         evidence = below(fall, self.within, reason, tables=tables)
         shown = f"{self.more} lower it by {fall.value:.0%}"
-        return Assessment(evidence, seeded(study), str(self.replicates), fall.value, shown, notes)
+        return Assessment(evidence, self.dependencies(study), str(self.replicates), fall.value, shown, notes)
 
 
 class SearchDerivatives(SearchCheck):
@@ -191,4 +194,6 @@ class SearchDerivatives(SearchCheck):
         )
         evidence = below(gap, self.within, reason)
         shown = f"they differ by {gap.value:.1%}"
-        return Assessment(evidence, seeded(study), None, gap.value, shown, [self.reading_note(study)])
+        return Assessment(
+            evidence, self.dependencies(study), None, gap.value, shown, [self.reading_note(study)]
+        )
