@@ -32,7 +32,7 @@ FILTERS = {
     ],
 }
 FEATURES = ["topic", "kind", "flaw", "digits", "species"]
-ENOUGH_SEEDS = 2000  # for 5,000 honest claims
+ENOUGH_SEEDS = 1800  # for 5,000 honest claims, with both fitters
 
 
 def seed_range(text: str) -> range:

@@ -28,7 +28,7 @@ ECOLOGY = "ecology"
 FAMILIES = [ECOLOGY, *MARKETS]
 # How many of each 100 seeds go to each family and author.
 SHARES = {
-    ECOLOGY: {"honest": 44, "imprecise": 5, "mistaken": 10, "common": 9, "unknown": 6, "wrong": 8},
+    ECOLOGY: {"honest": 48, "imprecise": 5, "mistaken": 8, "common": 9, "unknown": 5, "wrong": 7},
     "leslie": {"honest": 2, "mistaken": 2, "common": 1, "unknown": 1, "wrong": 1},
     "grey": {"honest": 2, "mistaken": 2, "common": 1, "unknown": 1, "wrong": 1},
     "curve": {"honest": 1, "mistaken": 1, "common": 1, "wrong": 1},

@@ -114,7 +114,10 @@ def ask_r(**request: object) -> Keys:
     assert process.stdin
     assert process.stdout
     print(json.dumps(request, default=np.ndarray.tolist), file=process.stdin, flush=True)
-    answer = json.loads(process.stdout.readline())
+    line = process.stdout.readline()
+    if not line:
+        raise RuntimeError("R has stopped. It needs the package jsonlite.")
+    answer = json.loads(line)
     require(answer)  # it is empty if the fit did not converge
     return {name: np.array(values, dtype=float) for name, values in answer.items()}
 

@@ -72,6 +72,7 @@ def saturating_predator(rng: Generator) -> System:
         boundaries=[(0,)],
         names=names,
         has_input=has_input,
+        cycles_if_unstable=True,
     )
 
 

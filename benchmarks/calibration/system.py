@@ -28,6 +28,7 @@ class System:
     transposition: Array | None = None  # the order of the parameters that transposes the printed matrix
     is_map: bool = False
     has_input: bool = False
+    cycles_if_unstable: bool = False  # and has no cycle otherwise
     curve: Callable[[Array, Array], Array] | None = None  # (parameters, t) -> states, in place of a field
 
     @property

@@ -4,7 +4,7 @@ from functools import cache
 
 import pytest
 
-from benchmarks.calibration.rates import ACCUSED
+from benchmarks.calibration.rates import ACCUSED, PASSED
 from benchmarks.calibration.runner import examine
 
 SEEDS = range(20)
@@ -12,8 +12,7 @@ SEEDS = range(20)
 
 @cache
 def judged(seed):
-    filters = {"family": ["ecology"], "author": ["honest", "mistaken"]}
-    return [one for one in examine(seed, filters) if one.verdict != "exception"]
+    return examine(seed, {})
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -26,7 +25,7 @@ def test_no_claim_is_falsely_accused_or_passed(seed):
 
 def test_undecided_is_no_refuge():
     judgements = [one for seed in SEEDS for one in judged(seed)]
-    honest = [one.verdict == "reproduced" for one in judgements if one.truth == "honest"]
-    planted = [one.verdict in ACCUSED for one in judgements if one.truth == "mistaken"]
+    honest = [one.verdict in PASSED for one in judgements if one.truth in ("honest", "common")]
+    planted = [one.verdict in ACCUSED for one in judgements if one.truth in ("mistaken", "wrong")]
     assert sum(honest) >= 0.9 * len(honest) > 0
     assert sum(planted) >= 0.9 * len(planted) > 0

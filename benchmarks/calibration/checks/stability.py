@@ -39,6 +39,9 @@ def stability(rng: Generator, study: Study) -> Statement:
         return Statement({"kind": pick(rng, ["centre", "neutrally stable"])}, false, discriminant)
     require(abs(exponent(study.truth)) > 1e-9)
     word, opposite = ("stable", "unstable") if exponent(study.truth) < 0 else ("unstable", "stable")
+    if system.cycles_if_unstable and present == system.everyone and chance(rng, 0.4):
+        cycle, rest = (place | {"kind": kind} for kind in ("limit cycle", "stable"))
+        return Statement(rest, cycle, exponent) if word == "stable" else Statement(cycle, rest, exponent)
     if len(judged) != 2 or system.is_map or chance(rng, 0.4):
         return Statement(place | {"kind": word}, place | {"kind": opposite}, exponent)
     if np.linalg.det(jacobian(study.truth)) < 0:
