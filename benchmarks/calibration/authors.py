@@ -11,8 +11,8 @@ from numpy.random import Generator
 from benchmarks.calibration.basics import Unsuitable, chance, pick, require, shuffled
 from benchmarks.calibration.checks import TOPICS, TOPICS_OF_KIND
 from benchmarks.calibration.conventions import COMMON, ONE_STEP, ORIGINS
-from benchmarks.calibration.errors import plant, plant_far_off
-from benchmarks.calibration.fitters import SCIPY, Fitter
+from benchmarks.calibration.errors import INFLATED_RMSE, plant, plant_far_off
+from benchmarks.calibration.fitters import FITTERS, SCIPY, Fitter
 from benchmarks.calibration.markets import MARKETS, draw_market
 from benchmarks.calibration.papers import Claim, Paper
 from benchmarks.calibration.practice import Convention, Practice, following
@@ -40,6 +40,7 @@ MOST_CLAIMS = 5
 SILENT_LENGTHS = [1, 2, 3, 4, 5, 5]  # a lone number is the hardest to judge
 MOST_SILENT_SPECIES = 8
 THOROUGH_SHARE = 0.5  # only where nearly all is stated can a claim be `contradicted`
+INFLATED_SHARE = 0.4  # of the wrong authors, whose first claim is an RMSE that is too large
 SECOND_CONVENTION_SHARE = 0.3
 STUDIES_PER_AUTHOR = 150  # after so many, the author's conventions are taken to fit no system together
 TRIES = 12  # for a paper's first claim, before another study is drawn
@@ -171,11 +172,11 @@ class Writer:
         self.fill(claims, topics, lambda topic: self.claim(topic, name, rare_error), MOST_CLAIMS)
         return claims
 
-    def showing(self, convention: Convention) -> Claim:
+    def showing(self, flaw: str, topics: Sequence[str], truth: str = "honest") -> Claim:
+        """A claim whose numbers this convention or error has moved."""
         for _ in range(TRIES):
-            topic = pick(self.rng, convention.topics)
             with suppress(Unsuitable):
-                if (claim := self.claim(topic)).flaw == convention.name:
+                if (claim := self.claim(pick(self.rng, topics), truth)).flaw == flaw:
                     return claim
         raise Unsuitable
 
@@ -187,11 +188,11 @@ class Writer:
         most = MOST_CLAIMS if self.study.estimates else pick(rng, SILENT_LENGTHS)
         affected = [topic for convention in conventions for topic in convention.topics]
         if name != "wrong":
-            claims = [self.showing(conventions[0])]
+            claims = [self.showing(conventions[0].name, conventions[0].topics)]
             self.fill(claims, rng.permutation(affected).tolist(), self.claim, most - 1)
             self.fill(claims, self.in_random_order(OPEN_TOPICS), self.claim, most)
             return claims
-        claims = []
+        claims = [self.showing(INFLATED_RMSE, ["error"], "wrong")] if chance(rng, INFLATED_SHARE) else []
         topics = iter(rng.permutation(OPEN_TOPICS + affected).tolist())
         self.fill(claims, topics, lambda topic: self.claim(topic, "wrong"), pick(rng, [1, most]))
         require(claims)
@@ -231,8 +232,8 @@ def draw_author(rng: Generator, family: str, name: str, fitter: Fitter) -> tuple
 
 
 def generate(seed: int, fitter: Fitter = SCIPY) -> Paper:
-    """The paper of this seed. The fitter is for a market paper."""
-    rng = np.random.default_rng(seed)
+    """The paper of this seed. Each fitter has market papers of its own, so that none is counted twice."""
+    rng = np.random.default_rng([seed, list(FITTERS).index(fitter.name)])
     family, name = family_and_author(seed)
     paper_id = f"p{seed}" if fitter is SCIPY else f"p{seed}{fitter.name}"
     while True:

@@ -84,6 +84,7 @@ SPEC_KEYS = {
     "first_time": ["time_origin"],
     "scores_start": ["start_row"],
     **{field: ["form"] for field in ("as_scored", "rmse", "mse", "mape", "r2")},
+    "penalties": ["scaling"],
     "last_fit_has_ridge": ["last_fit"],
     "start_is_observation": ["start_row"],
     "standard_errors": ["variance"],

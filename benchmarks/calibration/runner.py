@@ -85,7 +85,7 @@ def judge(paper: Paper, filters: Filters, audit_seed: int) -> list[Judgement]:
 
 
 def examine(seed: int, filters: Filters, folder: Path | None = None, audit_seed: int = 0) -> list[Judgement]:
-    """Judge one seed's paper, a market paper once for each fitter. Keep in `folder` those misjudged."""
+    """Judge one seed's paper, or its market paper by each fitter. Keep in `folder` those misjudged."""
     family, author = family_and_author(seed)
     if not admits(filters, family=family, author=author):
         return []

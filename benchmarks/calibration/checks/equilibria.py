@@ -154,4 +154,5 @@ def amplitudes(rng: Generator, study: Study) -> Numbers:
         require(np.isreal(rates).all())
         return abs(np.linalg.solve(modes[:, np.argsort(rates)], inputs.start - root))
 
-    return Numbers(compute, keys=lambda texts: {"printed": texts}, uses=["parameters", "start"])
+    keys = study.author.detailed(eigenvectors="unit")
+    return Numbers(compute, keys=lambda texts: keys | {"printed": texts}, uses=["parameters", "start"])

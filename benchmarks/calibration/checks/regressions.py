@@ -108,6 +108,7 @@ def regression(rng: Generator, study: Study) -> Numbers:
     keys = draw_method(rng, study)
     if study.data.is_pooled and chance(rng, 0.7):
         keys["ridge"] = draw_ridge(rng, study)
+        keys |= study.author.detailed(scaling="none")
     coefficients = fit(study, study.truth, keys)
 
     # Each coefficient's place among the printed numbers, laid out as [r A B].
@@ -130,7 +131,7 @@ def regression(rng: Generator, study: Study) -> Numbers:
 
 def threshold(rng: Generator, study: Study) -> Numbers:
     """A sparse regression. Its numbers are the coefficients that are not dropped."""
-    keys = draw_method(rng, study) | {"check": "regression"}
+    keys = draw_method(rng, study) | {"check": "regression"} | study.author.detailed(scaling="none")
     if chance(rng, 0.7):
         keys["ridge"] = draw_ridge(rng, study, SPARSE_RIDGE)
         keys |= study.author.detailed(last_fit="penalised")
