@@ -9,13 +9,13 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from systems import KINDS, abundances, market, random_walks, treated
+from interactions import false_alarms, power, samplings
+from systems import KINDS, abundances, market, treated
 
 from nnlv_ref.forecast.long_run import long_run
 from nnlv_ref.forecast.methods import fit_model
 from nnlv_ref.forecast.model import advantages
 from nnlv_ref.forecast.observations import Observations
-from nnlv_ref.forecast.results import interactions_help
 
 SAMPLINGS = ((30, 0.03), (30, 0.1), (80, 0.03), (80, 0.1))  # rows, and the noise of a measurement
 MARKET_SAMPLINGS = tuple(product((20, 60), (0.01, 0.02, 0.05, 0.1)))
@@ -118,17 +118,8 @@ def markets(runs, rng):
     return pd.DataFrame(found).pivot_table(["model", "last row"], "noise", margins=True)
 
 
-def chance(runs, rng):
-    """How often series that do not interact are said to."""
-    table = {}
-    for name, shares in {"abundances": False, "shares": True}.items():
-        samples = [random_walks(rows, shares, rng) for rows, _ in SAMPLINGS * runs]
-        table[name] = np.mean([interactions_help(fit(one)) for one in samples])
-    return pd.Series(table)
-
-
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (accuracy, slow, intervals, markets, chance)}
+    tables = {table.__name__: table for table in (accuracy, slow, intervals, markets, false_alarms, samplings, power)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=tables)
     parser.add_argument("--runs", type=int, default=10, help="of each kind of system and way of sampling it")

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.signal import lfilter
 
+ZERO = np.exp(-700)  # stands for a count of zero, which has no logarithm
 BURN_IN = 50  # rows that are drawn first, and dropped
 
 
@@ -67,9 +68,66 @@ def neutral_drift(rows, n, rng):
     counts = [np.full(n, size / n)]
     for _ in range(rows - 1):
         counts.append(rng.multinomial(size, counts[-1] / size))
-    return np.log(np.maximum(counts, 1e-300))
+    return np.log(np.maximum(counts, ZERO))
 
 
+def level_shifts(rows, n, rng):
+    jumps = rng.normal(0, 0.5, (rows, n)) * (rng.random((rows, n)) < 3 / rows)
+    return _measured(jumps.cumsum(axis=0), rng)
+
+
+def broken_trends(rows, n, rng):
+    turns = rng.normal(0, 0.04, (rows, n)) * (rng.random((rows, n)) < 3 / rows)
+    return _measured((rng.normal(0, 0.02, n) + turns.cumsum(axis=0)).cumsum(axis=0), rng)
+
+
+def heavy_tails(rows, n, rng):
+    volatility = 0.04 * np.exp(_filtered(rows, n, rng, 0.3, feedback=(1, -0.9)))
+    return (volatility * rng.standard_t(3, (rows, n))).cumsum(axis=0)
+
+
+def small_counts(rows, n, rng):
+    means = rng.uniform(3, 20, n) * np.exp(_filtered(rows, n, rng, 0.2, feedback=(1, -0.85)))
+    return np.log(np.maximum(rng.poisson(means), ZERO))
+
+
+def ricker_maps(rows, n, rng):
+    rates = rng.uniform(0.3, 2.9, n)
+    logs = [rng.normal(-1, 0.5, n)]
+    for shock in rng.normal(0, 0.08, (rows - 1, n)):
+        logs.append(logs[-1] + rates * (1 - np.exp(logs[-1])) + shock)
+    return _measured(np.array(logs), rng)
+
+
+def jolted_logistic_growth(rows, n, rng):
+    rates = rng.uniform(5, 20, n) / rows
+    logs = [-rng.uniform(1, 4, n)]
+    for shock in rng.normal(0, 0.04, (rows - 1, n)):
+        logs.append(logs[-1] + rates * (1 - np.exp(logs[-1])) + shock)
+    return _measured(np.array(logs), rng)
+
+
+def unrelated_waves(rows, n, rng):
+    angles = 2 * np.pi * (_times(rows) / rng.uniform(6, 30, n) + rng.random(n))
+    return _measured(rng.uniform(0.2, 0.8, n) * np.sin(angles), rng)
+
+
+def jagged_season(rows, n, rng):
+    pattern = rng.normal(0, 0.2, (12, 1)) + rng.normal(0, 0.1, (12, n))
+    return np.resize(pattern, (rows, n)) + _measured(persistent_growth(rows, n, rng) / 2, rng)
+
+
+def common_shocks(rows, n, rng):
+    steps = rng.normal(0, 0.05, (rows, 1)) + rng.normal(0, 0.03, (rows, n))
+    return _measured(steps.cumsum(axis=0), rng, 0, 0.04)
+
+
+def rises_and_falls(rows, n, rng):
+    distance = (_times(rows) / rows - rng.random(n)) / rng.uniform(0.15, 0.5, n)
+    return _measured(np.log(0.1 + np.exp(-(distance**2))), rng)
+
+
+# The test was built on the first kinds, and first met the others when it was measured.
 DEVELOPMENT = (
     random_walks,
     shared_season,
@@ -81,4 +139,16 @@ DEVELOPMENT = (
     gompertz_growth,
     own_cycles,
     neutral_drift,
+)
+HELD_OUT = (
+    level_shifts,
+    broken_trends,
+    heavy_tails,
+    small_counts,
+    ricker_maps,
+    jolted_logistic_growth,
+    unrelated_waves,
+    jagged_season,
+    common_shocks,
+    rises_and_falls,
 )

@@ -78,15 +78,6 @@ def treated(noise, rng):
     return Sample(t * 1.0, u, np.hstack([untreated, effect]), states[0], v=DOSES[t, None], subject=subject)
 
 
-def random_walks(rows, shares, rng):
-    """Series whose logarithms drift and wander, each on its own."""
-    n = rng.integers(2, 5)
-    logs = rng.normal(rng.normal(0, 0.01, n), rng.uniform(0.02, 0.08, n), (rows, n)).cumsum(axis=0)
-    logs += rng.normal(0, 1, n) + rng.normal(0, 0.02, (rows, n))
-    u = _shares(logs) if shares else np.exp(logs)
-    return Sample(np.arange(float(rows)), u, np.zeros((n, 1 + n)), u[0], whole=1 if shares else None)
-
-
 def market(rows, noise, rng):
     """Shares that head for a stable mix of all, and have made most of the way. Also that resting point."""
     while True:

@@ -59,25 +59,26 @@ def _season_p_values(y: Array, length: int) -> Array:
 
 
 def seasonal_terms(t: Array, y: Array, subject: Array, step: float, unit: str | None) -> Array:
-    """Sines and cosines (T, p) of each season, with as many harmonics as Akaike's criterion (AICc) keeps.
+    """Sines and cosines (T, p) of each season, with as many harmonics as Schwarz's criterion keeps.
 
-    They are judged in a regression of y (T) on its previous value and a trend.
+    They are judged in a regression of y (T) on a trend and its two previous values. Those take up a cycle
+    that keeps no fixed phase, which is no season.
     """
-    follows = np.flatnonzero(np.diff(subject) == 0) + 1
+    later = np.flatnonzero(subject[2:] == subject[:-2]) + 2
+    memory = np.column_stack([np.ones(len(later)), t[later] - t.mean(), y[later - 1], y[later - 2]])
     chosen = np.zeros((len(t), 0))
 
     def criterion(waves: Array) -> float:
-        design = np.column_stack(
-            [np.ones(len(follows)), t[follows] - t.mean(), y[follows - 1], waves[follows]]
-        )
+        design = np.hstack([memory, waves[later]])
         rows, terms = design.shape
-        if rows <= 2 * terms:
+        if rows - terms < memory.shape[1]:
             return np.inf
-        errors = y[follows] - design @ np.linalg.lstsq(design, y[follows])[0]
-        return float(rows * np.log(np.mean(errors**2) + ROUND_OFF**2) + 2 * terms * rows / (rows - terms - 1))
+        errors = y[later] - design @ np.linalg.lstsq(design, y[later])[0]
+        return float(rows * np.log(np.sum(errors**2) / (rows - terms) + ROUND_OFF**2) + terms * np.log(rows))
 
+    fewest_repeats = 1 if unit in DAYS_IN else 2  # a guess needs more support than the calendar
     for period in periods(step, unit):
-        if period <= np.ptp(t) + step:
+        if fewest_repeats * period <= np.ptp(t) + step:
             most = min(int(period / step / 2 + ROUND_OFF), MOST_HARMONICS)
             choices = [np.hstack([chosen, _waves(t / period, harmonics)]) for harmonics in range(most + 1)]
             chosen = min(choices, key=criterion)

@@ -44,6 +44,7 @@ def test_fit_writes_its_three_files_and_keeps_names_as_text(nnlv):
     assert_allclose(result["forecast"], percentages(39)[36:], atol=1)
     assert [row["method"] for row in result["backtest"]["results"]] == [
         "default",
+        "Lotka-Volterra",
         "no change",
         "algorithm1",
         "ARIMA",
@@ -58,16 +59,23 @@ def test_fit_writes_its_three_files_and_keeps_names_as_text(nnlv):
     assert "\x1b" not in said
 
 
-def test_the_telecom_table_is_fitted_better_than_in_its_paper_and_settles_inside(nnlv):
+def test_the_telecom_table_is_fitted_better_than_in_its_paper(nnlv):
     _, said = nnlv("fit", ROOT / "data/telecom_table1.csv")
     result = written("fit.json")
-    misses = np.subtract(result["fitted"], result["observed"]["u"])
-    assert (result["restarts"], result["subjects"], result["interactions_help"]) == (0, [], True)
-    assert np.sqrt(np.mean(misses**2, axis=0)).mean() < 0.0105
+    errors = np.subtract(result["fitted"], result["observed"]["u"])
+    assert (result["restarts"], result["subjects"], result["interactions_help"]) == (0, [], False)
+    assert np.sqrt(np.mean(errors**2, axis=0)).mean() < 0.0105
     assert_allclose(result["equilibria"][0]["u"], [0.37, 0.39, 0.24], atol=0.005)
     plain = simulate(result["r"], result["A"], result["fitted"][0], np.arange(19) / 2, 0.05).y
     assert_allclose(plain, result["fitted"], atol=0.005)
-    assert "settles at x 0.37" in said
+    assert "series that each head for a limit of their own could look like this" in said
+
+
+def test_a_monthly_curve_is_drawn_between_the_months(nnlv):
+    nnlv("fit", ROOT / "tests/forecast/cases/shared_season.csv")
+    times = np.array(written("fit.json")["curves"][0]["x"], "datetime64[h]")
+    assert len(times) > 100
+    assert np.ptp(np.diff(times)) < np.timedelta64(24, "h") < np.diff(times).min()
 
 
 def test_a_fitted_trajectory_of_shares_is_drawn_as_it_was_fitted(nnlv):
@@ -113,7 +121,7 @@ def test_noise_is_given_no_destination(nnlv):
     save("abcde", np.random.default_rng(0).lognormal(0, 0.05, (20, 5)).cumprod(axis=0))
     _, said = nnlv("fit", "data.csv")
     assert "The data do not determine where the series would settle" in said
-    assert "does not clearly beat a model without interactions" in said
+    assert "The data do not show interactions" in said
 
 
 def test_a_model_that_misses_the_latest_cycle_says_so_and_its_advice_works(nnlv):
@@ -160,8 +168,8 @@ def test_search_ranks_as_asked_and_says_what_is_held_out(nnlv, rank_on, words):
     assert (status, len(scores)) == (0, 864)
     assert (np.diff(scores[np.isfinite(scores)]) >= -1e-9).all()
     best = result["candidates"][0]
-    misses = simulate(best["r"], best["A"], u[0], np.arange(16), 1).y[11:] - u[11:]
-    assert_allclose(best["test_rmse"], np.sqrt(np.mean(misses**2, axis=0)), rtol=1e-6)
+    errors = simulate(best["r"], best["A"], u[0], np.arange(16), 1).y[11:] - u[11:]
+    assert_allclose(best["test_rmse"], np.sqrt(np.mean(errors**2, axis=0)), rtol=1e-6)
     assert_allclose(result["no_change_test_rmse"], np.sqrt(np.mean((u[11:] - u[10]) ** 2, axis=0)))
     assert_allclose(np.sum(result["forecast"], axis=1), 100)
     assert written("forecast.csv").splitlines()[1].startswith("2021-05,")

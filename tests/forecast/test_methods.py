@@ -55,9 +55,9 @@ def test_forecasts_of_shares_keep_their_total(method):
 
 def test_a_backtest_is_a_fit_to_the_earlier_rows():
     tested = nnlv_ref.fit(T, U, "integral", 4).details.predictions[0].backtest
-    misses = (nnlv_ref.fit(T[:9], U[:9], "integral", 4).forecast - U[9:13]) / U.max(axis=0)
+    errors = (nnlv_ref.fit(T[:9], U[:9], "integral", 4).forecast - U[9:13]) / U.max(axis=0)
     assert tested["origins"][0] == 8
-    assert tested["results"][0]["by_origin"][0] == pytest.approx(np.sqrt(np.mean(misses**2)))
+    assert tested["results"][0]["by_origin"][0] == pytest.approx(np.sqrt(np.mean(errors**2)))
 
 
 @pytest.mark.parametrize(

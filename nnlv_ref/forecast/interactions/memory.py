@@ -8,10 +8,11 @@ import numpy as np
 from nnlv_ref.support.arrays import Array
 
 ERROR_VARIANCES = 10.0 ** np.arange(-7, 2)  # of a measurement, over the process's largest eigenvalue
-LENGTH_RATIO = 4  # between the memories that are tried, from one step to several times the whole record
+LENGTH_RATIO = 2.5  # between the memories that are tried, from one step to several times the whole record
 PERIOD_RATIO = 1.25  # the same for the periods of cycles
 SHORTEST_PERIOD = 4  # steps
 CYCLES_REMEMBERED = 2
+BENDS = np.array([1 / 16, 1 / 8, 1 / 4, 1 / 2])  # of the record: the widths of perfectly smooth rises and falls
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ def _covariances(lags: Array, longest: float) -> Iterator[Array]:
     for length in _lengths(longest):
         yield np.exp(-lags / length)
         yield _smooth(lags / length)
+    for length in longest * BENDS:
+        yield np.exp(-((lags / length) ** 2) / 2)
     for period in _ladder(SHORTEST_PERIOD, longest / CYCLES_REMEMBERED, PERIOD_RATIO):
         yield _damped_oscillator(lags, period)
 

@@ -11,7 +11,8 @@ from nnlv_ref.forecast.interactions.wandering import gains
 from nnlv_ref.forecast.observations import Observations
 from nnlv_ref.support.arrays import Array
 
-SIGNIFICANCE = 0.025  # half the usual, since real series follow neither null exactly
+SIGNIFICANCE = 0.05
+UNDERSTATEMENT = 2  # how much too small the first null's ranks are for smooth series, as benchmarked
 SURROGATES = 199
 FEWEST_SPARE = 8  # values of a series beyond its regression's coefficients
 MOST_SERIES = 15
@@ -67,7 +68,7 @@ def judge_interactions(data: Observations, unit: str | None, seed: int) -> Inter
         found.append(gains(one, kinds[sampling], not data.whole, SURROGATES, rng))
     total = np.sum([one.gains for one in found], axis=0)
     ratios = error_ratios(testable, [one.whitening for one in found], SURROGATES, rng)
-    return InteractionTest(2 * float(total[0]), _rank(total), _rank(ratios))
+    return InteractionTest(2 * float(total[0]), min(UNDERSTATEMENT * _rank(total), 1), _rank(ratios))
 
 
 def _has_enough_values(regression: Regression) -> bool:

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_ndtr, logsumexp, softmax
+from scipy.special import logsumexp, ndtr, softmax
 
 from nnlv_ref.forecast.interactions.memory import Memory
 from nnlv_ref.forecast.interactions.regressions import Regression
 from nnlv_ref.support.arrays import Array
 
+COMPETITIVE = 0.95  # the prior chance that the others' total lowers a series' growth
 ROUND_OFF = 1e-14  # of a sum of squares: the least that a fit leaves
 
 
@@ -42,7 +43,7 @@ class WhitenedRegression:
         """Fit responses (T, B) without and with the others.
 
         Competition, in which the others' total lowers growth, is the commonest interaction and the hardest to
-        see. So if `signed`, the likelihood is weighed by the chance that this effect is negative.
+        see. So if `signed`, the likelihood leans towards that sign, as a one-sided test does.
         """
         white = self.memory.whiten(responses)
         parts = self.basis.mT @ white
@@ -56,7 +57,8 @@ class WhitenedRegression:
         if self.signed:
             first = self.own_terms
             effect = parts[..., first, :] * np.sign(self.pivots[..., first, None])
-            with_others += np.log(2) + log_ndtr(-effect / np.sqrt(left[..., first, :] / freedom))
+            negative = ndtr(-effect / np.sqrt(left[..., first, :] / freedom))
+            with_others += np.log(2 * (COMPETITIVE * negative + (1 - COMPETITIVE) * (1 - negative)))
         return Fits(alone, with_others, left[..., self.own_terms - 1, :] / freedom)
 
     def fitted_alone(self, y: Array, form: int, error: int) -> Array:

@@ -28,7 +28,9 @@ KINDS = {  # each model's key among the weights
     models.autoregression: "cycle",
     models.autoregression_of_changes: "cycle",
 }
+MODELS = [model for model in KINDS if model is not models.no_change]
 FEWEST_ROWS = 6  # one more than the damped trend has parameters
+PARAMETERS = 3  # of a typical model: a level, a slope and a memory
 SIGNIFICANCE = 0.1  # of the F-test that drops a model
 
 
@@ -69,7 +71,7 @@ def combined_forecast(past: History, steps: int, unit: str | None) -> Forecast:
 def _of_series(y: Array, seen: Array, steps: int, season: int | None) -> Forecast:
     rows = len(y)
     is_modelled = rows >= FEWEST_ROWS and np.ptp(y) > 0 and not _has_vanished(y)
-    tried = list(KINDS)[1:] if is_modelled else [models.no_change]
+    tried = MODELS if is_modelled else [models.no_change]
     seasonal = np.zeros(rows)
     if season and is_modelled and rows >= 2 * season:
         seasonal = models.seasonal_part(y, season)
@@ -89,7 +91,9 @@ def _of_series(y: Array, seen: Array, steps: int, season: int | None) -> Forecas
     kinds = [KINDS[model] for model, is_kept in zip(tried, kept) if is_kept]
     weights = {kind: kinds.count(kind) / len(kinds) for kind in KINDS.values()}
     period = models.cycle_length(standard) if weights["cycle"] == 1 else None
-    return Forecast(band(root, margins(squares[kept].mean(axis=0), steps)), weights, season, period)
+    fitted = PARAMETERS + (season or 0) if is_modelled else 0
+    optimism = (rows + fitted) / max(rows - fitted, 1)  # of errors on fitted rows: Akaike's final prediction error
+    return Forecast(band(root, margins(optimism * squares[kept].mean(axis=0), steps)), weights, season, period)
 
 
 def _has_vanished(y: Array) -> bool:
