@@ -119,7 +119,10 @@ def markets(runs, rng):
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (accuracy, slow, intervals, markets, false_alarms, samplings, power)}
+    tables = {
+        table.__name__: table
+        for table in (accuracy, slow, intervals, markets, false_alarms, samplings, power)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=tables)
     parser.add_argument("--runs", type=int, default=10, help="of each kind of system and way of sampling it")

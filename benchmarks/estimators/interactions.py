@@ -108,6 +108,8 @@ def power(runs, rng):
         return observed(one.u, one.t, shares=kind in ("markets", "food web, as shares"))
 
     kinds = (*KINDS, "subjects with an input", "food web, as shares", "markets")
-    rates = {noise: {kind: found_in(partial(sample, kind, noise), runs) for kind in kinds} for noise in NOISES}
+    rates = {
+        noise: {kind: found_in(partial(sample, kind, noise), runs) for kind in kinds} for noise in NOISES
+    }
     table = pd.DataFrame(rates)
     return table.assign(all=table.mean(axis=1))

@@ -1,7 +1,7 @@
 """The figures of docs/forecasts.md: errors beside AutoETS's, and the coverage and score of intervals.
 
-    python benchmarks/forecast/score.py FOLDER/held-out.json      # as prepare.py saved it
-    python benchmarks/forecast/score.py FOLDER/development.json --ablations
+python benchmarks/forecast/score.py FOLDER/held-out.json      # as prepare.py saved it
+python benchmarks/forecast/score.py FOLDER/development.json --ablations
 """
 
 import argparse
@@ -43,7 +43,7 @@ def no_change(table, cut):
 
 
 def scores(table, method):
-    """Means over the origins. The interval score is Winkler's: the width, and a penalty for values outside."""
+    """Means over the origins. The interval score is Winkler's: width, and a penalty for values outside."""
     u = np.array(table["u"])
     scale = 1 if table["shares"] else u.max(axis=0)
     found = []
@@ -66,7 +66,7 @@ def score_all(tables, method):
 
 
 def compare(ours, peer, baseline):
-    """Ratios are geometric means over the tables. The p-value is of Wilcoxon's two-sided test on their logs."""
+    """Ratios are geometric means over the tables. The p-value is Wilcoxon's, two-sided, on their logs."""
     ratios = ours["error"] / peer["error"]
     return {
         "tables": len(ratios),
@@ -85,7 +85,10 @@ def compare(ours, peer, baseline):
 def ablations():
     """Changes to the statistical forecast, each of which takes one part out."""
     for model in combination.MODELS:
-        yield f"no {model.__name__}", {"MODELS": [other for other in combination.MODELS if other is not model]}
+        yield (
+            f"no {model.__name__}",
+            {"MODELS": [other for other in combination.MODELS if other is not model]},
+        )
     yield "no model dropped", {"_not_clearly_worse": lambda squares: np.ones(len(squares), bool)}
     yield "best model alone", {"SIGNIFICANCE": 0.4999}
     yield "no season", {"find_season": lambda y, *_: (None, np.zeros(y.shape[1], bool))}
@@ -114,7 +117,9 @@ def main():
             "competitions": of_competition,
             "others": ~of_competition,
         }
-        rows |= {name: compare(ours.loc[part], peer.loc[part], baseline.loc[part]) for name, part in parts.items()}
+        rows |= {
+            name: compare(ours.loc[part], peer.loc[part], baseline.loc[part]) for name, part in parts.items()
+        }
         print("At the last origin, the model has a weight in", np.sum(about["model's weight"] > 0), "tables.")
         print("Its backtest beats no change in", np.sum(about["model's backtest"] < 1), "tables.")
     print(pd.DataFrame(rows).T.to_string(float_format="{:.4g}".format))

@@ -1,6 +1,5 @@
 """A model of a user's own data, and apart from it a forecast."""
 
-from nnlv_ref.forecast.fit_object import Fit
-from nnlv_ref.forecast.fitting import fit
+from nnlv_ref.forecast.fitting import Fit, fit
 
 __all__ = ["Fit", "fit"]

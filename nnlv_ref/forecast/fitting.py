@@ -1,19 +1,226 @@
 """`nnlv_ref.fit`: a DataFrame, or times and states, in; a model and a forecast out."""
 
+import math
 from collections.abc import Sequence
-from functools import partial
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from nnlv_ref.forecast.analysis import analyse
-from nnlv_ref.forecast.fit_object import Fit
+from nnlv_ref.forecast.analysis import Analysis, analyse
+from nnlv_ref.forecast.curves import drawn_stretches
+from nnlv_ref.forecast.model import advantages
 from nnlv_ref.forecast.plans import read_plan
+from nnlv_ref.forecast.results import long_run_part, moment
+from nnlv_ref.model import input_effects, split
 from nnlv_ref.support.arguments import Axes, array
+from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables import Table, read_frame
 from nnlv_ref.tables.clock import Clock
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+PANELS_ACROSS = 3
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Fit:
+    """A model and a forecast. Values are pandas objects if the data were, and arrays otherwise.
+
+    With subjects, rows are indexed by subject and time.
+    """
+
+    details: Analysis
+    seed: int
+    labelled: bool
+
+    @property
+    def names(self) -> list[str]:
+        """Of the series."""
+        return list(self.details.table.names)
+
+    @property
+    def subjects(self) -> list[str]:
+        """Their names; empty for one series."""
+        return list(self.details.table.subjects)
+
+    @property
+    def notes(self) -> list[str]:
+        """How the data were read, and what was left out."""
+        return [*self.details.table.notes, *self.details.model.notes]
+
+    @property
+    def whole(self) -> float | None:
+        """What shares add up to, and None for abundances."""
+        return self.details.model.data.whole
+
+    @property
+    def rate_unit(self) -> str:
+        """Of r, A and B, such as "per month"."""
+        return f"per {self.details.table.unit}"
+
+    @property
+    def r(self) -> Any:
+        """Growth rates (n)."""
+        r, _ = split(self.details.model.coefficients)
+        return pd.Series(r, self.names, name="r") if self.labelled else r
+
+    @property
+    def A(self) -> Any:
+        """The effect (n, n) of one unit of the column's series on the growth of the row's."""
+        return self._matrix(split(self.details.model.coefficients)[1], self.names)
+
+    @property
+    def B(self) -> Any:
+        """The effect (n, k) of one unit of each input."""
+        return self._matrix(input_effects(self.details.model.coefficients), list(self.details.table.inputs))
+
+    @property
+    def advantages(self) -> Any:
+        """For shares, the growth (n, n) of a small row in a market held by the column's."""
+        if not self.whole:
+            return None
+        return self._matrix(advantages(self.details.model.coefficients, self.whole), self.names)
+
+    @property
+    def bounds(self) -> Any:
+        """The lower and the upper ends of the 90% intervals of [r A B], if the method has any."""
+        bounds = self.details.model.bounds
+        if bounds is None or not self.labelled:
+            return bounds
+        return tuple(self._matrix(end, ["r", *self.names, *self.details.table.inputs]) for end in bounds)
+
+    @property
+    def interactions_help(self) -> bool | None:
+        """Whether the data show that any series acts on another. None if the test cannot tell."""
+        return self.details.test.supported
+
+    @property
+    def p_value(self) -> float | None:
+        """Of that test."""
+        return self.details.test.p_value
+
+    @property
+    def K(self) -> Any:
+        """Carrying capacities (n), with NaN for a series that has none. None where none is supported."""
+        found = self.details.competition
+        return found and (pd.Series(found["K"], self.names, name="K") if self.labelled else found["K"])
+
+    @property
+    def alpha(self) -> Any:
+        """Competition coefficients (n, n): how many of the row's series one of the column's counts for."""
+        found = self.details.competition
+        return found and self._matrix(found["alpha"], self.names)
+
+    @property
+    def fitted(self) -> Any:
+        """The model's value (T, n) at each row."""
+        table = self.details.table
+        fitted = self.details.curves.fitted
+        if not self.labelled:
+            return fitted
+        return pd.DataFrame(fitted, self._index(table.subject, table.t), self.names)
+
+    @property
+    def times(self) -> Any:
+        """Of the forecast's rows."""
+        predictions = self.details.predictions
+        times = np.concatenate([found.times for found in predictions.values()])
+        subject = np.concatenate([[k] * len(found.times) for k, found in predictions.items()])
+        return self._index(subject, times) if self.labelled else times
+
+    @property
+    def forecast(self) -> Any:
+        """(horizon, n). A model's own run is inf from where it diverges."""
+        return self._ahead(0)
+
+    @property
+    def lower(self) -> Any:
+        """The lower end of the forecast's 90% interval."""
+        return self._ahead(1)
+
+    @property
+    def upper(self) -> Any:
+        """The upper end of the forecast's 90% interval."""
+        return self._ahead(2)
+
+    @property
+    def diverged(self) -> bool:
+        """Whether the forecast blew up."""
+        return not np.isfinite(np.asarray(self.forecast)).all()
+
+    @cached_property
+    def equilibria(self) -> pd.DataFrame:
+        """The feasible ones, stable first: each series' value, then `kind`, `support` and `eigenvalues`."""
+        points = [one for one in long_run_part(self.details, self.seed)["equilibria"] if one["feasible"]]
+        about = [[one["kind"], one["support"], one["eigenvalues"] @ [1, 1j]] for one in points]
+        states = pd.DataFrame([one["u"] for one in points], columns=self.names)
+        return pd.concat([states, pd.DataFrame(about, columns=["kind", "support", "eigenvalues"])], axis=1)
+
+    @property
+    def backtest(self) -> pd.DataFrame:
+        """Each method's mean `rmse`, that `relative` to no change, and in how many backtests it `wins`."""
+        columns = ["method", "rmse", "relative", "wins", "diverged"]
+        tables = {
+            k: pd.DataFrame(found.backtest["results"], columns=columns).set_index("method")
+            for k, found in self.details.predictions.items()
+        }
+        if not self.subjects:
+            return tables[0]
+        return pd.concat({self.subjects[k]: table for k, table in tables.items()}, names=["subject"])
+
+    def plot(self) -> "Figure":
+        """A panel a series: the data as dots, the model as a line, and the forecast as dashes in its band."""
+        from matplotlib import pyplot
+
+        table = self.details.table
+        stretches = drawn_stretches(self.details.model, self.details.curves)
+        across = min(len(self.names), PANELS_ACROSS)
+        down = math.ceil(len(self.names) / across)
+        drawn = pyplot.figure(figsize=(4.2 * across, 3 * down), layout="constrained")
+        for k, name in enumerate(self.names):
+            axes = drawn.add_subplot(down, across, k + 1)
+            axes.set_title(name, parse_math=False)
+            axes.tick_params("x", labelrotation=30)
+            for subject, rows in enumerate(self.details.model.data.subject_rows):
+                axes.plot(self._along(table.t[rows]), table.u[rows, k], ".", color=f"C{subject}")
+            for subject, times, states in stretches:
+                axes.plot(self._along(times), states[:, k], color=f"C{subject}")
+            for subject, found in self.details.predictions.items():
+                ahead = self._along(found.times)
+                forecast, lower, upper = found.ends[:, :, k]
+                axes.plot(ahead, forecast, "--", color=f"C{subject}")
+                axes.fill_between(ahead, lower, upper, color=f"C{subject}", alpha=0.15)
+        return drawn
+
+    def __repr__(self) -> str:
+        kind = f"shares of {self.whole:g}" if self.whole else "abundances"
+        subjects = f" of {len(self.subjects)} subjects" if len(self.subjects) > 1 else ""
+        data = f"{len(self.names)} series ({kind}), {len(self.details.table.t)} rows{subjects}"
+        return f"Fit({self.details.method}: {data}, rates {self.rate_unit})"
+
+    def _matrix(self, values: Array, columns: list[str]) -> Any:
+        return pd.DataFrame(values, self.names, columns) if self.labelled else values
+
+    def _ahead(self, end: int) -> Any:
+        rows = np.vstack([found.ends[end] for found in self.details.predictions.values()])
+        return pd.DataFrame(rows, self.times, self.names) if self.labelled else rows
+
+    def _index(self, subject: Array, t: Array) -> pd.Index:
+        times = self.details.table.clock.index(t)
+        if not self.subjects:
+            return times
+        return pd.MultiIndex.from_arrays([np.take(self.subjects, subject), times], names=["subject", "time"])
+
+    def _along(self, t: Array) -> Array:
+        """Times as Matplotlib takes them."""
+        clock = self.details.table.clock
+        dated = clock.index(t[:1]).dtype.kind in "MO"  # datetimes, or periods
+        return np.array([moment(clock, time) for time in t]) if dated else t
 
 
 def fit(

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnlv_ref.runge_kutta import rk4_step
+from nnlv_ref.runge_kutta import BLOW_UP, rk4_step, step_count
 from nnlv_ref.support.arrays import Array
 
-CEILING = 30.0  # of x, where series have a size of 1: no trial overflows, and a run past it has diverged
+CEILING = np.log(BLOW_UP)  # of x, in series of size 1: no trial overflows, and a run past it has diverged
 STRIDE = 0.25  # the most that the flow may turn in one RK4 step
 MOST_SUBSTEPS = 12  # in one interval
 
@@ -67,7 +67,7 @@ class Flow:
         feedback = np.sqrt(np.abs(jacobian * jacobian.mT).sum(axis=(1, 2)))  # about its largest eigenvalue
         speed = np.abs(self.velocity(v)(x) * np.sqrt(np.minimum(u, 1))).max(axis=1)
         turn = np.nan_to_num(np.maximum(feedback, speed) * lengths).max()
-        return int(np.clip(np.ceil(turn / STRIDE), 1, MOST_SUBSTEPS))
+        return step_count(min(turn, STRIDE * MOST_SUBSTEPS), STRIDE)
 
     def advance(self, x: Array, v: Array, lengths: Array, substeps: int) -> Array:
         """x after each length of time."""
@@ -95,57 +95,25 @@ class Flow:
     def sensitivities(self, x: Array, v: Array, lengths: Array, substeps: int) -> tuple[Array, Array]:
         """The derivatives of `advance` by x (K, n, n) and by the flattened coefficients (K, n, p).
 
-        A coefficient pushes the state at every moment, and the flow carries each push to the end.
-        Simpson's rule adds them up, which is far cheaper than solving for every coefficient.
+        The variational equations are solved beside the flow: `joined` is x, and then its derivatives.
         """
         count, n = x.shape
-        halves = 2 * substeps
-        h = lengths / halves
-        path = [x]
-        for _ in range(halves):
-            path.append(self.advance(path[-1], v, h, 1))
-        to_the_end = self._transitions_to_the_end(path, v, h)
-
-        states = [self.state(moment) for moment in path]
-        pushes = np.stack([carry @ self._by_growth(u) for carry, u in zip(to_the_end, states)], axis=-1)
-        regressors = np.stack([self.regressors(u, v) for u in states], axis=1)
-        simpson = np.outer(h / 3, [1, *[4, 2] * (substeps - 1), 4, 1])
-        by_coefficient = pushes.reshape(count, n * n, -1) @ (simpson[:, :, None] * regressors)
-        return to_the_end[0], by_coefficient.reshape(count, n, -1)
-
-    def _transitions_to_the_end(self, path: list[Array], v: Array, h: Array) -> list[Array]:
-        """The derivative (K, n, n) of a path's last state by each of its states, which lie h apart."""
-        steps = len(path) - 1
-        count, n = path[0].shape
-        transitions = self._transitions(np.vstack(path[:-1]), np.tile(v, (steps, 1)), np.tile(h, steps))
-        to_the_end = [np.broadcast_to(np.eye(n), (count, n, n))]
-        for transition in transitions.reshape(steps, count, n, n)[::-1]:
-            to_the_end.insert(0, to_the_end[0] @ transition)
-        return to_the_end
-
-    def _by_growth(self, u: Array) -> Array:
-        """The derivative of dx/dt by g."""
-        identity = np.eye(u.shape[1])
-        return identity - u[:, None] if self.shares else identity
-
-    def _transitions(self, x: Array, v: Array, lengths: Array) -> Array:
-        """The derivative (K, n, n) of one RK4 step by its start.
-
-        The variational equation is solved beside the flow: `joined` is x, and then its derivative's columns.
-        """
+        h = lengths[:, None, None] / substeps
 
         def variation(_: float, joined: Array) -> Array:
             u = self.state(joined[:, :, 0])
-            growth = (self.regressors(u, v) @ self.coefficients.T)[:, :, None]
+            regressors = self.regressors(u, v)
+            growth = (regressors @ self.coefficients.T)[:, :, None]
             by_state = self.state_slopes(u)
-            by_growth = self._by_growth(u)
-            jacobian = by_growth @ self.A @ by_state
-            if self.shares:
-                jacobian -= (by_state @ growth).mT
+            by_growth = h * (np.eye(n) - self.shares * u[:, None])
+            jacobian = by_growth @ self.A @ by_state - self.shares * h * (by_state @ growth).mT
             change = jacobian @ joined
             change[:, :, :1] = by_growth @ growth
-            return lengths[:, None, None] * change
+            change[:, :, 1 + n :] += (by_growth[..., None] * regressors[:, None, None]).reshape(count, n, -1)
+            return change
 
-        count, n = x.shape
-        joined = np.concatenate([x[:, :, None], np.broadcast_to(np.eye(n), (count, n, n))], axis=-1)
-        return rk4_step(variation, 0, joined, 1)[:, :, 1:]
+        joined = np.tile(np.eye(n, 1 + n + self.coefficients.size, k=1), (count, 1, 1))
+        joined[:, :, 0] = x
+        for _ in range(substeps):
+            joined = rk4_step(variation, 0, joined, 1)
+        return joined[:, :, 1 : 1 + n], joined[:, :, 1 + n :]

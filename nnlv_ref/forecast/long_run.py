@@ -1,14 +1,13 @@
 """What a fitted model says of the long run, with its inputs off: equilibria, and where it heads."""
 
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 
+from nnlv_ref import stability
 from nnlv_ref.forecast.model import Model, payoffs
 from nnlv_ref.forecast.prediction import LEVEL
 from nnlv_ref.model import jacobian, split
-from nnlv_ref.stability import face_root, kind
 from nnlv_ref.support.arrays import Array
 
 LISTED = 10  # series, up to which every equilibrium is given
@@ -28,7 +27,7 @@ def rest_points(coefficients: Array, present: tuple[int, ...], whole: float | No
     if whole:
         return _rest_points_of_shares(payoffs(coefficients, whole), present, whole)
     r, A = split(coefficients)
-    u = face_root(r, A, present)
+    u = stability.face_root(r, A, present)
     return u, _eigenvalues(r, A, u)
 
 
@@ -40,7 +39,7 @@ def _rest_points_of_shares(M: Array, present: tuple[int, ...], whole: float) -> 
     count, n, _ = M.shape
     pull = 4 * np.abs(M).max(axis=(1, 2), keepdims=True) * n + TINY
     r = np.broadcast_to(pull[:, 0], (count, n))
-    root = face_root(r, M - pull, present)
+    root = stability.face_root(r, M - pull, present)
     total = root.sum(axis=1, keepdims=True)
     has_total = np.abs(total) > NO_TOTAL * np.abs(root).max(axis=1, keepdims=True)
     shares = root / np.where(has_total, total, np.nan)
@@ -80,11 +79,10 @@ def equilibria(model: Model, survivors: tuple[int, ...], seed: int) -> list[dict
 def _faces(model: Model, survivors: tuple[int, ...]) -> list[tuple[int, ...]]:
     """The sets of series that may be present, largest first. Shares cannot all be absent."""
     n = len(model.coefficients)
-    everyone = tuple(range(n))
     if n > LISTED:
-        return [everyone, survivors] if 0 < len(survivors) < n else [everyone]
-    fewest = 1 if model.data.whole else 0
-    return [face for size in reversed(range(fewest, n + 1)) for face in combinations(everyone, size)]
+        return [tuple(range(n)), survivors] if 0 < len(survivors) < n else [tuple(range(n))]
+    faces = [point.present for point in stability.equilibria(*split(model.coefficients))]
+    return sorted((face for face in faces if face or not model.data.whole), key=len, reverse=True)
 
 
 def _describe(model: Model, present: tuple[int, ...]) -> dict[str, Any]:
@@ -94,7 +92,7 @@ def _describe(model: Model, present: tuple[int, ...]) -> dict[str, Any]:
         "present": present,
         "u": u if isolated else None,
         "feasible": bool(isolated and (u[list(present)] > 0).all()),
-        "kind": kind(values) if isolated else "singular",
+        "kind": stability.kind(values) if isolated else "singular",
         "eigenvalues": np.column_stack([values.real, values.imag]) if isolated else None,
         "exists": None,
         "support": None,

@@ -1,4 +1,4 @@
-"""A fitted model in the units of its data."""
+"""A fitted model in the units of its data, and the forms in which its coefficients are read."""
 
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -9,12 +9,17 @@ import numpy as np
 from nnlv_ref.forecast.flow import Flow
 from nnlv_ref.forecast.observations import Observations
 from nnlv_ref.forecast.prediction import LEVEL
-from nnlv_ref.model import input_effects, rhs, split
-from nnlv_ref.runge_kutta import BLOW_UP, rk4
+from nnlv_ref.model import input_effects, join, rhs, split
+from nnlv_ref.regression import regress
+from nnlv_ref.runge_kutta import blow_up_limit, rk4
+from nnlv_ref.stability import face_root
 from nnlv_ref.support.arrays import Array
 
 # The standard errors to each side that hold LEVEL of a normal estimate.
 NORMAL_MARGIN = NormalDist().inv_cdf((1 + LEVEL) / 2)
+DRIFT = 0.01  # of the whole: the most by which the plain model's total may stray, along the data
+CORNER_WEIGHT = 1e-3  # beside the data's 1: it settles only what they leave open
+REST_WEIGHT = 1e5  # makes the point at which all series rest a root of r + Au
 
 
 @dataclass(frozen=True)
@@ -90,7 +95,7 @@ class Model:
         r, A = split(self.coefficients)
         rates = r + v @ input_effects(self.coefficients).T
         lengths = np.diff(times)[:, :, None]
-        limit = BLOW_UP * self.data.sizes.max()
+        limit = blow_up_limit(self.data.sizes)
         states = [starts]
         for rate, length in zip(rates.swapaxes(0, 1), lengths.swapaxes(0, 1)):
             change = partial(_change, length * rate, length[:, :, None] * A)
@@ -130,3 +135,45 @@ def competition(model: Model) -> dict[str, Array] | None:
     r, A = split(model.coefficients)
     own = np.where(limited, A.diagonal(), np.nan)
     return {"K": -r / own, "alpha": A / own[:, None]} if limited.any() else None
+
+
+def hold_total(coefficients: Array, factors: Array, data: Observations) -> tuple[Array, Array]:
+    """One [r A B] for shares, of the many that move them alike, and the factors of its error likewise.
+
+    Constants can be added to each column of M and of B, and r can be traded against A. They are set so that
+    the plain model keeps the total by itself: the mean growth is near zero along the data, and every r_i is
+    the rate at which the total returns to the whole.
+    """
+    assert data.whole
+    both = np.concatenate([coefficients[None], factors])
+    shares = data.filled / data.filled.sum(axis=1, keepdims=True)
+    M = _without_mean_growth(payoffs(both, data.whole), shares)
+    B = input_effects(both)
+    B = B - (shares.mean(axis=0) @ B)[:, None]
+
+    r = np.zeros(both.shape[:2])
+    r[0] = _restoring_rate(M[0], B[0], shares, data)
+    held = join(r, (M - r[..., None]) / data.whole, B)
+    return held[0], held[1:]
+
+
+def _without_mean_growth(M: Array, shares: Array) -> Array:
+    """Each M (D, n, n), less the constants in its columns that best explain the mean growth u.Mu."""
+    n = shares.shape[1]
+    all_negative = M[0] - 2 * np.abs(M[0]).max()  # the same shares rest under it, at a positive total
+    rest = face_root(np.ones(n), all_negative, range(n))
+    resting = [rest / rest.sum()] if (rest > 0).all() else []
+    states = np.vstack([shares, np.eye(n), *resting])
+    weights = np.repeat([len(shares) ** -0.5, CORNER_WEIGHT, REST_WEIGHT], [len(shares), n, len(resting)])
+    mean_growth = ((states @ M) * states).sum(axis=-1)
+    design = weights[:, None] * states
+    constants, _ = regress(design[:, None], (weights * mean_growth).T)
+    return M - constants[:, None]
+
+
+def _restoring_rate(M: Array, B: Array, shares: Array, data: Observations) -> float:
+    """The least whole number a step that keeps the total within DRIFT, against the mean growth left."""
+    growth = shares @ M.T + data.v @ B.T
+    most_mean_growth = np.abs((shares * growth).sum(axis=1)).max()
+    per_step = max(1, np.ceil(most_mean_growth * data.step / DRIFT))
+    return float(per_step / data.step)

@@ -24,6 +24,7 @@ RIVALS = {
     "ffnn2hl": "FFNN2HL (telecom paper)",
 }
 WEIGHTS = {
+    "no change": "levels",
     "constant growth": "trends",
     "cycle": "autoregressions",
     "interactions": "the Lotka-Volterra model",
@@ -124,7 +125,7 @@ def _against_no_change(score: Result) -> tuple[str, str]:
     if ratio > 1 + TIE:
         return "bad", f"loses to assuming no change: its error was {number(ratio)} times as large"
     if ratio < 1 - TIE:
-        return "good", f"beats assuming no change: its error was {math.floor(100 * (1 - ratio))}% smaller"
+        return "good", f"beats assuming no change: its error was {min(1 - ratio, 0.99):.0%} smaller"
     return "mixed", f"is about level with assuming no change: its error was {ratio:.2f} times as large"
 
 

@@ -62,7 +62,9 @@ def test_independent_series_get_no_star_no_sentence_and_no_resting_point(nnlv, n
 @pytest.mark.parametrize("shares", [False, True])
 def test_false_alarms_are_rare(kind, shares):
     rng = np.random.default_rng(0)
-    tables = [observed(softmax(kind(rng), 1), 1.0) if shares else observed(np.exp(kind(rng))) for _ in range(8)]
+    tables = [
+        observed(softmax(kind(rng), 1), 1.0) if shares else observed(np.exp(kind(rng))) for _ in range(8)
+    ]
     assert sum(map(supported, tables)) <= 1
 
 
@@ -125,6 +127,8 @@ def test_a_finding_comes_with_its_caveats_and_with_capacities(nnlv):
 
 
 def test_a_predator_has_no_carrying_capacity():
-    found = fit(T / 2, sampled(([1, -0.8], [[-0.05, -0.5], [0.3, 0]], [6, 1]), np.random.default_rng(7), 0.01))
+    found = fit(
+        T / 2, sampled(([1, -0.8], [[-0.05, -0.5], [0.3, 0]], [6, 1]), np.random.default_rng(7), 0.01)
+    )
     assert found.K[0] == pytest.approx(20, rel=0.1)
     assert np.isnan([found.K[1], *found.alpha[1]]).all()

@@ -64,7 +64,7 @@ def test_a_backtest_is_a_fit_to_the_earlier_rows():
     ("own", "arima", "diverged", "grade", "words"),
     [
         (0.5, 0.9, 0, "good", "beats assuming no change: its error was 50% smaller."),
-        (0.8, 0.4, 0, "mixed", "It loses to ARIMA(2,1,2), whose error was 50% smaller."),
+        (0.8, 0.4, 0, "mixed", "The forecast loses to ARIMA(2,1,2), whose error was 50% smaller."),
         (1.02, None, 0, "mixed", "about level with assuming no change"),
         (1.5, 2, 0, "bad", "loses to assuming no change"),
         (None, 1, 2, "bad", "diverged in 2"),

@@ -1,65 +1,49 @@
-"""The default model: fitted without interactions, then with them, and then as one trajectory."""
+"""The default model: fitted with noise in its dynamics, and as one trajectory if the data allow it."""
 
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import stdtrit
 
-from nnlv_ref.forecast.estimation.grid import Grid, lay_out
+from nnlv_ref.estimators import equations, ridge_penalty
+from nnlv_ref.forecast.estimation.grid import FEWEST_ROWS, Grid, affordable_rows, lay_out, usable_rows
 from nnlv_ref.forecast.estimation.likelihood import Solution, assess, first_guess, maximise_likelihood
 from nnlv_ref.forecast.estimation.noise import Weights
-from nnlv_ref.forecast.estimation.shrinkage import Prior, by_subjects, choose_prior
-from nnlv_ref.forecast.estimation.thinning import FEWEST_ROWS, affordable_rows, usable_rows
-from nnlv_ref.forecast.estimation.wide import fit_wide
-from nnlv_ref.forecast.gauge import hold_total
-from nnlv_ref.forecast.model import Model
+from nnlv_ref.forecast.estimation.shrinkage import by_subjects
+from nnlv_ref.forecast.model import Model, hold_total
 from nnlv_ref.forecast.observations import Observations
 from nnlv_ref.forecast.prediction import LEVEL
 from nnlv_ref.model import split
+from nnlv_ref.regression import regress
 from nnlv_ref.support.arrays import Array
 
 MOST_SERIES = 15  # the cost grows as the fifth power of their number
-LOST = 10.0  # a deviance this far above that of the simpler model, which it contains, is a local minimum
 ONE_TRAJECTORY = 0.9  # the share of the variance that a fit without restarts must explain, to be preferred
 # The standard errors, in root mean square, by which its coefficients may differ. Shares get more: they are
 # measured so finely that any drift moves their coefficients by several.
 NEAR = 1.6
 NEAR_FOR_SHARES = 4.0
 BEYOND_DOUBT = 0.98  # of the variance of shares: one trajectory that explains this may differ by any amount
+RIDGES = 10.0 ** np.arange(-3, 4)  # on A, with series of size 1 and time in steps
+WIDE_FOLDS = 4
+WIDE_ROWS = 2000  # the latest, which are all that is fitted
+ZERO = 1e-4  # of a series' size: what stands in for less, so that every row has a logarithm
 
 
 def fit_default(data: Observations, rough: bool = False) -> Model:
-    """The model that the data favour. A `rough` one serves a backtest, and skips the comparisons."""
+    """The model that the data favour. A `rough` one serves a backtest, and is the first fit alone."""
     n = data.u.shape[1]
     if n > MOST_SERIES:
         return fit_wide(data)
     rows = usable_rows(data, FEWEST_ROWS if rough else affordable_rows(n))
     grid = lay_out(data, rows)
-    everything = np.ones((n, 1 + n + data.v.shape[1]), bool)
-    without_interactions = everything.copy()
-    without_interactions[:, 1 : 1 + n] = False if grid.shares else np.eye(n)
-
+    found = maximise_likelihood(grid, first_guess(grid))
     if rough:
-        return _in_data_units(data, rows, grid, maximise_likelihood(grid, first_guess(grid, everything)))
-    simple = maximise_likelihood(grid, first_guess(grid, without_interactions))
-    guess = replace(first_guess(grid, everything), noise=simple.noise, variance=simple.variance)
-    if data.several_subjects:
-        guess = replace(guess, prior=_held_out_prior(grid, simple, everything))
-    found = maximise_likelihood(grid, guess)
-    if found.deviance > simple.deviance + LOST:
-        nested = maximise_likelihood(grid, replace(simple, prior=found.prior))
-        found = min(found, nested, key=lambda solution: solution.deviance)
+        return _in_data_units(data, rows, grid, found)
     disagreement = _disagreement(grid, found) if data.several_subjects else 1.0
     found = replace(found, covariance=found.covariance * disagreement)
     model = _in_data_units(data, rows, grid, _as_one_trajectory(grid, found))
     return replace(model, disagreement=disagreement)
-
-
-def _held_out_prior(grid: Grid, simple: Solution, free: Array) -> Prior:
-    """Chosen once, at states fitted without interactions. Later states have learnt from every subject."""
-    prior = replace(simple.prior, free=free)
-    _, smoother = assess(grid, replace(simple, prior=prior))
-    return replace(choose_prior(smoother, prior, simple.variance), settled=True)
 
 
 def _disagreement(grid: Grid, found: Solution) -> float:
@@ -89,11 +73,8 @@ def _as_one_trajectory(grid: Grid, found: Solution) -> Solution:
     smooth = maximise_likelihood(grid, found, process_noises=[0.0], rounds=2)
     difference = (smooth.flow.coefficients - found.flow.coefficients).ravel()
     distance = np.sqrt(np.mean(difference**2 / found.covariance.diagonal()))
-    explained = _explained(grid, smooth)
-    near = distance <= NEAR
-    if grid.shares:
-        near = distance <= NEAR_FOR_SHARES or explained >= BEYOND_DOUBT
-    if not (near and explained >= ONE_TRAJECTORY):
+    near = distance <= (NEAR_FOR_SHARES if grid.shares else NEAR)
+    if not (near or grid.shares) or _explained(grid, smooth) < (ONE_TRAJECTORY if near else BEYOND_DOUBT):
         return found
     return replace(smooth, covariance=found.covariance + np.outer(difference, difference))
 
@@ -140,3 +121,35 @@ def _in_data_units(data: Observations, rows: Array, grid: Grid, found: Solution)
         },
         notes=(thinned,) if len(rows) < len(data.t) else (),
     )
+
+
+def fit_wide(data: Observations) -> Model:
+    """For many series: a ridge regression of changes in log u, on the mean state between rows.
+
+    The ridge is chosen by holding out subjects or, if there is one, stretches of time.
+    Noise in the states biases a regression, so its standard errors would mislead, and none are given.
+    """
+    used = data.rows(np.arange(len(data.t))[-WIDE_ROWS:])
+    n = data.u.shape[1]
+    u = np.maximum(used.filled / data.sizes, ZERO)
+    design, target = equations("log-integral", used.t / data.step, u, used.v / data.input_sizes, used.subject)
+    several = used.several_subjects
+    subject = used.subject[1:][np.diff(used.subject) == 0]
+    fold = subject % WIDE_FOLDS if several else np.arange(len(target)) * WIDE_FOLDS // len(target)
+
+    def solve(rows: Array | slice, ridge: float) -> Array:
+        penalty = ridge_penalty(n, data.v.shape[1], A=ridge)
+        coefficients, _ = regress(design[rows], target[rows], penalty=penalty)
+        return coefficients
+
+    def held_out_error(ridge: float) -> float:
+        errors = [design[fold == k, 0] @ solve(fold != k, ridge).T - target[fold == k] for k in set(fold)]
+        return float(np.sum(np.vstack(errors) ** 2))
+
+    ridge = min(RIDGES, key=held_out_error)
+    coefficients = solve(slice(None), ridge) / data.regressor_sizes / data.step
+    if data.whole:
+        coefficients, _ = hold_total(coefficients, np.zeros((0, *coefficients.shape)), used)
+    note = f"With so many series, the model is a ridge regression on {len(used.t):,} rows, with no intervals."
+    chosen_by = "holding subjects out" if several else "holding stretches of time out"
+    return Model(data, coefficients, ridge={"chosen_by": chosen_by, "penalty": ridge}, notes=(note,))

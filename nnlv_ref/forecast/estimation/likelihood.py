@@ -10,14 +10,7 @@ import numpy as np
 
 from nnlv_ref.forecast.estimation.grid import Grid
 from nnlv_ref.forecast.estimation.noise import FLOORS, PROCESS_NOISES, Noise, Weights
-from nnlv_ref.forecast.estimation.shrinkage import (
-    OF_ABUNDANCES,
-    OF_SHARES,
-    Posterior,
-    Prior,
-    choose_prior,
-    posterior,
-)
+from nnlv_ref.forecast.estimation.shrinkage import Posterior, Prior, choose_prior, posterior
 from nnlv_ref.forecast.estimation.smoother import Quadratic, Smoother, Tangent
 from nnlv_ref.forecast.flow import Flow
 from nnlv_ref.support.arrays import Array
@@ -31,11 +24,11 @@ WORTHWHILE = 2.0  # the same for a round
 PROCESS_NOISE_COST = 2.0  # the deviance that noise in the dynamics must save: Akaike's price of one parameter
 FINEST = 1e-5  # the least deviation of a measurement; below it the solver's own error shows
 WILD = 1e3  # of a defect or a derivative: more comes only from an interval in which the model blows up
-MOST_SHIFT = 0.25  # per step: how far the slope of the states' determinant may move a coefficient
 FIRST_WIDTH = 0.25  # of the prior
 FIRST_ZERO = 0.01  # a zero's state starts at half of this, or of its series' least value
 CHANGE_TO_NOISE = 10  # a first guess at the variance of a change between rows, over that of a measurement
-ROUGHER = 4  # derivatives only steer the search, so their steps may be this many times the residuals'
+ROUGHER = 2  # derivatives only steer the search, so their steps may be this many times the residuals'
+BATCH = 250  # intervals whose derivatives are found at once: more would overflow the processor's cache
 POOLING = 10  # how many values the other series count for, in the spread of one
 
 
@@ -44,7 +37,7 @@ class Solution:
     """A flow and log states `x` (T, n), with the noise and the prior that they were fitted under.
 
     `variance` is that of a weighted residual, and `deviance` is -2 log of the marginal likelihood.
-    `covariance` (p, p) is that of the free coefficients.
+    `covariance` (p, p) is that of the coefficients.
     """
 
     flow: Flow
@@ -56,10 +49,12 @@ class Solution:
     covariance: Array
 
 
-def first_guess(grid: Grid, free: Array) -> Solution:
+def first_guess(grid: Grid) -> Solution:
     """States at the data, and no dynamics."""
-    flow = Flow(np.zeros(free.shape), grid.centre, grid.shares)
-    noise = Noise(floor=FLOORS[1], process=1.0, spread=np.ones(len(free)))
+    n = len(grid.centre)
+    shape = (n, 1 + n + grid.v.shape[1])
+    flow = Flow(np.zeros(shape), grid.centre, grid.shares)
+    noise = Noise(floor=FLOORS[1], process=1.0, spread=np.ones(n))
     least = np.where(grid.filled > 0, grid.filled, 1).min(axis=0)
     for_zero = np.minimum(least, FIRST_ZERO) / 2
     changes = np.diff(np.log(grid.filled + noise.floor), axis=0)
@@ -67,7 +62,7 @@ def first_guess(grid: Grid, free: Array) -> Solution:
         flow=flow,
         x=np.log(np.maximum(grid.filled, for_zero)),
         noise=noise,
-        prior=Prior(free, FIRST_WIDTH, OF_SHARES if grid.shares else OF_ABUNDANCES),
+        prior=Prior(shape, FIRST_WIDTH, grid.shares),
         variance=max(float(np.mean(changes**2)) / CHANGE_TO_NOISE, FINEST**2),
         deviance=np.inf,
         covariance=np.zeros((0, 0)),
@@ -79,12 +74,12 @@ def maximise_likelihood(
     grid: Grid, guess: Solution, process_noises: Sequence[float] = PROCESS_NOISES, rounds: int = ROUNDS
 ) -> Solution:
     """The likeliest solution near a guess, with one of the given sizes of process noise."""
-    best, smoother = assess(grid, refine(grid, guess))
+    best, smoother = assess(grid, _refine(grid, guess))
     best = replace(best, deviance=np.inf)  # its noise and prior are only guesses
     reach = REACH
     for _ in range(rounds):
         revised = _revise(best, smoother, process_noises, reach)
-        found, its_smoother = assess(grid, refine(grid, revised))
+        found, its_smoother = assess(grid, _refine(grid, revised))
         gain = best.deviance - found.deviance
         same_noise = (found.noise.floor, found.noise.process) == (best.noise.floor, best.noise.process)
         if gain > 0:
@@ -106,33 +101,27 @@ def _defects(grid: Grid, flow: Flow, x: Array, substeps: int) -> Array:
     return x[1:] - flow.advance(x[:-1], grid.v[:-1], grid.lengths, substeps)
 
 
-def _tangent(grid: Grid, flow: Flow, x: Array, free: Array, substeps: int) -> Tangent:
-    rough_substeps = math.ceil(substeps / ROUGHER)
-    by_state, by_coefficient = flow.sensitivities(x[:-1], grid.v[:-1], grid.lengths, rough_substeps)
-    return Tangent(
-        flow,
-        x,
-        defects=_clipped(_defects(grid, flow, x, substeps)),
-        by_state=_clipped(by_state),
-        by_coefficient=_clipped(by_coefficient[:, :, free.ravel()]),
-    )
+def _tangent(grid: Grid, flow: Flow, x: Array, substeps: int) -> Tangent:
+    rough = math.ceil(substeps / ROUGHER)
+    batches = np.array_split(np.arange(len(grid.lengths)), math.ceil(len(grid.lengths) / BATCH))
+    parts = [flow.sensitivities(x[rows], grid.v[rows], grid.lengths[rows], rough) for rows in batches]
+    slopes = map(np.concatenate, zip(*parts))
+    return Tangent(flow, x, *map(_clipped, [_defects(grid, flow, x, substeps), *slopes]))
 
 
 def _clipped(values: Array) -> Array:
     return np.clip(np.nan_to_num(values, copy=False), -WILD, WILD)
 
 
-def refine(grid: Grid, found: Solution, iterations: int = ITERATIONS) -> Solution:
-    """Fit the states and the free coefficients, under the solution's own noise and prior."""
-    free = found.prior.free
-    count = int(free.sum())
+def _refine(grid: Grid, found: Solution) -> Solution:
+    """Fit the states and the coefficients, under the solution's own noise and prior."""
+    count = found.flow.coefficients.size
     weights = Weights(grid, found.noise, found.flow.state(found.x))
     substeps = _substeps(grid, found)
-    guess = np.append(found.flow.coefficients[free], found.x)
+    guess = np.append(found.flow.coefficients, found.x)
 
     def unpack(point: Array) -> tuple[Flow, Array]:
-        coefficients = found.flow.coefficients.copy()
-        coefficients[free] = point[:count]
+        coefficients = point[:count].reshape(found.flow.coefficients.shape)
         return replace(found.flow, coefficients=coefficients), point[count:].reshape(found.x.shape)
 
     def residuals(point: Array) -> tuple[Array, Array]:
@@ -140,26 +129,16 @@ def refine(grid: Grid, found: Solution, iterations: int = ITERATIONS) -> Solutio
         misfits, _ = weights.misfits(flow.state(x))
         return misfits, weights.of_intervals * _defects(grid, flow, x, substeps)
 
-    def smoother_at(point: Array) -> Smoother:
-        flow, x = unpack(point)
-        return Smoother(_tangent(grid, flow, x, free, substeps), weights)
-
-    first = Smoother(_tangent(grid, found.flow, found.x, free, substeps), weights)
-    slope = _determinant_slope(first, found, found.prior.ridge(guess[:count], found.variance))
-
-    def penalty(point: Array) -> Quadratic:
-        """What the loss holds besides the residuals, expanded about a point."""
-        ridge = found.prior.ridge(point[:count], found.variance)
-        determinant = float(slope @ (point - guess)[:count])
-        return Quadratic(ridge.normal, ridge.gradient + slope / 2, ridge.constant + determinant)
+    def ridge(point: Array) -> Quadratic:
+        return found.prior.ridge(point[:count], found.variance)
 
     def loss(point: Array) -> float:
         squares = sum(np.sum(part**2) for part in residuals(point))
-        return float(squares + penalty(point).constant)
+        return float(squares + ridge(point).constant)
 
     def linearise(point: Array) -> Step:
-        smoother = first if point is guess else smoother_at(point)
-        total = smoother.quadratic() + penalty(point)
+        smoother = Smoother(_tangent(grid, *unpack(point), substeps), weights)
+        total = smoother.quadratic().plus(ridge(point))
 
         def step(damping: float) -> Array:
             change = total.step(damping)
@@ -172,27 +151,16 @@ def refine(grid: Grid, found: Solution, iterations: int = ITERATIONS) -> Solutio
 
         return step
 
-    best = descend(loss, linearise, guess, SETTLED / weights.freedom, iterations)
+    best = descend(loss, linearise, guess, SETTLED / weights.freedom, ITERATIONS)
     flow, x = unpack(best.parameters)
     return replace(found, flow=flow, x=x)
 
 
-def _determinant_slope(smoother: Smoother, found: Solution, ridge: Quadratic) -> Array:
-    """The slope (p) that the states' determinant adds to the loss, cut to where a slope can stand for it."""
-    free = found.prior.free
-    slope = np.zeros(free.shape)
-    if found.noise.process:
-        slope[:, 1 : 1 + len(free)] = found.variance * smoother.determinant_slope()
-    shift = replace(smoother.quadratic() + ridge, gradient=slope[free] / 2).step()
-    return slope[free] / max(1, np.abs(shift).max() / MOST_SHIFT)
-
-
 def assess(grid: Grid, found: Solution) -> tuple[Solution, Smoother]:
     """The solution with its own variance, deviance and covariance, and the smoother that gave them."""
-    free = found.prior.free
-    tangent = _tangent(grid, found.flow, found.x, free, _substeps(grid, found))
+    tangent = _tangent(grid, found.flow, found.x, _substeps(grid, found))
     smoother = Smoother(tangent, Weights(grid, found.noise, found.flow.state(found.x)))
-    coefficients = found.flow.coefficients[free]
+    coefficients = found.flow.coefficients.ravel()
     squares = np.sum(smoother.misfits**2) + np.sum(smoother.defects**2)
     loss = squares + found.prior.ridge(coefficients, found.variance).constant
     variance = max(loss / smoother.weights.freedom, FINEST**2)
@@ -218,7 +186,7 @@ class _Trial(NamedTuple):
 
 def _revise(found: Solution, present: Smoother, process_noises: Sequence[float], reach: int) -> Solution:
     """The noise near the present one that the linearised model finds likeliest, and a prior to go with it."""
-    coefficients = found.flow.coefficients[found.prior.free]
+    coefficients = found.flow.coefficients.ravel()
     spread = _spread(present)
 
     @cache
@@ -236,7 +204,7 @@ def _revise(found: Solution, present: Smoother, process_noises: Sequence[float],
     floors = _near(FLOORS, found.noise.floor, reach)
     floor = min(floors, key=lambda floor: trial(floor, process).deviance)
     _, variance, smoother = trial(floor, process)
-    prior = found.prior if found.prior.settled else choose_prior(smoother, found.prior, variance)
+    prior = choose_prior(smoother, found.prior, variance)
     return replace(found, noise=smoother.weights.noise, prior=prior, variance=variance)
 
 

@@ -12,51 +12,33 @@ from nnlv_ref.support.arrays import Array
 WIDEST = 2.0  # per step: the prior deviation of growth rates and input effects, and the most for A
 WIDTHS = WIDEST * 0.5 ** np.arange(12)
 FOLDS = 5  # the most groups of subjects that are held out in turn
-
-
-@dataclass(frozen=True)
-class Pattern:
-    """What is expected of A, in units of the deviation that is each entry's own."""
-
-    self_limitation: float  # how far below zero the diagonal lies
-    own_common: float  # the variance of what entries on the diagonal have in common
-    others_common: float  # the same off it: competition of all with all
-
-
-# Shares never show how one series would fare alone, so they lean more on self-limitation. Neither
-# pattern by itself gives an interval that excludes zero.
-OF_ABUNDANCES = Pattern(self_limitation=1.5, own_common=1.0, others_common=1.0)
-OF_SHARES = Pattern(self_limitation=3.0, own_common=3.0, others_common=1.0)
+# By whether the series are shares. Those never show how one series would fare alone, so they lean more on
+# self-limitation. Neither pattern by itself gives an interval that excludes zero.
+SELF_LIMITATION = {False: 1.5, True: 3.0}  # deviations by which A's diagonal lies below zero
+OWN_COMMON = {False: 1.0, True: 3.0}  # the variance of what its entries have in common, over their own
 
 
 @dataclass(frozen=True)
 class Prior:
-    """On the `free` (n, 1 + n + k) coefficients. Entries of A have the deviation `width`.
+    """On coefficients of `shape` (n, 1 + n + k). Entries of A have the deviation `width`."""
 
-    It is `settled` if the search may not choose it again.
-    """
-
-    free: Array
+    shape: tuple[int, int]
     width: float
-    pattern: Pattern
-    settled: bool = False
+    shares: bool
 
     @property
     def mean(self) -> Array:
         """Zero (p), but for each series' effect on itself."""
-        n, columns = self.free.shape
-        return -self.pattern.self_limitation * self.width * np.eye(n, columns, k=1)[self.free]
+        return -SELF_LIMITATION[self.shares] * self.width * np.eye(*self.shape, k=1).ravel()
 
     @cached_property
     def precision(self) -> Array:
-        """The inverse (p, p) of its covariance."""
-        n, columns = self.free.shape
-        _, column = np.nonzero(self.free)
-        of_A = (column >= 1) & (column <= n)
-        own = np.eye(n, columns, k=1, dtype=bool)[self.free]
+        """The inverse (p, p) of its covariance. Effects on others have a common part too."""
+        n, columns = self.shape
+        of_A = np.tile(np.isin(np.arange(columns), 1 + np.arange(n)), n)
+        own = np.eye(n, columns, k=1, dtype=bool).ravel()
         others = of_A & ~own
-        shape = np.diag(of_A) + self.pattern.own_common * np.outer(own, own)
-        shape += self.pattern.others_common * np.outer(others, others)
+        shape = np.diag(of_A) + OWN_COMMON[self.shares] * np.outer(own, own) + np.outer(others, others)
         return np.linalg.inv(self.width**2 * shape + WIDEST**2 * np.diag(~of_A))
 
     def ridge(self, at: Array, variance: float) -> Quadratic:
@@ -82,7 +64,7 @@ class Posterior:
 def posterior(quadratic: Quadratic, at: Array, prior: Prior, variance: float) -> Posterior:
     """Minimise a quadratic, which is expanded about the coefficients `at`, plus the prior's ridge."""
     ridge = prior.ridge(at, variance)
-    total = quadratic + ridge
+    total = quadratic.plus(ridge)
     change = total.step()
     complexity = np.linalg.slogdet(total.normal)[1] - np.linalg.slogdet(ridge.normal)[1]
     return Posterior(change, total(change), total.normal, complexity)
@@ -93,15 +75,15 @@ def choose_prior(smoother: Smoother, present: Prior, variance: float) -> Prior:
 
     The width is a mean weighted by that score. The single best is often zero, and then so is every interval.
     """
-    at = smoother.tangent.flow.coefficients[present.free]
+    at = smoother.tangent.flow.coefficients.ravel()
     everything = smoother.quadratic()
     folds = by_subjects(smoother)
 
     def deviance(width: float) -> float:
         prior = replace(present, width=width)
         if folds:
-            ridged = everything + prior.ridge(at, variance)
-            fitted_without = [(ridged - fold).step() for fold in folds]
+            ridged = everything.plus(prior.ridge(at, variance))
+            fitted_without = [ridged.plus(fold, times=-1).step() for fold in folds]
             return sum(fold(change) for fold, change in zip(folds, fitted_without)) / variance
         found = posterior(everything, at, prior, variance)
         return found.loss / variance + found.complexity

@@ -24,7 +24,7 @@ class Tangent:
     """The model linearised at log states `x` (T, n).
 
     `defects` (T - 1, n) are each state less where the flow carries the one before. `by_state` (T - 1, n, n)
-    and `by_coefficient` (T - 1, n, p) are the derivatives of the latter, for the p free coefficients.
+    and `by_coefficient` (T - 1, n, p) are the derivatives of the latter, for the p coefficients.
     """
 
     flow: Flow
@@ -45,15 +45,10 @@ class Quadratic:
     def __call__(self, change: Array) -> float:
         return float(self.constant + (2 * self.gradient + change @ self.normal) @ change)
 
-    def __add__(self, part: "Quadratic") -> "Quadratic":
-        return Quadratic(
-            self.normal + part.normal, self.gradient + part.gradient, self.constant + part.constant
-        )
-
-    def __sub__(self, part: "Quadratic") -> "Quadratic":
-        return Quadratic(
-            self.normal - part.normal, self.gradient - part.gradient, self.constant - part.constant
-        )
+    def plus(self, other: "Quadratic", times: int = 1) -> "Quadratic":
+        """With another added or, if `times` is -1, taken away."""
+        pairs = zip(vars(self).values(), vars(other).values())
+        return Quadratic(*(own + times * others for own, others in pairs))
 
     def step(self, damping: float = 0.0) -> Array:
         """The change that minimises it or, with damping, Levenberg and Marquardt's shorter one."""
@@ -71,11 +66,6 @@ class Smoother:
         self.carried = weights.of_intervals[:, :, None] * tangent.by_state
         self.factor = cholesky_banded(self._bands(), lower=True, check_finite=False)
 
-    def _band_places(self) -> tuple[Array, Array]:
-        """For each band and series, the row and column in a diagonal block stacked on the one below it."""
-        n = self.misfits.shape[1]
-        return np.arange(2 * n)[:, None] + np.arange(n), np.arange(n)
-
     def _bands(self) -> Array:
         count, n = self.misfits.shape
         weight = self.weights.of_intervals[:, :, None]
@@ -86,7 +76,8 @@ class Smoother:
         blocks[:-1, :n] += self.carried.mT @ self.carried
         blocks[1:, :n] += weight**2 * np.eye(n)
         blocks[:-1, n : 2 * n] = -weight * self.carried
-        bands = blocks[:, *self._band_places()].transpose(1, 0, 2).reshape(2 * n, -1)
+        rows = np.arange(2 * n)[:, None] + np.arange(n)  # of each band and series, within those blocks
+        bands = blocks[:, rows, np.arange(n)].transpose(1, 0, 2).reshape(2 * n, -1)
         bands[0] *= 1 + ROUND_OFF
         return bands
 
@@ -126,30 +117,3 @@ class Smoother:
     def log_determinant(self) -> float:
         """Of the states' normal matrix."""
         return 2 * float(np.log(self.factor[0]).sum())
-
-    def _state_covariances(self) -> tuple[Array, Array]:
-        """Each state's covariance (T, n, n), and the gains (T - 1, n, n) of the smoother's backward pass."""
-        count, n = self.misfits.shape
-        blocks = np.zeros((count, 3 * n, n))
-        blocks[:, *self._band_places()] = self.factor.reshape(2 * n, count, n).transpose(1, 0, 2)
-        inverse = np.linalg.inv(blocks[:, :n])
-        gain = -(blocks[:-1, n : 2 * n] @ inverse[:-1]).mT
-        covariance = inverse.mT @ inverse
-        for row in reversed(range(count - 1)):
-            covariance[row] += gain[row] @ covariance[row + 1] @ gain[row].T
-        return covariance, gain
-
-    def determinant_slope(self) -> Array:
-        """The derivative (n, n) of `log_determinant` by A.
-
-        Without it, estimates lean towards dynamics that hold the states loosely, however many rows there are.
-        """
-        covariance, gain = self._state_covariances()
-        weight = self.weights.of_intervals[:, :, None]
-        by_carry = 2 * weight * (self.carried @ covariance[:-1] - weight * (covariance[1:] @ gain.mT))
-        # The trapezoid rule, on the effect of A at each moment of an interval.
-        flow = self.tangent.flow
-        slopes = flow.state_slopes(flow.state(self.tangent.x))
-        carry = self.tangent.by_state.mT
-        by_A = (carry @ by_carry @ slopes[:-1] + by_carry @ carry @ slopes[1:]) / 2
-        return np.tensordot(self.weights.grid.lengths, by_A, 1)

@@ -8,6 +8,82 @@ and the p-value is the larger of the two (an intersection-union test):
 - `growth_curves`: each series grows or falls towards a limit of its own.
 """
 
-from nnlv_ref.forecast.interactions.verdict import SIGNIFICANCE, InteractionTest, judge_interactions
+from dataclasses import dataclass
 
-__all__ = ["SIGNIFICANCE", "InteractionTest", "judge_interactions"]
+import numpy as np
+
+from nnlv_ref.forecast.interactions.growth_curves import error_ratios
+from nnlv_ref.forecast.interactions.regressions import Regression, regressions
+from nnlv_ref.forecast.interactions.wandering import Memory, gains, memories
+from nnlv_ref.forecast.observations import Observations
+from nnlv_ref.support.arrays import Array
+
+SIGNIFICANCE = 0.05
+UNDERSTATEMENT = 2  # how much too small the first null's ranks are for smooth series, as benchmarked
+SURROGATES = 199
+FEWEST_SPARE = 8  # values of a series beyond its regression's coefficients
+MOST_SERIES = 15
+
+
+@dataclass(frozen=True)
+class InteractionTest:
+    """`gain` is twice the log likelihood that the others add. The p-values are those under each null.
+
+    Where the test cannot tell, they are None, and `obstacle` says why.
+    """
+
+    gain: float | None = None
+    p_wandering: float | None = None
+    p_growth_curves: float | None = None
+    obstacle: str | None = None
+
+    @property
+    def p_value(self) -> float | None:
+        """The larger of the two."""
+        if self.p_wandering is None or self.p_growth_curves is None:
+            return None
+        return max(self.p_wandering, self.p_growth_curves)
+
+    @property
+    def supported(self) -> bool | None:
+        """Whether both nulls are rejected."""
+        return None if self.p_value is None else self.p_value <= SIGNIFICANCE
+
+
+def judge_interactions(data: Observations, unit: str | None, seed: int) -> InteractionTest:
+    """Test whether any series acts on another. `unit` is the calendar's unit of time, if it has one."""
+    n = data.u.shape[1]
+    if n > MOST_SERIES:
+        return InteractionTest(obstacle=f"the test takes at most {MOST_SERIES} series")
+    varying = regressions(data, unit)
+    if len(varying) < 2:
+        two_shares = "of two shares, either's gain is the other's loss, whether they interact or not"
+        return InteractionTest(
+            obstacle=two_shares if data.whole and varying else "fewer than two series vary"
+        )
+    testable = [one for one in varying if _has_enough_values(one)]
+    if not testable:
+        return InteractionTest(obstacle="there are too few rows for the test")
+
+    rng = np.random.default_rng(seed)
+    kinds: dict[bytes, list[Memory]] = {}
+    found = []
+    for one in testable:
+        sampling = np.append(one.steps, one.subject).tobytes()
+        if sampling not in kinds:
+            kinds = {sampling: memories(one.steps, one.subject)}
+        found.append(gains(one, kinds[sampling], not data.whole, SURROGATES, rng))
+    each, whitenings = zip(*found)
+    total = np.sum(each, axis=0)
+    ratios = error_ratios(testable, list(whitenings), SURROGATES, rng)
+    return InteractionTest(2 * float(total[0]), min(UNDERSTATEMENT * _rank(total), 1), _rank(ratios))
+
+
+def _has_enough_values(regression: Regression) -> bool:
+    spare = len(regression.y) - regression.coefficients
+    return bool(regression.others.size) and spare >= FEWEST_SPARE
+
+
+def _rank(statistics: Array) -> float:
+    """The share of them that are not below the first, which is the data's."""
+    return float(np.mean(~(statistics < statistics[0])))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import helmert, orth
 
-from nnlv_ref.forecast.estimation.thinning import usable_rows
+from nnlv_ref.forecast.estimation.grid import usable_rows
 from nnlv_ref.forecast.observations import Observations
 from nnlv_ref.forecast.seasons import seasonal_terms
 from nnlv_ref.support.arrays import Array

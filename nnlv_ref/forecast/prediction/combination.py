@@ -23,6 +23,7 @@ from nnlv_ref.support.arrays import Array
 
 KINDS = {  # each model's key among the weights
     models.no_change: "no change",
+    models.smoothed_level: "no change",
     models.theta: "constant growth",
     models.damped_trend: "constant growth",
     models.autoregression: "cycle",
@@ -30,6 +31,7 @@ KINDS = {  # each model's key among the weights
 }
 MODELS = [model for model in KINDS if model is not models.no_change]
 FEWEST_ROWS = 6  # one more than the damped trend has parameters
+MOST_ROWS = 250  # the latest, to which the models are fitted; only the season draws on more
 PARAMETERS = 3  # of a typical model: a level, a slope and a memory
 SIGNIFICANCE = 0.1  # of the F-test that drops a model
 
@@ -75,15 +77,16 @@ def _of_series(y: Array, seen: Array, steps: int, season: int | None) -> Forecas
     seasonal = np.zeros(rows)
     if season and is_modelled and rows >= 2 * season:
         seasonal = models.seasonal_part(y, season)
-    adjusted = y - seasonal
+    adjusted = (y - seasonal)[-MOST_ROWS:]
     centre = adjusted.mean() if is_modelled else 0
     scale = adjusted.std() or 1
     standard = (adjusted - centre) / scale
 
     lead = lead_for(rows)
+    first = first_origin(len(adjusted))
     paths = np.array([centre + scale * model(standard, max(steps, lead)) for model in tried])
     squares = np.array(
-        [rolling_errors(path[first_origin(rows) :, :lead], adjusted, seen) ** 2 for path in paths]
+        [rolling_errors(path[first:, :lead], adjusted, seen[-MOST_ROWS:]) ** 2 for path in paths]
     )
     kept = _not_clearly_worse(squares)
     root = paths[kept, -1, :steps].mean(axis=0) + np.resize(seasonal[-(season or 1) :], steps)
@@ -92,8 +95,9 @@ def _of_series(y: Array, seen: Array, steps: int, season: int | None) -> Forecas
     weights = {kind: kinds.count(kind) / len(kinds) for kind in KINDS.values()}
     period = models.cycle_length(standard) if weights["cycle"] == 1 else None
     fitted = PARAMETERS + (season or 0) if is_modelled else 0
-    optimism = (rows + fitted) / max(rows - fitted, 1)  # of errors on fitted rows: Akaike's final prediction error
-    return Forecast(band(root, margins(optimism * squares[kept].mean(axis=0), steps)), weights, season, period)
+    optimism = (rows + fitted) / max(rows - fitted, 1)  # Akaike's final prediction error, over the fitted
+    reach = margins(optimism * squares[kept].mean(axis=0), steps)
+    return Forecast(band(root, reach), weights, season, period)
 
 
 def _has_vanished(y: Array) -> bool:

@@ -62,13 +62,7 @@ def predict(
     """
     past = history(t, u, whole)
     found = _model_forecast(past, horizon, refit(len(t)))
-    statistical = combined_forecast(past, horizon, unit) if combined else None
-
     methods = {MODEL if combined else name: running(refit), BASELINE: repeating(1)}
-    if statistical:
-        methods = {name: lambda _, then, steps: combined_forecast(then, steps, unit).ends[0], **methods}
-    if statistical and statistical.season:
-        methods["last season"] = repeating(statistical.season)
     methods |= {rival: running(its_refit) for rival, its_refit in (rivals or {}).items() if rival != name}
     test = Backtest(t, u, whole, horizon)
     errors: dict[str, Array] = {}
@@ -79,11 +73,15 @@ def predict(
         except InputError as refusal:
             skipped[title] = str(refusal)
 
-    if statistical:
-        *earlier, present = _model_weights(test, errors[name], errors.get(MODEL))
+    if combined:
+        own = test.errors(lambda _, then, steps: combined_forecast(then, steps, unit).ends[0])
+        *earlier, present = _model_weights(test, own, errors[MODEL]) if MODEL in errors else [0.0]
         for k in np.flatnonzero(earlier):
-            errors[name][k] += earlier[k] * (errors[MODEL][k] - errors[name][k])
-        found = _mixed(statistical, found, present)
+            own[k] += earlier[k] * (errors[MODEL][k] - own[k])
+        errors = {name: own, **errors}
+        found = _mixed(combined_forecast(past, horizon, unit), found, present)
+    if found.season:
+        errors["last season"] = test.errors(repeating(found.season))
     tested = {
         "origins": test.cuts - 1,
         "lead": test.lead,
@@ -105,24 +103,24 @@ def _model_forecast(past: History, steps: int, run: Run) -> Forecast:
     return Forecast(np.array([path, np.minimum(lower, path), np.maximum(upper, path)]))
 
 
-def _model_weights(test: Backtest, statistical: Array, model: Array | None) -> list[float]:
+def _model_weights(test: Backtest, statistical: Array, model: Array) -> list[float]:
     """The model's weight at each origin, and then now, from the errors known by then.
 
     It has none unless it was the more accurate. Then weights are inverse to the squared errors (Bates and
     Granger, Operational Research Quarterly 20, 1969).
     """
     weights = [0.0] * (len(test.cuts) + 1)
-    for k, rows in enumerate([*test.cuts, len(test.t)] if model is not None else []):
+    for k, rows in enumerate([*test.cuts, len(test.t)]):
         of_statistical, of_model = (np.nansum(test.squares(one, rows)) for one in (statistical, model))
         diverges = np.isinf(model[k : k + 1]).any()
         if of_model < of_statistical and not diverges:
-            weights[k] = of_statistical / (of_statistical + of_model)
+            weights[k] = float(of_statistical / (of_statistical + of_model))
     return weights
 
 
 def _mixed(statistical: Forecast, model: Forecast, weight: float) -> Forecast:
     """A run that diverges takes no part."""
-    weight = float(weight) if np.isfinite(model.ends).all() else 0.0
+    weight = weight if np.isfinite(model.ends).all() else 0.0
     weights = {kind: (1 - weight) * own for kind, own in statistical.weights.items()}
     ends = statistical.ends + weight * (model.ends - statistical.ends) if weight else statistical.ends
     return replace(statistical, ends=ends, weights=weights | {"interactions": weight})

@@ -19,6 +19,11 @@ def no_change(y: Array, steps: int) -> Array:
     return np.repeat(y[:, None], steps, axis=1)
 
 
+def smoothed_level(y: Array, steps: int) -> Array:
+    """Simple exponential smoothing."""
+    return no_change(_smoothed(y).level, steps)
+
+
 def theta(y: Array, steps: int) -> Array:
     """Exponential smoothing with half the slope of a straight line (Hyndman and Billah, IJF 19, 2003)."""
     fit = _smoothed(y)
