@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from nnlv_ref.guard import measurements, methods
 from nnlv_ref.guard.answers import Answer, Answers
-from nnlv_ref.guard.cases.case import Case
+from nnlv_ref.guard.cases.case import EXTINCT, LARGE, TINY, Case
 from nnlv_ref.guard.cases.methods import PAPER, UNTRAINED
 from nnlv_ref.guard.compare import Seen, finite, mismatch, usable_answers, verdict
 from nnlv_ref.guard.diagnosis import NO_MATCH, Diagnosis, diagnose
@@ -100,7 +100,7 @@ class Judge:
             ranked = methods.ranked(usable, bar)
             bar = replace(bar, interpretation=ranked[0])
         by_loss = replace(bar, iterative=True)
-        iterative = op in MINIMISATIONS and _may_be_iterative(seen, bar)
+        iterative = op in MINIMISATIONS and _looks_iterative(seen, bar)
         near = iterative and not any(mismatch(case, found, by_loss) for case, found in seen.items())
         found = diagnose(seen, bar, self.in_python, self.inherited, ranked[:1] if near else ranked, not near)
         if iterative and not found.faults:
@@ -109,12 +109,14 @@ class Judge:
         return replace(bar, interpretation=found.suspect.interpretation or bar.interpretation), found
 
 
-def _may_be_iterative(seen: Seen, bar: Bar) -> bool:
-    """Whether answers are inexact, as an optimiser's are, and not just from the training onwards."""
-    inexact = [case for case, found in seen.items() if mismatch(case, found, bar)]
-    untrained = [case for case in seen if case.args.get("lr") == UNTRAINED]
-    by_training = untrained and not set(untrained) & set(inexact) and len(inexact) > len(seen) / 2
-    return bool(inexact) and not by_training
+def _looks_iterative(seen: Seen, bar: Bar) -> bool:
+    """Whether answers are inexact as an optimiser's are: on ordinary data, and before any training."""
+    ordinary = [case for case in seen if not case.traits & {TINY, LARGE, EXTINCT} and not case.undetermined]
+    inexact = [case for case in ordinary if mismatch(case, seen[case], bar)]
+    untrained = {case for case in seen if case.args.get("lr") == UNTRAINED}
+    by_training = untrained and not untrained & set(inexact) and len(inexact) > len(ordinary) / 2
+    never_moved = any((found["r"] == 0).any() for found in seen.values())  # from a start at 0
+    return (bool(inexact) or never_moved) and not by_training
 
 
 def _of_method(seen: Seen, bar: Bar, found: Diagnosis, failed: Sequence[Case]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 
@@ -33,11 +34,25 @@ def edited():
 
 @pytest.fixture
 def judged():
-    """An operation's entry in check.json, for a module served here that declines unless `accepts`."""
+    """An operation's entry in check.json, for a module served here that declines unless `accepts`.
 
-    def run(module, op, accepts=lambda args: True, seed=0, bar=None, in_python=True, restrictions=()):
+    The case with 20,000 epochs is sent only if `long`.
+    """
+
+    def run(
+        module,
+        op,
+        accepts=lambda args: True,
+        seed=0,
+        bar=None,
+        in_python=True,
+        restrictions=(),
+        conventions=(),
+        long=False,
+    ):
         bar = bar or Bar()
-        cases = select(op, seed, bar.single, restrictions)
+        cases = [case for case in select(op, seed, bar.single, restrictions) if long or case.steps < 1000]
+        cases = [replace(case, conventions=conventions) for case in cases] if conventions else cases
         transcript = Transcript()
         for case in cases:
             line = worker.answer(module if accepts(case.args) else None, json.loads(case.request))

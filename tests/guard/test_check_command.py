@@ -5,16 +5,20 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 
+from nnlv_ref.guard import testing
 from nnlv_ref.guard.diagnosis import KINDS
 from nnlv_ref.guard.faults import FAULTS
+from nnlv_ref.guard.mutations.catalogue import conventions
 from nnlv_ref.guard.protocol import OPERATIONS
 
 DOCS = "".join(
-    (Path(__file__).parents[2] / "docs" / page).read_text("utf-8") for page in ("guard.md", "diagnosis.md")
+    (Path(__file__).parents[2] / "docs" / page).read_text("utf-8")
+    for page in ("guard.md", "diagnosis.md", "operations.md")
 )
 TWO = ("--only", "rhs,rmse")
 SQUARED = "if op == 'rmse': answer['result'] = [x * x for x in answer['result']]"
@@ -35,8 +39,36 @@ def test_the_five_minute_start_prints_what_the_docs_show(nnlv):
     assert block("text", "Diagnosis") in printed
 
 
+def test_the_docs_example_of_a_whole_method_prints_what_they_show(nnlv, edited):
+    Path("lv_numpy.py").write_text(edited().source)
+    long_case_declined = "    if epochs > 200:\n        raise NotImplementedError\n    rows = np"
+    Path("nnlv_adapter.py").write_text(
+        block("python", "def ffnn2hl").replace("    rows = np", long_case_declined)
+    )
+    status, printed = nnlv("check", "--module", "nnlv_adapter", "--only", "ffnn2hl")
+    assert status == 1
+    assert block("text", "First stage") in printed
+
+
+def test_pytest_from_the_wrong_folder_fails_once(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    (tmp_path / "test_conformance.py").write_text(block("python", "conformance"))
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
+    printed = subprocess.run(command, capture_output=True, encoding="utf-8", cwd=tmp_path).stdout
+    assert "1 failed, 24 skipped" in printed
+    assert "nnlv-record.jsonl: cannot be read" in printed
+
+
+def test_a_windows_command_keeps_its_backslashes(monkeypatch):
+    monkeypatch.setattr(testing, "os", SimpleNamespace(name="nt"))
+    assert testing._words(r'"C:\Program Files\R\Rscript" code\port.R') == [
+        r"C:\Program Files\R\Rscript",
+        r"code\port.R",
+    ]
+
+
 def test_the_docs_list_every_operation_and_fault():
-    assert [name for name in (*OPERATIONS, *FAULTS, *KINDS) if f"`{name}`" not in DOCS] == []
+    assert [name for name in (*OPERATIONS, *FAULTS, *KINDS, *conventions()) if f"`{name}`" not in DOCS] == []
 
 
 def test_a_failure_shows_its_smallest_input_and_replays(check, program):
@@ -79,14 +111,14 @@ def test_known_failures_pass_new_ones_fail_and_stale_ones_are_reported(check, pr
     assert (status, result["operations"]["rmse"]["example"]["id"]) == (1, listed[-1])
 
 
-def test_a_listed_fault_covers_only_what_it_explains(check, program):
+def test_a_listed_fault_covers_an_operation_only_if_it_explains_every_answer(check, program):
     options = ("--only", "rmse,evaluate", "--known-failures", "known.txt", "--seed", 3)
     Path("known.txt").write_text("rmse-no-root\n")
     assert check(*options, *program(each=SQUARED))[0] == 0
     status, _, result = check(
         *options, *program(each=SQUARED + "\n    if id == 'rmse/square': answer['result'][0] = 9")
     )
-    assert (status, result["operations"]["rmse"]["new_failures"]) == (1, 1)
+    assert (status, result["operations"]["rmse"]["diagnosis"]) == (1, None)
     assert list(check(*options, *program())[2]["stale"]) == ["rmse-no-root"]
 
 
@@ -145,6 +177,8 @@ def test_reports_agree_and_keep_the_programs_words_as_text(check, program):
         ("--module a --known-failures none.txt", "none.txt: cannot be read"),
         ("--module a --precision half", "not a precision"),
         ("--module a --accepts competiton", "try competition"),
+        ("--module a --convention keras", "try keras-epsilon"),
+        ("--module a --convention keras-epsilon,epsilon-before-correction", "rivals"),
         ("--module a --python .", "holds no Python"),
         ("--module a --python no-such-python", "cannot run it"),
         ("--python python -- a", "goes with --module"),
@@ -183,7 +217,7 @@ def test_the_docs_ci_and_pytest_examples_keep_a_wrong_answer_and_fail_a_new_one(
     adapter.write_text(sound)
     Path("test_conformance.py").write_text(block("python", "conformance"))
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
-    printed = subprocess.run(command, capture_output=True, text=True).stdout
+    printed = subprocess.run(command, capture_output=True, encoding="utf-8").stdout
     assert "1 failed, 2 passed, 21 skipped, 1 xfailed" in printed
     assert "lost: declined now" in printed
 

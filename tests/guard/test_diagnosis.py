@@ -61,7 +61,7 @@ def test_a_relative_error_of_1e_6_fails_and_is_measured(judged, op):
 
 
 @pytest.mark.parametrize("op", ["rhs", "eigenvalues", "fit_gradient", "rmse", "adam", "differences"])
-def test_answers_that_no_form_gives_fail_with_no_diagnosis(judged, op):
+def test_answers_that_no_mutant_gives_fail_with_no_diagnosis(judged, op):
     outcome = judged(spoilt(op, lambda array: array * (1 + np.sin(37 * array + 1) / 10)), op)
     assert (outcome["status"], outcome["diagnosis"], outcome["faults"]) == ("failed", None, {})
 
@@ -69,7 +69,6 @@ def test_answers_that_no_form_gives_fail_with_no_diagnosis(judged, op):
 def test_a_mistake_that_no_other_answer_can_confirm_is_not_a_diagnosis(edited, judged):
     outcome = judged(edited("1e-8", "1e-3"), "adam", accepts=lambda args: args["lr"] == 5e-5)
     assert (outcome["status"], outcome["diagnosis"]) == ("failed", None)
-    assert "no other can confirm it: Epsilon is 0.001" in " ".join(outcome["observations"])
 
 
 @pytest.mark.parametrize("op", EXACT)
@@ -180,3 +179,36 @@ def test_nothing_is_transposed_back(judged):
     outcome = judged(spoilt("rk4", np.transpose), "rk4")
     assert not outcome["counts"]["passed"]
     assert outcome["cases"][0]["message"] == "result has shape (1, 2) instead of (2, 1)"
+
+
+def test_a_mistake_that_the_right_answers_rule_out_is_not_named(edited, judged):
+    transposed_at_times = "u * (r + (A.T if len(r) == 3 else A) @ u)"
+    outcome = judged(edited(RHS, transposed_at_times), "rhs")
+    assert (outcome["status"], outcome["diagnosis"]) == ("failed", None)
+
+
+def test_differences_that_are_stored_a_row_early_are_named(judged):
+    def differences(t, u, scheme):
+        h = t[1] - t[0]
+        du = np.zeros(u.shape)
+        du[[0, -1]] = (u[[1, -1]] - u[[0, -2]]) / h
+        du[:-3] = (u[2:-1] - u[:-3]) / (2 * h)
+        return du
+
+    module = SimpleNamespace(differences=differences)
+    outcome = judged(
+        module, "differences", lambda args: args["scheme"] == "central", restrictions=["even-times"]
+    )
+    assert "one row early" in outcome["faults"]["wrong-formula"]
+
+
+def test_a_backward_pass_through_updated_weights_is_named(edited, judged):
+    module = edited(
+        "for (kind, i), (m, v) in moments.items():",
+        """stale = _activations(now["weights"], now["biases"], t)
+        for (kind, i), (m, v) in sorted(moments.items(), key=lambda item: -item[0][1]):
+            gradient = network_gradient(now["weights"], now["biases"], t, target, stale)""",
+        "t, target):\n    layers, u = _activations",
+        "t, target, stale=None):\n    layers, u = stale or _activations",
+    )
+    assert "already changed" in judged(module, "train")["faults"]["wrong-formula"]

@@ -115,5 +115,5 @@ def test_training_data_hold_their_coefficients_densely_enough_for_forward_differ
 
 @pytest.mark.parametrize("op", OPERATIONS)
 def test_the_reference_passes(judged, op):
-    outcome = judged(reference, op, seed=1)
+    outcome = judged(reference, op, seed=1, long=True)
     assert outcome["counts"]["passed"] == len(cases(op, 1)), outcome["observations"]

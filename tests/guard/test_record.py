@@ -1,6 +1,9 @@
 """--record and --against: no regression exits with 0."""
 
 import json
+import re
+import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -106,3 +109,66 @@ def test_a_ridge_of_ones_own_is_guarded(check, edited):
     assert checked("0.1", "--record") == 0
     assert checked("(1 - 0.9)", "--against") == 0
     assert checked("0.1001", "--against") == 1
+
+
+LSTSQ = "linalg.lstsq(terms(i), y)[0]"
+INVERTED = "np.linalg.inv(terms(i).T @ terms(i)) @ terms(i).T @ y"
+BFGS = "minimize(lambda p: ((terms(i) @ p - y) ** 2).sum(), np.zeros(terms(i).shape[1])).x"
+CIRCULAR = ("np.arange(n)", "np.arange(n + block - 1) % n")
+IN_ANOTHER_ORDER = ("(replicates, n // block + 1))", "(n // block + 1, replicates)).T")
+
+
+@pytest.mark.parametrize(
+    ("op", "recorded", "harmless", "real"),
+    [
+        (
+            "fit_integral",
+            (LSTSQ, INVERTED),
+            ("@ terms(i).T @ y", "@ (terms(i).T @ y)"),
+            (".T @ y", ".T @ y * 1.0001"),
+        ),
+        (
+            "fit_gradient",
+            (LSTSQ, "1.5 * " + BFGS),
+            ("((terms(i) @ p - y) ** 2).sum()", "(e := terms(i) @ p - y) @ e"),
+            ("1.5 *", "1.51 *"),
+        ),
+        (
+            "block_bootstrap",
+            CIRCULAR,
+            IN_ANOTHER_ORDER,
+            ("randint(len(windows),", "randint(len(windows) - 1,"),
+        ),
+    ],
+)
+def test_a_record_holds_through_round_off_and_notices_a_change(
+    check, edited, monkeypatch, op, recorded, harmless, real
+):
+    def checked(option, kernel, *edits):
+        monkeypatch.setenv("OPENBLAS_CORETYPE", kernel)
+        Path("own.py").write_text(edited(*recorded, *edits).source)
+        shutil.rmtree("__pycache__", ignore_errors=True)
+        return check("--module", "own", "--only", op, option, RECORD)[0]
+
+    assert checked("--record", "") == 0
+    assert checked("--against", "Nehalem", *harmless) == 0
+    assert checked("--against", "", *real) == 1
+
+
+def test_the_command_that_records_a_meant_change_works(run, check):
+    run(times(2), "--record", RECORD, "--seed", 4)
+    status, printed, _ = run(times(3), "--against", RECORD)
+    assert status == 1
+    assert check(*shlex.split(re.search("as they are now: nnlv check (.*)", printed)[1]))[2]["recorded"]
+    status, _, result = run(times(3), "--against", RECORD)
+    assert (status, result["seed"]) == (0, 4)
+
+
+def test_a_record_from_release_0_2_still_passes_and_still_guards(check, edited):
+    stored = Path(__file__).with_name("record-0.2.jsonl")
+    options = ("--module", "own", "--only", "rmse,fit_ridge", "--against", stored)
+    wrong = ("len(observed)", "len(observed) - 1")
+    Path("own.py").write_text(edited(*wrong).source)
+    assert check(*options)[0] == 0
+    Path("own.py").write_text(edited("len(observed)", "len(observed) + 1.0").source)
+    assert check(*options)[0] == 1

@@ -52,10 +52,10 @@ def test_float32_code_passes_in_single_precision_and_is_told_about_it_otherwise(
     [
         ("rhs", ("(A * np", "(A.T * np"), "transposed"),
         ("rk4", ("u + b / 2", "u + a / 2"), "third slope"),
-        ("rk4", ("u + c)", "u + b)"), "k2 in the state for k4 is 1 "),
+        ("rk4", ("u + c)", "u + b)"), "k4 is taken at u + h k2"),
         ("adam", ("1e-8", "1e-7"), "Epsilon is 1e-07"),
         ("adam", ("0.001 *", "0.01 *", "0.999**k", "0.99**k"), "beta2 is 0.99 "),
-        ("fit_integral", ("terms(i), y)[0]", "terms(i)[:-1], y[:-1])[0]"), "all but the last"),
+        ("fit_integral", ("terms(i), y)[0]", "terms(i)[:-1], y[:-1])[0]"), "its last equation"),
         ("train", ("**epoch", ""), "not raised"),
         ("evaluate", ("t[:train_rows], u[:train_rows]", "t, u"), "leak"),
     ],

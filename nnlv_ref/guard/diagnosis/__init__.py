@@ -110,7 +110,11 @@ def _kind(mutation: Mutation) -> str:
 
 
 def _sentence(mutation: Mutation) -> str:
-    return mutation.says if mutation.amount is None else mutation.says.format(written(mutation.amount))
+    if mutation.amount is None:
+        return mutation.says
+    plainer = {-1.0: "has its sign flipped", 0.0: "is taken as 0"}.get(mutation.amount)
+    says = mutation.says.replace("is multiplied by {}", plainer) if plainer else mutation.says
+    return says.format(written(mutation.amount))
 
 
 def _of_suspects(suspects: Sequence[Suspect], evidence: Evidence) -> Diagnosis:

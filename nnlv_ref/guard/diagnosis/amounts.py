@@ -17,7 +17,7 @@ _STALLED = 1e-2  # a search that gains less than this share in a step has found 
 _EVALUATIONS = 25  # for each amount
 _AS_GOOD = 2  # times the least leftover: a simpler number that stays within this is as good
 _ROUND_OFF = 1e-13
-_SEARCH_NOISE = 1e-3  # the answers of a search fix no finer amount
+_NOISE = dict.fromkeys(ESTIMATES, 1e-3) | {"simulate": 1e-5}  # these answers fix no finer amount
 
 
 def written(value: float) -> str:
@@ -88,7 +88,7 @@ def simplified(evidence: Evidence, suspect: Suspect) -> Suspect:
         return suspect
     suspect, least = fitted(evidence, suspect, evidence.probes)
     exact = evidence.op not in ESTIMATES
-    good = _AS_GOOD * least + (_ROUND_OFF if exact else _SEARCH_NOISE)
+    good = _AS_GOOD * least + _NOISE.get(evidence.op, _ROUND_OFF)
     for k, amount in _amounts(suspect).items():
         trials = (_with(suspect, {k: simple}) for simple in dict.fromkeys(_simpler(amount, exact)))
         suspect = next((one for one in trials if distance(evidence, one, evidence.probes) <= good), suspect)

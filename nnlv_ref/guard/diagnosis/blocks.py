@@ -86,6 +86,7 @@ _PATTERNS: dict[str, Holds] = {
     "each row is cut to length at its front, not at its end": lambda indices, n, block: (
         not flaw((n - 1 - indices)[:, ::-1], n, block)
     ),
+    "each block runs backwards": lambda indices, n, block: runs(n - 1 - indices, n, block),
     "the last, partial block is not drawn but filled with 0": _last_block_padded,
     "all the blocks of a replicate have one start": _of_starts(lambda starts, _: not np.diff(starts).any()),
     "the blocks of each replicate are sorted by their starts": _of_starts(

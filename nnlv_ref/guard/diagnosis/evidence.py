@@ -25,6 +25,7 @@ WILD = 100  # the relative error of a run that has blown up
 # round-off of its own, a solver has its own error, and a search stops where it likes.
 _LEFT = dict.fromkeys(REGRESSIONS, 1e-4) | {"simulate": 0.05, "fit_trajectory": 0.05, "fit_network": 0.35}
 _LEFT_OTHERWISE = 1e-6
+_FEW = 6  # numbers in an answer: almost any amount can be fitted to fewer
 _COSTS = {"fit_trajectory": 100, "algorithm1": 6, "simulate": 20, "evaluate": 4, "ffnn2hl": 2}  # of one trial
 
 
@@ -80,7 +81,14 @@ class Evidence:
             found = self.seen[case]
             unusual = bool(case.traits & {TINY, LARGE, EXTINCT} or case.relation)
             broken = case.op not in METHODS and blown_up(case, found)
-            return case not in self.wrong, INTEGER in case.traits, broken, unusual, case.species == 1
+            return (
+                case not in self.wrong,
+                INTEGER in case.traits,
+                broken,
+                unusual,
+                case.species == 1,
+                flat(found).size < _FEW,
+            )
 
         chaotic = [case for case in self.seen if case.op in METHODS and case.truth]
         return sorted(

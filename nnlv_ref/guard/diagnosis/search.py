@@ -15,7 +15,7 @@ from nnlv_ref.guard.faults.model import CONVENTIONS
 from nnlv_ref.guard.faults.numbers import INTEGER_BUFFER
 from nnlv_ref.guard.mutations.catalogue import Mutation, alterations, mistakes
 from nnlv_ref.guard.mutations.mutant import acts_on, functions
-from nnlv_ref.guard.protocol import ESTIMATES, METHODS
+from nnlv_ref.guard.protocol import ESTIMATES, METHODS, flat
 
 _MOST_TRIALS = 80_000  # an operation: some seconds of work. A count, so that every machine says the same
 _MOST_MATCHES = 3
@@ -99,7 +99,8 @@ class Search:
         for left, suspect in sorted(self.near_misses, key=lambda miss: float(f"{miss[0]:.6g}")):
             nearest.setdefault(f"{left:.6g}", suspect)
         leads += list(nearest.values())[:_LEADS]
-        kinds = [[*self._inherited, *self._listed], self._among(True, False), self._among(True, True)]
+        listed = [one for one in self._listed if one.fault != INTEGER_BUFFER.id]  # `_match` adds that one
+        kinds = [[*self._inherited, *listed], self._among(True, False), self._among(True, True)]
         kinds.append(self._among(False, False))
         return next(filter(None, (self._matches([lead], kind) for kind in kinds for lead in leads)), [])
 
@@ -139,5 +140,7 @@ class Search:
         missed = evidence.unexplained(suspect)
         if not missed:
             return None if missed is None else suspect
+        if not all((flat(evidence.seen[case]) % 1 == 0).any() for case in missed):
+            return None
         buffered = (suspect.plus(one) for one in self._listed if one.fault == INTEGER_BUFFER.id)
         return next((one for one in buffered if all(evidence.gives(case, one) for case in missed)), None)

@@ -8,19 +8,11 @@ from functools import cache, lru_cache
 from types import CodeType, FunctionType
 from typing import Any
 
-import numpy as np
-
+from nnlv_ref.guard.mutations import helpers
 from nnlv_ref.guard.mutations.catalogue import AMOUNT, Mutation
 from nnlv_ref.guard.oracle import methods, operations
 
 Implementation = dict[str, Any]  # the oracle's functions and constants, by name
-
-
-def _scaled(x: Any, index: Any, factor: float) -> Any:
-    """A copy with some entries multiplied. For mutations to call, as `times`."""
-    copy = np.array(x, float)
-    copy[index] *= factor
-    return copy
 
 
 ORACLE: Implementation = vars(operations) | vars(methods)
@@ -37,7 +29,7 @@ def _inserted(source: str, assignment: str) -> str:
     """The function, with an assignment as soon as its variable has a value. `result` is what it returns."""
     variable = assignment.partition(" =")[0]
     if variable == "result":
-        return re.sub(r"(?m)^( +)return (.*)", rf"\1result = \2; {assignment}; return result", source)
+        return re.sub(r"(?m)^( +)return (.*)", rf"\1result = \2; {assignment}\n\1return result", source)
     signature, arrow, body = source.partition(" -> ")
     if re.search(rf"\b{variable}:", signature):
         return signature + arrow + body.replace(":\n", f":\n    {assignment}\n", 1)
@@ -66,7 +58,7 @@ def edited(mutations: Sequence[Mutation]) -> dict[str, str]:
 @lru_cache(maxsize=64)
 def _built(mutations: tuple[Mutation, ...]) -> Implementation:
     """Every function is made anew, so that it calls the edited ones and not the oracle's own."""
-    implementation = ORACLE | {"times": _scaled}
+    implementation = vars(helpers) | ORACLE
     for name, function in _FUNCTIONS.items():
         implementation[name] = FunctionType(function.__code__, implementation, name, function.__defaults__)
     exec("\n".join(edited(mutations).values()), implementation)
