@@ -83,6 +83,8 @@ def _with_stand_ins(document: Table) -> Tables:
     except ValidationError as failure:
         for error in failure.errors():
             match error["loc"]:
+                case ("models", name, "parameters", parameter, *_):  # its equations can still be read
+                    tables["models"][name].get("parameters", {})[parameter] = "1.0"
                 case (str(section), name, *_) if section in _STAND_INS:
                     tables[section][name] = _STAND_INS[section]
                 case ("numbers", name, *_):

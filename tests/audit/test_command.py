@@ -57,7 +57,7 @@ def test_expect_is_only_compared_and_withdraws_the_auditors_words(nnlv, spec):
         (EQUILIBRIUM.replace('"equilibrium"', '"equilibria"'), "unknown check 'equilibria'"),
         (EQUILIBRIUM.replace(', "91.2"', ""), "expected 2 printed numbers"),
         (EQUILIBRIUM.replace('"91.2"', "91.2"), "in quotes"),
-        (EQUILIBRIUM.replace('"91.2"', '"91,2"'), "neither a number nor a name"),
+        (EQUILIBRIUM.replace('"91.2"', '"91,2"'), "for a decimal comma"),
         (EQUILIBRIUM.replace('"competition"', '"rivalry"'), "unknown model 'rivalry'"),
         (EQUILIBRIUM.replace('model = "competition"', ""), "say which model"),
         (EQUILIBRIUM + 'finding = "none"', "unknown finding"),

@@ -25,6 +25,7 @@ def single(equation, **keys):
         ("5.0×10^-1", 0.5, 0.005),
         ("5.0 × 10⁻¹", 0.5, 0.005),
         ("–5.0 x 10^{−1}", -0.5, 0.005),
+        ("2.021 × 10−5", 2.021e-5, 5e-9),
         ("1.25·10³", 1250, 5),
         ("5.0*10**(-1)", 0.5, 0.005),
         ("-8/3", -8 / 3, 0),
@@ -110,6 +111,7 @@ claims = [
   { check = "equilibrium", model = "a", printed = ["1", "1"] },
   { check = "equilibrium", model = "b", printed = ["1", "1"] },
   { check = "equilibrium", model = "c", printed = ["1"] },
+  { check = "equilibrium", model = "c", printed = ["14,429", "6,546"] },
   { check = "stabilty", kind = "stable" },
   { check = "error", model = "c", data = "d", metric = "rms", expect = "true", printed = "1" },
   { check = "error", model = "c", data = "d", printed = ["1", "1"] },
@@ -127,7 +129,9 @@ def test_one_run_reports_every_mistake_once(nnlv, tmp_path):
         "'paper.title' is missing",
         "did you mean 'status'",
         "24 is repeated",
-        "write a decimal point",
+        'write "0.50" for a decimal comma',
+        '"14429" for thousands',
+        '"6546" for thousands',
         "unknown symbol 'z'",
         "write every product with *",
         "start has 1 entries",
@@ -135,8 +139,8 @@ def test_one_run_reports_every_mistake_once(nnlv, tmp_path):
         "`start_time` is the time of `start`",
         "claim 3 (equilibrium): wrong shape",
         "did you mean 'stability'",
-        "claim 5 (error): metric",
-        "claim 5 (error): expect",
+        "claim 6 (error): metric",
+        "claim 6 (error): expect",
     ]
     assert status == 2
     assert [printed.count(cause) for cause in causes] == [1] * len(causes), printed

@@ -218,7 +218,9 @@ class Eigenvalues(AtEquilibrium, OfDigits):
             proof=outside_discs,
             also=point_question(point, at) if at else None,
         )
-        at_the_root = replace(compare(question, study, self.explanations), notes=[where(point)])
+        is_elsewhere = at and not np.allclose(point.printed, values_of(at), SAME_BRANCH, [x.half for x in at])
+        notes = [where(point), *(["The printed point `at` is far from it."] if is_elsewhere else [])]
+        at_the_root = replace(compare(question, study, self.explanations), notes=notes)
         if not at or isinstance(at_the_root.evidence, Witness):
             return at_the_root
         if not isinstance(compare(point_question(point, at), study).evidence, Witness):

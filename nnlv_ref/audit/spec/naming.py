@@ -11,7 +11,7 @@ from nnlv_ref.support.text import closest
 
 MOST_LISTED = 30
 HASH_DIGITS = 4
-_ANSWERS = {"printed", "standard_errors", "intervals", "p_values", "noise", "explanations"}
+_ANSWERS = {"printed", "standard_errors", "intervals", "p_values", "noise"}
 
 
 def pick(table: Iterable[str], name: str | None, kind: str) -> str:
@@ -40,7 +40,8 @@ def guess(name: str, known: Iterable[str]) -> str:
 
 def claim_id(paper: str, check: str, keys: dict[str, Any], taken: Container[str]) -> str:
     """An id that survives the reordering of claims, new wording and the mending of a printed number."""
-    question = json.dumps({key: keys[key] for key in keys.keys() - _ANSWERS}, sort_keys=True, default=str)
+    answers = {key: list(keys[key]) if isinstance(keys[key], dict) else "" for key in keys.keys() & _ANSWERS}
+    question = json.dumps(keys | answers, sort_keys=True, default=str)
     stem = f"{paper}.{check}-{hashlib.sha256(question.encode()).hexdigest()[:HASH_DIGITS]}"
     candidates = (f"{stem}-{k}" if k > 1 else stem for k in count(1))
     return next(name for name in candidates if name not in taken)

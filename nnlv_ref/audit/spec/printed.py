@@ -17,7 +17,7 @@ MOST_DECIMALS = 30
 Decimals = Annotated[int, Field(ge=-20, le=MOST_DECIMALS)]
 _LITERAL = re.compile(rf"([+-]?{DIGITS}) ?(%?)", re.ASCII)
 _FRACTION = re.compile(r"([+-]?\d{1,30}) ?/ ?([1-9]\d{0,29})", re.ASCII)
-_POWER_OF_TEN = re.compile(r" ?[x*·] ?10 ?(?:\^|\*\*) ?[({]?([+-]?\d+)[)}]?")
+_POWER_OF_TEN = re.compile(r" ?[x*·] ?10(?: ?(?:\^|\*\*) ?|(?=-))[({]?([+-]?\d+)[)}]?")
 _SUPERSCRIPT = re.compile("[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(( \d{3})+(\.\d*)?|(,\d{3})+\.\d*|(,\d{3}){2,})")
 _TYPOGRAPHY = str.maketrans(
@@ -26,7 +26,8 @@ _TYPOGRAPHY = str.maketrans(
     | dict.fromkeys("\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}", " ")
 )
 _REMEDIES = {
-    r"\d,\d": "write a decimal point, no comma between thousands, and several numbers as a list",
+    r"\d, ?\d": "write several numbers as a list, and one number with a decimal point and no comma",
+    r"\d ?[x\N{MULTIPLICATION SIGN}] ?10\d": 'write a power of ten as in "2.5e3" or "2.5 x 10^3"',
     r"\d ?(±|\+/-|\()": "give the estimate alone, and its uncertainty in a claim of its own",
     r"^[<>≤≥]": "a bound is a claim for the `relation` check",
     r"^\W*\d": 'write its digits alone, as in "0.50", "5.0e-1", "50%" or "1/2"',
@@ -173,9 +174,15 @@ def _as_table(raw: Any) -> Any:
     table = {"value": raw} if isinstance(raw, str) else raw
     if not isinstance(table, dict):
         raise ValueError('expected one number in quotes, such as "0.25"')
-    if isinstance(table.get("value"), str):  # as pasted from a PDF
-        return table | {"value": table["value"].strip().replace("\N{MINUS SIGN}", "-")}
-    return table
+    if not isinstance(table.get("value"), str):
+        return table
+    text = table["value"].strip().replace("\N{MINUS SIGN}", "-")  # as pasted from a PDF
+    if re.fullmatch(r"[+-]?\d+,\d+ ?%?", text):
+        options = (
+            f'"{text.replace(",", ".")}" for a decimal comma, or "{text.replace(",", "")}" for thousands'
+        )
+        raise ValueError(f"a comma can mean two things: write {options}")
+    return table | {"value": text}
 
 
 def as_list(raw: Any) -> Any:
