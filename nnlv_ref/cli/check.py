@@ -104,6 +104,9 @@ def check(
         return
     write_files(out, {})
     result = run.check(options)
-    write_files(out, check_files.files(result))
+    files = check_files.files(result)
+    if known_failures and known_failures.resolve() == (out / "failures.txt").resolve():
+        del files["failures.txt"]  # written again, the list would take in every new failure
+    write_files(out, files, keep=[path for path in (answers, known_failures, against, record) if path])
     say("\n".join([*wording.summary(result), f"Report: {out / 'check.html'}"]))
     raise typer.Exit(0 if result["passed"] else 1)

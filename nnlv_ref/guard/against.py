@@ -23,7 +23,7 @@ from nnlv_ref.guard.protocol import (
     operation_of,
     shapes,
 )
-from nnlv_ref.guard.record import Entry, Record, entry, lasting
+from nnlv_ref.guard.record import Record, RecordedAnswer, entry, lasting
 from nnlv_ref.support.text import counted
 
 _SEARCH_NOISE = {"fit_trajectory": 1e-2, "fit_network": 0.1}  # of du/dt, between two runs of one search
@@ -59,7 +59,7 @@ def _lose(shown: dict[str, Any], outcome: dict[str, Any]) -> None:
     outcome["status"] = "failed" if outcome["counts"]["failed"] else "errored"
 
 
-def _change(case: Case, now: Answer, before: Entry | None, bar: Bar, was_wrong: bool) -> str | None:
+def _change(case: Case, now: Answer, before: RecordedAnswer | None, bar: Bar, was_wrong: bool) -> str | None:
     """How a failing answer differs from the recorded one, if it does."""
     if before is None:
         return "the record lacks this case"

@@ -13,7 +13,6 @@ from nnlv_ref.guard.diagnosis import NO_MATCH, Diagnosis, diagnose
 from nnlv_ref.guard.expected import Bar, Interpretation, expected, quietly
 from nnlv_ref.guard.faults.numbers import OVERWRITTEN
 from nnlv_ref.guard.mutations.catalogue import Mutation
-from nnlv_ref.guard.printed import beside_printed
 from nnlv_ref.guard.protocol import METHODS, MINIMISATIONS, Malformed, Parts, parts, restore
 
 FAILING = ("failed", "errored")
@@ -131,7 +130,7 @@ def _of_method(seen: Seen, bar: Bar, found: Diagnosis, failed: Sequence[Case]) -
         stages = list(methods.first_stages(answers, bar))
     established = found.faults or not failed or stages == [methods.CHOICE]
     words = methods.in_words(next(iter(answers)).op, bar.interpretation)
-    paper = [beside_printed(case, answer) for case, answer in answers.items() if case.name == PAPER]
+    paper = [methods.beside_printed(case, answer) for case, answer in answers.items() if case.name == PAPER]
     return {
         "interpretation": words if established else None,
         "nearest": dict(bar.interpretation),

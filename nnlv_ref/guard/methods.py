@@ -11,13 +11,14 @@ import numpy as np
 from nnlv_ref.guard import minimum
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.cases.methods import UNTRAINED
-from nnlv_ref.guard.cases.systems import PAPER_RUNS
+from nnlv_ref.guard.cases.systems import PAPER_RUNS, PAPERS
 from nnlv_ref.guard.expected import Bar, Interpretation, code_for, compute, first_wrong
 from nnlv_ref.guard.mutations.catalogue import Mutation
 from nnlv_ref.guard.mutations.mutant import Implementation
 from nnlv_ref.guard.oracle.operations import with_ones
 from nnlv_ref.guard.protocol import Parts
 from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.files import plain
 
 STAGES = ("scaling", "training", "choice of replicate", "derivatives", "fit", "scoring")
 SCALING, TRAINING, CHOICE, DERIVATIVES, FIT, SCORING = STAGES
@@ -192,3 +193,20 @@ def first_stages(answers: Mapping[Case, Parts], bar: Bar) -> tuple[str, ...]:
     ]
     chosen_rightly = "best" not in parts and len(alone) < len(wrong)
     return (DERIVATIVES, FIT) if chosen_rightly and max(gaps, default=0) > _NEAR else ()
+
+
+def beside_printed(case: Case, found: Parts) -> dict[str, Any]:
+    """Both sets of coefficients and errors. An answer with no errors gets those of its run over all rows."""
+    run = PAPER_RUNS[case.op]
+    printed = PAPERS[run["system"]]
+    t = case.args["t"]
+    errors = found.get("rmse")
+    if errors is None:
+        errors = code_for(case)["score"](t, case.args["u"], found["r"], found["A"], len(t))
+    return {
+        "source": run["source"],
+        "remark": run["remark"],
+        "species": run["species"],
+        "yours": plain({"r": found["r"], "A": found["A"], "rmse": np.asarray(errors)}),
+        "printed": plain({"r": printed["r"], "A": printed["A"], "rmse": run["rmse"]}),
+    }

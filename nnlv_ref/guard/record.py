@@ -34,7 +34,7 @@ _INCIDENTAL = re.compile(r" \(line \d+\)| at 0x[0-9a-fA-F]+")  # in an error's t
 
 
 @dataclass(frozen=True)
-class Entry:
+class RecordedAnswer:
     """What a case got, and the line that says so."""
 
     answer: Answer
@@ -47,7 +47,7 @@ class Record:
     """The options that it was made with, and an entry for each case's id."""
 
     settings: dict[str, Any]
-    entries: dict[str, Entry]
+    entries: dict[str, RecordedAnswer]
 
     @property
     def text(self) -> str:
@@ -94,7 +94,7 @@ def loaded(path: Path, text: str) -> Record:
                 f"{path}, line {number}: this is not one case's answer; is it left from a merge?"
             )
         if case_id:
-            entries[case_id] = Entry(answer, '"wrong":true' in line.replace(" ", ""), line)
+            entries[case_id] = RecordedAnswer(answer, '"wrong":true' in line.replace(" ", ""), line)
     if not entries:
         raise InputError(f"{path}: the record holds no answers")
     return Record({name: header[name] for name in SETTINGS}, entries)
@@ -125,7 +125,7 @@ def accept_all(operations: Operations, answers: Answers) -> list[str]:
     return [f"{unanswered} cases got no answer to record: mend them, or use --skip."] if unanswered else []
 
 
-def entry(case: Case, answer: Answer, status: str) -> Entry:
+def entry(case: Case, answer: Answer, status: str) -> RecordedAnswer:
     """What to record of an answer."""
     fields: dict[str, Any] = {"id": case.id}
     if status in FAILING:
@@ -139,7 +139,7 @@ def entry(case: Case, answer: Answer, status: str) -> Entry:
             fields["changed"] = answer.changed
         fields["result"] = _shortened(plain(shallow(answer.result)))
     line = json.dumps(fields, separators=(",", ":"))
-    return Entry(parse(line)[1], status in FAILING, line)
+    return RecordedAnswer(parse(line)[1], status in FAILING, line)
 
 
 def lasting(error: str) -> str:

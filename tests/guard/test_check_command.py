@@ -111,6 +111,16 @@ def test_known_failures_pass_new_ones_fail_and_stale_ones_are_reported(check, pr
     assert (status, result["operations"]["rmse"]["example"]["id"]) == (1, listed[-1])
 
 
+def test_a_list_of_known_failures_in_the_results_folder_is_left_as_it_is(check, program):
+    check(*TWO, *program(each=SQUARED))
+    listed = Path("nnlv-out/failures.txt").read_text()
+    assert (
+        check(*TWO, "--known-failures", "nnlv-out/failures.txt", *program(each="answer['result'] = 7"))[0]
+        == 1
+    )
+    assert Path("nnlv-out/failures.txt").read_text() == listed
+
+
 def test_a_listed_fault_covers_an_operation_only_if_it_explains_every_answer(check, program):
     options = ("--only", "rmse,evaluate", "--known-failures", "known.txt", "--seed", 3)
     Path("known.txt").write_text("rmse-no-root\n")

@@ -28,7 +28,7 @@ def few(args):
 
 
 @pytest.mark.parametrize(
-    "keywords", map(dict, interpretations("algorithm1")), ids=lambda way: str(list(way.values()))
+    "keywords", [*map(dict, interpretations("algorithm1"))], ids=lambda way: str(list(way.values()))
 )
 def test_each_reading_of_the_reference_passes_and_is_named(judged, keywords):
     module = SimpleNamespace(algorithm1=partial(reference.algorithm1, reading=Reading(**keywords)))

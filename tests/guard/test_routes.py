@@ -13,12 +13,13 @@ import psutil
 import pytest
 
 from nnlv_ref.guard import process
+from nnlv_ref.guard.answers import near_miss
 from nnlv_ref.guard.protocol import METHODS, OPERATIONS, PIPELINE
-from nnlv_ref.guard.spelling import near_miss
 
 TWO = ("--only", "rhs,rmse")
 CHILD = (
-    "child = subprocess.Popen([sys.executable, '-S', '-c', 'import time; time.sleep(60)'], start_new_session={});"
+    "child = subprocess.Popen([sys.executable, '-S', '-c', 'import time; time.sleep(60)'],"
+    " start_new_session={});"
     "open('pids', 'a').write(f'{{os.getpid()}} {{child.pid}} ')"
 )
 

@@ -31,7 +31,7 @@ _DIMENSIONS = (
 
 
 @dataclass(frozen=True)
-class Relation:
+class CaseRelation:
     """What ties a case to the cases named in `to`. `carry` turns the answer to the first into its own."""
 
     kind: str
@@ -49,7 +49,7 @@ class Case:
     op: str
     name: str
     args: Args
-    relation: Relation | None = None
+    relation: CaseRelation | None = None
     truth: Parts | None = None
     undetermined: bool = False
     conventions: tuple[str, ...] = ()
@@ -133,7 +133,7 @@ def twin(case: Case, name: str, kind: str, change: Callable[[Args], Args]) -> Ca
 
     if case.truth:  # two trainings differ too much to be held to each other
         return Case(case.op, f"{case.name}-{name}", change(case.args), truth=change(case.truth))
-    return Case(case.op, f"{case.name}-{name}", change(case.args), Relation(kind, (case.name,), carry))
+    return Case(case.op, f"{case.name}-{name}", change(case.args), CaseRelation(kind, (case.name,), carry))
 
 
 def twins(case: Case) -> list[Case]:

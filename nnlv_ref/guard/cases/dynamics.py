@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nnlv_ref.guard.cases.case import Case, Relation
+from nnlv_ref.guard.cases.case import Case, CaseRelation
 from nnlv_ref.guard.cases.draws import Draws, rounded, scaled
 from nnlv_ref.guard.cases.systems import (
     COMPETITION,
@@ -102,7 +102,7 @@ def stepped(op: str, seed: int) -> Iterator[Case]:
     yield from (Case(op, name, args) for name, args in runs.items())
     for name in ("predator-prey", "food-chain"):
         coarser = (f"{name}-8-steps", f"{name}-16-steps")
-        for steps, relation in [(8, None), (16, None), (32, Relation("order", coarser))]:
+        for steps, relation in [(8, None), (16, None), (32, CaseRelation("order", coarser))]:
             yield Case(op, f"{name}-{steps}-steps", run(NAMED[name], 1 / steps, steps), relation)
 
 

@@ -111,9 +111,10 @@ def smoothed(op: str, seed: int) -> Iterator[Case]:
         return
     run = PAPER_RUNS[op]
     weights, biases = _small_network(Draws(f"{op}/{PAPER}"), [*run["hidden"], SHARES.shape[1]])
-    args = {"t": np.arange(len(SHARES), dtype=float), "u": SHARES, "weights": weights, "biases": biases}
+    t = np.arange(len(SHARES), dtype=float)
+    args = {"t": t, "u": SHARES, "weights": weights, "biases": biases}
     yield Case(op, f"{PAPER}-40-epochs", args | {"lr": run["lr"], "epochs": 40})
-    through_data = {"states": SHARES, **fit_gradient(*difference_pairs(args["t"], SHARES, "forward"))}
+    through_data = {"states": SHARES, **fit_gradient(*difference_pairs(t, SHARES, "forward"))}
     yield Case(op, PAPER, args | {"lr": run["lr"], "epochs": run["epochs"]}, truth=through_data)
 
 
@@ -128,13 +129,14 @@ def bootstrapped(op: str, seed: int) -> Iterator[Case]:
         return
     run = PAPER_RUNS[op]
     draws = Draws(f"{op}/{PAPER}/{run['draw']}")
-    replicates = range(run["replicates"])
-    networks = [_small_network(draws, [*run["hidden"], CRYPTO.shape[1]]) for _ in replicates]
+    networks = [_small_network(draws, [*run["hidden"], CRYPTO.shape[1]]) for _ in range(run["replicates"])]
     args: Args = {
         "t": np.arange(len(CRYPTO), dtype=float),
         "u": CRYPTO,
         "train_rows": run["train_rows"],
-        "samples": np.array([_sample(draws, run["train_rows"], run["block"]) for _ in replicates]),
+        "samples": np.array(
+            [_sample(draws, run["train_rows"], run["block"]) for _ in range(run["replicates"])]
+        ),
         "weights": [weights for weights, _ in networks],
         "biases": [biases for _, biases in networks],
     }
@@ -142,5 +144,5 @@ def bootstrapped(op: str, seed: int) -> Iterator[Case]:
     yield Case(op, PAPER, args, undetermined=True)
     # Two of the shares do fix the coefficients, so a slip in a long training shows here too.
     weights, biases = _small_network(draws, [*run["hidden"], 2])
-    alone = {"u": CRYPTO[:, :2], "samples": args["samples"][:1], "weights": [weights], "biases": [biases]}
-    yield Case(op, f"{PAPER}-two-shares", args | alone)
+    narrowed = {"u": CRYPTO[:, :2], "samples": args["samples"][:1], "weights": [weights], "biases": [biases]}
+    yield Case(op, f"{PAPER}-two-shares", args | narrowed)

@@ -143,7 +143,7 @@ def evaluation(draws: Draws, of: Args, even: bool, method: str, held_out: int) -
     while True:
         t = draws.times(3 * len(of["r"]) + 6 + held_out, 0.3, even)
         u = noisy(of, t, draws, 0.15)
-        args = {"t": t, "u": u, "method": method, "train_rows": len(t) - held_out}
+        args: Args = {"t": t, "u": u, "method": method, "train_rows": len(t) - held_out}
         with np.errstate(all="ignore"):
             if (evaluate(**args)["rmse"] < u.mean(axis=0)).all():
                 return args

@@ -7,7 +7,7 @@ from math import ceil
 
 import numpy as np
 
-from nnlv_ref.guard.cases.case import Case, Relation
+from nnlv_ref.guard.cases.case import Case, CaseRelation
 from nnlv_ref.guard.cases.draws import Draws, rounded
 from nnlv_ref.guard.cases.systems import generated, prefix
 from nnlv_ref.guard.protocol import Args
@@ -91,5 +91,5 @@ def resampled(op: str, seed: int) -> Iterator[Case]:
     yield Case(op, "five-replicates", few)
     for kind, number in [("same-seed", few["seed"]), ("other-seed", 7)]:
         yield Case(
-            op, f"five-replicates-{kind}", few | {"seed": number}, Relation(kind, ("five-replicates",))
+            op, f"five-replicates-{kind}", few | {"seed": number}, CaseRelation(kind, ("five-replicates",))
         )

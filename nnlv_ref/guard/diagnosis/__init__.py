@@ -11,8 +11,8 @@ from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.compare import Seen, mismatch, verdict
 from nnlv_ref.guard.diagnosis import blocks
 from nnlv_ref.guard.diagnosis.amounts import written
-from nnlv_ref.guard.diagnosis.evidence import Evidence, Suspect
-from nnlv_ref.guard.diagnosis.search import Search
+from nnlv_ref.guard.diagnosis.evidence import Suspect, WrongAnswers
+from nnlv_ref.guard.diagnosis.search import MutantSearch
 from nnlv_ref.guard.expected import Bar, Interpretation
 from nnlv_ref.guard.faults import FAULTS, numbers
 from nnlv_ref.guard.faults.fault import Fault
@@ -59,7 +59,7 @@ def diagnose(
     wrong = [case for case in seen if mismatch(case, seen[case], bar)]
     if not wrong or failed[0].op in ESTIMATES:  # a network's bias does not show in an answer taken alone
         wrong = failed
-    evidence = Evidence(seen, wrong, bar)
+    evidence = WrongAnswers(seen, wrong, bar)
     if evidence.op == "block_bootstrap":
         fault = blocks.scheme(seen)
         return _of_signs([fault]) if fault else Diagnosis(remarks=[NO_MATCH])
@@ -70,7 +70,7 @@ def diagnose(
         shown.remove(numbers.JSONENCODE)
     if plain := [fault for fault in shown if not fault.vague]:
         return _of_signs(plain)
-    search = Search(evidence, inherited, interpretations, thorough)
+    search = MutantSearch(evidence, inherited, interpretations, thorough)
     if found := search.listed():
         return _of_suspects(found, evidence)
     if found := search.known():
@@ -117,7 +117,7 @@ def _sentence(mutation: Mutation) -> str:
     return says.format(written(mutation.amount))
 
 
-def _of_suspects(suspects: Sequence[Suspect], evidence: Evidence) -> Diagnosis:
+def _of_suspects(suspects: Sequence[Suspect], evidence: WrongAnswers) -> Diagnosis:
     """The first of some suspects that give all the answers and are equally simple."""
     main = suspects[0]
     listed = [[one.fault for one in suspect.mistakes] for suspect in suspects]

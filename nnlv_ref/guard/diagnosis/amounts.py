@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from nnlv_ref.guard.cases.case import Case
-from nnlv_ref.guard.diagnosis.evidence import Evidence, Suspect
+from nnlv_ref.guard.diagnosis.evidence import Suspect, WrongAnswers
 from nnlv_ref.guard.protocol import ESTIMATES
 from nnlv_ref.support.arrays import Array
 
@@ -45,19 +45,19 @@ def _with(suspect: Suspect, amounts: dict[int, float]) -> Suspect:
     return replace(suspect, mutations=tuple(mutations))
 
 
-def _leftover(evidence: Evidence, suspect: Suspect, cases: Sequence[Case]) -> Array | None:
+def _leftover(evidence: WrongAnswers, suspect: Suspect, cases: Sequence[Case]) -> Array | None:
     pieces = [evidence.leftover(case, suspect) for case in cases]
     whole = [piece for piece in pieces if piece is not None and np.isfinite(piece).all()]
     return np.concatenate(whole) if whole and len(whole) == len(pieces) else None
 
 
-def distance(evidence: Evidence, suspect: Suspect, cases: Sequence[Case]) -> float:
+def distance(evidence: WrongAnswers, suspect: Suspect, cases: Sequence[Case]) -> float:
     """How far a suspect's answers are from the implementation's."""
     left = _leftover(evidence, suspect, cases)
     return np.inf if left is None else float(np.linalg.norm(left))
 
 
-def fitted(evidence: Evidence, suspect: Suspect, cases: Sequence[Case]) -> tuple[Suspect, float]:
+def fitted(evidence: WrongAnswers, suspect: Suspect, cases: Sequence[Case]) -> tuple[Suspect, float]:
     """The suspect with the best amounts near its own, and the distance that it leaves."""
     from scipy.optimize import leastsq
 
@@ -82,7 +82,7 @@ def fitted(evidence: Evidence, suspect: Suspect, cases: Sequence[Case]) -> tuple
     )
 
 
-def simplified(evidence: Evidence, suspect: Suspect) -> Suspect:
+def simplified(evidence: WrongAnswers, suspect: Suspect) -> Suspect:
     """The suspect with its amounts measured on all the probes, and then cut to the fewest digits that fit."""
     if not _amounts(suspect):
         return suspect

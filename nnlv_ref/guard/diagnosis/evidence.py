@@ -57,7 +57,7 @@ def blown_up(case: Case, found: Parts) -> bool:
 
 
 @dataclass
-class Evidence:
+class WrongAnswers:
     """The answers, of which those to the `wrong` cases are wrong. `trials` counts the work done on them."""
 
     seen: Seen

@@ -8,7 +8,7 @@ from itertools import product
 from nnlv_ref.guard import methods
 from nnlv_ref.guard.compare import usable_answers
 from nnlv_ref.guard.diagnosis import amounts
-from nnlv_ref.guard.diagnosis.evidence import Evidence, Suspect
+from nnlv_ref.guard.diagnosis.evidence import Suspect, WrongAnswers
 from nnlv_ref.guard.expected import Interpretation
 from nnlv_ref.guard.faults import FAULTS
 from nnlv_ref.guard.faults.model import CONVENTIONS
@@ -25,10 +25,10 @@ _NEAREST = 2  # interpretations under which amounts are measured
 
 
 @dataclass
-class Search:
+class MutantSearch:
     """Each step returns the suspects of its kind that give every answer, or none."""
 
-    evidence: Evidence
+    evidence: WrongAnswers
     inherited: Sequence[Mutation]
     interpretations: Sequence[Interpretation]
     thorough: bool
