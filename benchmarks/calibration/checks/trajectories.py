@@ -132,7 +132,7 @@ def period(rng: Generator, study: Study) -> Numbers:
             uses=["parameters", "start"],
         )
     if can_cycle and (has_limit_cycle or chance(rng, 0.5)):
-        keys = {"scenario": {}} | study.author.detailed(measured="limit")
+        keys: Keys = {"scenario": {}} | study.author.detailed(measured="limit")
         return Numbers(of_cycle, lambda texts: keys | {"printed": texts[0]}, uses=["parameters", "start"])
     keys = locate(system, system.everyone) | study.author.detailed(cycle="small", measured="limit")
     return Numbers(linear, keys=lambda texts: keys | {"printed": texts[0]})
@@ -153,7 +153,7 @@ def lyapunov(rng: Generator, study: Study) -> Numbers:
         settled(study, inputs)
         return exponent(inputs)
 
-    keys = {"scenario": {}} | study.author.detailed(base="e", measured="limit")
+    keys: Keys = {"scenario": {}} | study.author.detailed(base="e", measured="limit")
     return Numbers(
         compute=exponent,
         keys=lambda texts: keys | {"printed": texts[0]},
