@@ -46,7 +46,8 @@ class Assumptions:
                 found.append(self._domain(model))
         for name in sorted(dependencies.baselines):
             found += self._of_a_baseline(name)
-        return Conventions((*found, self._digits()))
+        by_name = {convention.name: convention for convention in found}
+        return Conventions((*by_name.values(), self._digits()))
 
     def _choose(
         self, table: str, key: str, stated: Any, usual: Sequence[Any], meanings: Mapping[Any, str]
@@ -149,6 +150,7 @@ class Assumptions:
             orders = {ANY: "the ARIMA model has the orders {}"}
             yield self._choose(table, "order", stated.get("order"), [baseline.order], orders)
             constants = {"True": "the ARIMA model has a constant", "False": "the ARIMA model has no constant"}
+            table = table if "drift" in stated else "baselines"  # one program fits them all
             yield self._choose(table, "drift", stated.get("drift"), [True, False], constants)
 
 
@@ -172,6 +174,10 @@ def _given(chosen: Conventions, key: str, usual: Sequence[Any]) -> Sequence[Any]
     one_step = chosen.get("prediction") == "one-step"
     if key == "start" and one_step:
         return ()
+    if key == "start_fit":
+        is_fitted = chosen.get("start", None if one_step else "fitted") == "fitted"
+        in_order = usual if chosen.get("scale", "plain") == "plain" else usual[::-1]
+        return in_order if is_fitted else ()
     if key == "start_row":
         starts_elsewhere = chosen.get("start") in ("printed", "fitted")
         lies_before = chosen.get("rows") in ("test", "after") and chosen.get("start") != "window"

@@ -151,7 +151,7 @@ def _idle_keys(claim: Claim, check: Check, assessment: Assessment) -> list[str]:
         used.add("model")
     if dependencies.data or claim.context:
         used |= {"data", "subject"}
-    idle = check.model_fields_set & {*MEANINGS, "model", "data", "subject"} - used
+    idle = check.model_fields_set & {*MEANINGS, "data", "subject"} - used
     return [f"`{key}` plays no part in this claim." for key in sorted(idle)]
 
 

@@ -41,6 +41,10 @@ MEANINGS: dict[str, dict[Any, str]] = {
         "log": "errors are of natural logarithms",
         "log10": "errors are of logarithms to base 10",
     },
+    "start_fit": {
+        "plain": "the start is fitted by unweighted least squares to all the training rows",
+        "log": "the start is fitted by least squares to the logarithms of all the training rows",
+    },
     "metric": {"rmse": "the error is a root mean square", ANY: "the error measure is {}"},
     "form": {
         "usual": "the error measure has its textbook formula",
@@ -64,6 +68,10 @@ MEANINGS: dict[str, dict[Any, str]] = {
     },
     "fixed": {"[]": "every printed parameter was estimated", ANY: "{} were held fixed"},
     "tolerance": {ANY: "the optimiser stopped within a fraction {} of the least loss"},
+    "model": {
+        "": "the regression holds no coefficient at zero",
+        ANY: "the regression has the zeros of model {}",
+    },
     "ridge": {"{}": "the regression has no penalty", ANY: "the regression has the ridge penalty {}"},
     "scaling": {"none": "the regression's penalty and threshold apply to the data as they are, unscaled"},
     "last_fit": {

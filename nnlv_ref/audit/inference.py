@@ -17,6 +17,7 @@ from nnlv_ref.audit.conventions import DIGITS, Convention
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.causes import CUT_DIGITS
 from nnlv_ref.audit.evidence.kinds import Assessment, Sample, Undecided, WeakWitness, Witness
+from nnlv_ref.audit.evidence.suggestions import STANDS_OUT
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.verdicts import ACCUSATIONS, favour, passes, verdict
 from nnlv_ref.support.errors import InputError
@@ -106,8 +107,9 @@ class Trial:
     def _confirmed(self, candidate: _Candidate) -> _Candidate | None:
         """The candidate if it gives the printed numbers: as it is, or else with their digits cut."""
         is_near = isinstance(self.under(candidate.departures).evidence, Undecided)
-        if is_near and DIGITS in self.assumed and self.passes_under({**candidate.departures, DIGITS: "cut"}):
-            candidate = replace(candidate, departures={**candidate.departures, DIGITS: "cut"})
+        cut = {**candidate.departures, DIGITS: "cut"}
+        if is_near and DIGITS in self.assumed and isinstance(self.under(cut).evidence, Witness):
+            candidate = replace(candidate, departures=cut)
         found = self.under(candidate.departures)
         if favour(found) >= favour(self.likeliest) or not (
             passes(found) or isinstance(found.evidence, WeakWitness)
@@ -214,10 +216,25 @@ def conclude(trial: Trial, peers: Callable[[], Sequence[Trial]]) -> Assessment:
             bound = min(Trial(trial.assess, trial.study.under(inferred)).alone, bound, key=favour)
         found = bound if passes(bound) or not passes(found) else found
     elif verdict(found) in ACCUSATIONS and trial.matches:
-        clauses = _clauses(trial.under(trial.matches[0].departures), trial)
-        remark = f"It could agree if {clauses}, but chance would account for that."
-        found = replace(found, evidence=replace(found.evidence, reason=f"{found.evidence.reason} {remark}"))
+        found = _with_a_doubt(found, trial)
     return _saying_so(found, trial)
+
+
+def _with_a_doubt(found: Assessment, trial: Trial) -> Assessment:
+    """An accusation, beside a match that does not beat chance.
+
+    If one usual choice of the claim's own would do, its digits are too few to tell which was made.
+    """
+    match = min(trial.matches, key=_Candidate.coincidences)
+    clauses = _clauses(trial.under(match.departures), trial)
+    reason = f"{found.evidence.reason} It could agree if {clauses}, but chance would account for that."
+    if (
+        len(match.departures) == 1
+        and not trial.is_shared(match.departures)
+        and match.coincidences() < STANDS_OUT
+    ):
+        return replace(found, evidence=Undecided(f"{reason} The test is too weak."))
+    return replace(found, evidence=replace(found.evidence, reason=reason))
 
 
 def _departures(found: Assessment, trial: Trial) -> list[Convention]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -17,9 +16,9 @@ from nnlv_ref.audit.spec.printed import Printed
 from nnlv_ref.support.arrays import Array
 
 T = TypeVar("T")
-MOST_RUNS_KEPT = 200  # of one model
+MOST_RUNS_KEPT = 200
 LARGEST_RUN_KEPT = 8000  # numbers
-_RUNS: WeakKeyDictionary[Model, dict[Hashable, Array]] = WeakKeyDictionary()
+_RUNS: dict[Hashable, Array] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +38,6 @@ class Problem:
     name: str = ""  # of this way to read the data, where the spec gives several
     solver: Solver | None = None  # a quicker or a looser one, in place of one with error control
     restart: int = 0  # which run of an optimiser
-    estimated: Array | None = None  # which of [r A B] a regression estimates, if the claim names no model
     rescales_root: bool = False  # whether equilibria are divided by their sum
     moved_from: "Problem | None" = None
     within_rounding: bool = True  # whether moved inputs should leave the system as it was in kind
@@ -96,13 +94,13 @@ class Problem:
         """States (m, T, n). Many claims and conventions ask for the same runs, so small ones are kept."""
         solver = self.solver_of(model)
         values = [self.parameters[name] for name in self.models[model].numbers]
-        key = solver, *(part.tobytes() for part in (start, times, inputs.times, inputs.values, *values))
-        kept = _RUNS.setdefault(self.models[model], {})
-        if (states := kept.get(key)) is None:
+        arrays = start, times, inputs.times, inputs.values, *values
+        key = self.models[model], solver, *(array.tobytes() for array in arrays)
+        if (states := _RUNS.get(key)) is None:
             states = solve(self.dynamics(model), start, times, inputs, solver)
-            states.flags.writeable = False
-            if len(kept) >= MOST_RUNS_KEPT:
-                kept.clear()
+            states.setflags(write=False)
+            if len(_RUNS) >= MOST_RUNS_KEPT:
+                _RUNS.clear()
             if states.size <= LARGEST_RUN_KEPT:
-                kept[key] = states
+                _RUNS[key] = states
         return states

@@ -28,7 +28,6 @@ class Dependencies:
     row_of_data: bool = False  # a start that is copied from some data set
     rebuilt: bool = False  # data that are not the authors' own
     printed_start: bool = False  # set against the data, so that its time matters
-    unnamed_zeros: bool = False  # a regression for which the claim names no model
     root: bool = False  # an equilibrium
     basins: bool = False  # where runs from all over the states allowed end
     trajectory: bool = False  # a model's run, whether or not a solver's own error counts

@@ -11,7 +11,6 @@ from nnlv_ref.audit.assumptions import Assumptions, rounded_inputs
 from nnlv_ref.audit.building import build_model
 from nnlv_ref.audit.conventions import Conventions
 from nnlv_ref.audit.datasets import Dataset, Selection
-from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.experiments import Experiment
 from nnlv_ref.audit.models import Model, NumberBook, printed_values
 from nnlv_ref.audit.problem import Problem
@@ -168,25 +167,10 @@ class Study:
             return [problem]
         selections = self.selections()
         problem = replace(problem, data_error=self.dataset().error)
-        problems = [
+        return [
             replace(problem, experiments=rows.experiments, name=rows.name if len(selections) > 1 else "")
             for rows in selections
         ]
-        return self._with_each_models_zeros(problems) if dependencies.unnamed_zeros else problems
-
-    def _with_each_models_zeros(self, problems: list[Problem]) -> list[Problem]:
-        """A regression for no named model may hold at zero what any model does, or nothing."""
-        variants = []
-        for name in self.tables.models:
-            try:
-                model = self.model(name)
-            except NotCheckableError:
-                continue
-            if model.is_lotka_volterra and not (estimated := model.estimated()).all():
-                for problem in problems:
-                    reading = ", ".join(filter(None, [problem.name, f"the zeros of {name}"]))
-                    variants.append(replace(problem, name=reading, estimated=estimated))
-        return variants + problems
 
 
 def _with_zeros_as_fine_as_the_rest(numbers: list[Printed]) -> list[Printed]:

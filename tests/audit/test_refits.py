@@ -43,7 +43,7 @@ def test_the_starting_row_is_no_observation(gives, printing):
     errors = np.sqrt(curve_fit(logistic, TIMES[1:], COUNTS[1:], BEST)[1].diagonal())
     claim = {"check": "refit", "standard_errors": named("r K", errors)}
     assert "indicate" not in gives("reproduced", printing(), **claim)["reason"]
-    gives("consistent", printing(), **claim, start_row="scored")
+    gives("not_reproduced", printing(), **claim, start_row="scored", variance="pooled")
 
 
 def test_standard_errors_of_a_fitted_start(gives, printing):

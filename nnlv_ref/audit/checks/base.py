@@ -53,6 +53,7 @@ class OfSeries(OfRegressions):
     prediction: Prediction | None = None
     start: Start | None = None
     start_row: Literal["scored", "left-out"] | None = None
+    start_fit: Literal["plain", "log"] | None = None
     scored: Literal["restored", "accumulated"] | None = None
     form: Form | None = None
 

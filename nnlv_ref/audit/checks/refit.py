@@ -11,8 +11,13 @@ from pydantic import Field
 from nnlv_ref.audit.checks.base import Check, choosing_rows, p_value
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.kinds import Assessment
-from nnlv_ref.audit.evidence.misprinted_estimates import misprinted_estimates
-from nnlv_ref.audit.evidence.optimality import USUAL_TOLERANCE, Contest, optimality, refit
+from nnlv_ref.audit.evidence.optimality import (
+    USUAL_TOLERANCE,
+    Contest,
+    misprinted_estimates,
+    optimality,
+    refit,
+)
 from nnlv_ref.audit.evidence.question import Question
 from nnlv_ref.audit.evidence.uncertainties import Estimates, estimates, uncertainty
 from nnlv_ref.audit.models import printed_values
@@ -44,6 +49,7 @@ class Refit(Check):
     rows: str = "train"
     prediction: Prediction | None = None
     start: Literal["first", "fitted", "printed"] = "first"
+    scored: Literal["restored", "accumulated"] | None = None
     loss: Literal["plain", "log"] = "plain"
     weights: Literal["equal", "mean", "deviation"] | dict[str, Factor] = "equal"
     fixed: Names = []
@@ -65,7 +71,10 @@ class Refit(Check):
     def dependencies(self, study: Study) -> Dependencies:
         model = study.model()
         found = study.data_dependencies() | run_dependencies(model) | Dependencies(optimiser=True)
+        found |= Dependencies(choices={"start_fit": ()})  # here the start is fitted with the rest
         found |= choosing_rows(study, "train") | choosing("loss") | choosing("fixed", [])
+        if study.tables.data[study.data_key()].accumulate:
+            found |= choosing("scored", "accumulated", "restored")
         if len(study.species) > 1:
             found |= choosing("weights")
         if not self.prints_uncertainties and self.estimate == "optimum":

@@ -101,5 +101,7 @@ class Question:
         chance = min(self.chance(before, self.quantity.at(problem)) for problem in others)
         if others[0].conventions.tries_cutting and not likeliest[0].conventions.tries_cutting:
             chance = CUT_OR_ROUNDED
-        wrongness = np.nan_to_num(before / np.abs(values_of(self.printed))).max()
+        wrongness = max(
+            (miss / abs(one.value) for miss, one in zip(before, self.printed) if one.value), default=1
+        )
         return chance * len(others) * np.clip(wrongness, LEAST_WRONGNESS, 1) if chance < NEARER else np.inf

@@ -52,7 +52,7 @@ class Leeway:
             yield replace(ours, values=ours.values + shift * ours.errors, errors=factor * ours.errors)
 
 
-OTHER_SOFTWARE = Leeway(1.05, 0.05)
+OTHER_SOFTWARE = Leeway(1.02, 0.05)
 A_PRIOR = Leeway(2.0, 2.0)
 
 

@@ -12,10 +12,12 @@ from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.baselines import baseline_dependencies, is_forecast, predict
 from nnlv_ref.audit.quantities.trajectories import (
     Start,
+    as_scored,
     complete,
     fitted_start,
     from_printed_start,
     is_one_step,
+    is_restored,
     one_step_ahead,
     run_dependencies,
     run_through,
@@ -71,12 +73,8 @@ def series(
     )
 
 
-def _is_restored(problem: Problem) -> bool:
-    return problem.conventions.get("scored") == "restored"
-
-
 def observations(problem: Problem, run: Experiment, rows: slice) -> Array:
-    return (run.restored(run.observed) if _is_restored(problem) else run.observed)[:, rows]
+    return (run.restored(run.observed) if is_restored(problem) else run.observed)[:, rows]
 
 
 def _no_change(problem: Problem, run: Experiment, rows: slice) -> Array:
@@ -91,13 +89,12 @@ def _of_a_baseline(study: Study, name: str, problem: Problem, run: Experiment, r
     baseline = study.tables.baselines[name]
     if is_forecast(baseline) and rows.start < run.cut:
         raise InputError(f"baseline {name} forecasts only the rows after the training ones")
-    baseline = baseline.model_copy(
-        update={"drift": conventions.get(f"baselines.{name}.drift", baseline.drift)}
-    )
+    drift = conventions.get(f"baselines.{name}.drift", conventions.get("baselines.drift", baseline.drift))
+    baseline = baseline.model_copy(update={"drift": drift})
     one_step = conventions.get(f"baselines.{name}.prediction", conventions.get("prediction")) == "one-step"
     own = problem.unmoved(run)
     fitted_to = own
-    if _is_restored(problem):
+    if is_restored(problem):
         fitted_to = study.once(("restored", own), lambda: replace(own, u=own.restored(own.u)))
     return predict(study, baseline, fitted_to, problem.restart, one_step)[None, rows]
 
@@ -111,7 +108,7 @@ def _of_a_model(
     times = run.t[first : rows.stop]
     parts = 1
     between_rows = of_extremes and problem.conventions.get("extremes") == "between-rows"
-    if between_rows and not (model.discrete or one_step or _is_restored(problem)):
+    if between_rows and not (model.discrete or one_step or is_restored(problem)):
         parts = max(1, TIMES_BETWEEN_ROWS // len(times))
         times = np.interp(np.arange((len(times) - 1) * parts + 1) / parts, range(len(times)), times)
 
@@ -124,8 +121,5 @@ def _of_a_model(
         return run_through(problem, model, run, times, state)
 
     states = problem.once((model.name, run, start, one_step, first, rows.stop, parts), solved)
-    if _is_restored(problem):
-        observed_before = run.observed - run.restored(run.observed)
-        run_before = side_by_side([observed_before[:, [first]], states[:, :-1]])
-        states = states - (observed_before[:, : rows.stop] if one_step else run_before)
+    states = as_scored(problem, run, states, first, one_step)
     return states[:, (rows.start - first) * parts :]

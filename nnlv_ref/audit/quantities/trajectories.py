@@ -10,7 +10,7 @@ from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.experiments import Experiment
 from nnlv_ref.audit.models import Model
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantity import Dependencies, choosing
+from nnlv_ref.audit.quantity import Dependencies, choosing, side_by_side
 from nnlv_ref.shooting import misfit
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.derivatives import central_jacobian
@@ -31,13 +31,25 @@ def run_dependencies(model: Model, start: Start | None = None) -> Dependencies:
         return dependencies
     dependencies |= Dependencies(solver=not model.discrete, printed_start=start == "printed")
     if start:
-        return dependencies
+        return dependencies | choosing("start_fit") if start == "fitted" else dependencies
     starts = ("first", "printed", "fitted") if model.printed_start else ("first", "fitted")
-    return dependencies | choosing("prediction") | choosing("start", *starts)
+    return dependencies | choosing("prediction") | choosing("start", *starts) | choosing("start_fit")
 
 
 def is_one_step(problem: Problem) -> bool:
     return problem.conventions.get("prediction") == "one-step"
+
+
+def is_restored(problem: Problem) -> bool:
+    return problem.conventions.get("scored") == "restored"
+
+
+def as_scored(problem: Problem, run: Experiment, states: Array, first: int, one_step: bool) -> Array:
+    """States (m, T, n) from row `first` on. Totals that are to be restored each lose the one before."""
+    if not is_restored(problem):
+        return states
+    observed_before = (run.observed - run.restored(run.observed))[:, first : first + states.shape[1]]
+    return states - (observed_before if one_step else side_by_side([observed_before[:, :1], states[:, :-1]]))
 
 
 def complete(start: Array) -> Array:
@@ -96,10 +108,10 @@ def first_seen(u: Array) -> Array:
 
 
 def fitted_start(problem: Problem, model: Model, run: Experiment) -> Array:
-    """The start (m, n) with the least squared misfit over the training rows, on the scale that is scored."""
+    """The start (m, n) with the least squared misfit over the training rows."""
     rows = run.rows("train")
     printed = problem.as_printed
-    log = problem.conventions.get("scale", "plain") != "plain"
+    log = problem.conventions.get("start_fit") == "log"
     guess = first_seen(run.u[rows])
 
     def residuals(problem: Problem, logs: Array) -> Array:
@@ -113,7 +125,8 @@ def fitted_start(problem: Problem, model: Model, run: Experiment) -> Array:
         best = minimise(at, np.zeros(len(guess)), START_STEPS, tolerance=START_TOLERANCE).parameters
         return best[None], np.linalg.pinv(central_jacobian(at, best, START_TOLERANCE**0.5))
 
+    by_cells = misfit(run.u[rows], run.observed[:, rows], log)
     logs, inverse = printed.once((model.name, problem.unmoved(run), "fitted start"), fit)
     for _ in range(REFINEMENTS if problem is not printed else 0):
-        logs = logs - residuals(problem, logs) @ inverse.T
+        logs = logs - (residuals(problem, logs) - by_cells) @ inverse.T
     return guess * np.exp(logs)

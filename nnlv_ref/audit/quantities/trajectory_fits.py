@@ -12,10 +12,12 @@ from nnlv_ref.audit.experiments import Experiment, windows
 from nnlv_ref.audit.models import Model
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.trajectories import (
+    as_scored,
     complete,
     first_seen,
     from_printed_start,
     is_one_step,
+    is_restored,
     one_step_ahead,
     run_through,
 )
@@ -30,6 +32,7 @@ EVALUATIONS = 60
 STOPS_AT = 1e-8  # the relative fall in the loss
 MOST_SLOPES = 20_000_000  # residuals times unknowns
 AT_ONCE = 256
+FLAT = 0.9  # of the loss of constants
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +117,7 @@ class TrajectoryFit:
         """The rows (all, n) to be fitted. One that a run starts from is no observation, so it is NaN."""
         parts = []
         for run, rows in self.runs:
-            u = run.u[rows].copy()
+            u = (run.restored(run.u) if is_restored(self.problem) else run.u)[rows].copy()
             if is_one_step(self.problem):
                 u[1:][np.isnan(u[:-1]).any(axis=1)] = np.nan
             if is_one_step(self.problem) or self.start == "first":
@@ -156,6 +159,7 @@ class TrajectoryFit:
                 states = run_through(problem, self.model, run, run.t[rows], start)
             else:
                 states = from_printed_start(problem, self.model, run, run.t[rows])
+            states = as_scored(problem, run, states, rows.start, is_one_step(problem))
             parts.append(np.broadcast_to(states, (len(values), *states.shape[1:])))
         return self._misfit(np.concatenate(parts, axis=1))
 
@@ -181,12 +185,16 @@ class TrajectoryFit:
 
     @cached_property
     def rough_minimum(self) -> Array:
-        """One Gauss-Newton step from the printed numbers, which is accurate if they are near it."""
-        slopes = self.slopes(self.printed) * np.abs(self.printed)
-        return (
-            self.printed
-            - np.abs(self.printed) * np.linalg.lstsq(slopes, self.residuals(self.printed[None])[0])[0]
-        )
+        """One Gauss-Newton step from the printed numbers, which is accurate if they are near it.
+
+        It is NaN if the fit is then no better than constants, since any numbers could be such an optimum.
+        """
+        sizes = np.abs(self.printed)
+        slopes = self.slopes(self.printed) * sizes
+        residuals = self.residuals(self.printed[None])[0]
+        step = np.linalg.lstsq(slopes, -residuals)[0]
+        is_flat = ((residuals + slopes @ step) ** 2).sum() > FLAT * self.loss_of_constants
+        return np.where(is_flat, np.nan, self.printed + sizes * step)
 
     @cached_property
     def loss_of_constants(self) -> float:

@@ -203,6 +203,7 @@ class _Vocabulary:
     def error(
         self, source: Argument, species: Argument = "*", rows: Argument = "all", start: Argument | None = None
     ) -> Formula:
+        pick(FORMS["rmse"], self.study.stated.get("form", "usual"), "form of the rmse")
         self.dependencies |= Dependencies(misfit=True) | choosing("form", *FORMS["rmse"])
         if isinstance(source, str):
             chosen = cast(Start, pick(get_args(Start), _quoted(start), "start")) if start else None
