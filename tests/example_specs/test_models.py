@@ -1,5 +1,7 @@
 """The example specs that need no data give their expected verdicts, and the values that SciPy does."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -7,6 +9,8 @@ from scipy.integrate import odeint, solve_ivp
 from scipy.linalg import eigvals, solve
 from scipy.signal import find_peaks
 
+from nnlv_ref.audit.run import audit
+from nnlv_ref.audit.verdicts import ACCUSATIONS
 from nnlv_ref.support.errors import InputError
 
 
@@ -98,3 +102,9 @@ def test_a_misprint_is_contradicted(judge, name, claim, old, new):
 def test_a_wrong_symbol_is_refused(judge):
     with pytest.raises(InputError, match=r"models\..*'c3'"):
         judge("leslie-yeasts", printed={"c1 * pombe": "c3 * pombe"})
+
+
+def test_the_benchmark_of_a_limit_cycle_accuses_just_its_wrong_claims():
+    claims = audit([str(Path(__file__).parents[2] / "benchmarks" / "specs" / "holling.toml")])["claims"]
+    for claim in claims:
+        assert claim["verdict"] in (ACCUSATIONS if ".wrong." in claim["id"] else ["reproduced"]), claim["id"]
