@@ -32,7 +32,7 @@ _SUBJECTS = {
     "stable-states": "the number of equilibria of {model}, by their stability",
     "attractor": "where {model} leads from many different starts",
     "amplitudes": "the starting state that the printed amplitudes imply",
-    "scenario": "the solution of {model}",
+    "scenario": "the solution of {model}{start}",
     "period": "the period of {model}",
     "lyapunov": "the largest Lyapunov exponent of {model}",
     "error": "the {metric} of {source} against the data",
@@ -172,6 +172,14 @@ def _model(study: Study, name: str) -> Entry:
     }
 
 
+def _start(tables: Tables, name: str | None) -> str:
+    """Where a scenario starts, as the end of a phrase."""
+    scenario = tables.scenarios.get(name or next(iter(tables.scenarios), ""))
+    if scenario and scenario.start:
+        return f", starting from {', '.join(entry.value for entry in scenario.start)}"
+    return f", starting from the observation of {scenario.row}" if scenario and scenario.row else ""
+
+
 def _subject(claim: Entry, checks: dict[str, Check], tables: Tables) -> str:
     """What the claim's check computes, in a paper's terms: a phrase that reads after "We computed"."""
     judged = next((reading["name"] for reading in claim["readings"] if reading["judged"]), next(iter(checks)))
@@ -195,6 +203,7 @@ def _subject(claim: Entry, checks: dict[str, Check], tables: Tables) -> str:
         "model": model,
         "inputs": f"{' and '.join(parts)} of {whose}" if parts else "the numbers in the paper",
         "source": source,
+        "start": _start(tables, keys.get("scenario")),
         "metric": "mean " * (keys.get("combine") == "mean") + _METRICS.get(metric, metric.upper()),
         "estimates": " and ".join(uncertainties) or "coefficients",
     }

@@ -44,7 +44,8 @@ _NOTATIONS = [
     re.compile(rf"(?<![\d_^])(?<!\d\.){digits}(?!\.?\d){_ENDING}", re.ASCII)
     for digits in (
         r"(?:(?<![A-Za-z])|(?=\d+\.\d))(?P<whole>\d{1,30}|(?<![\w.])(?=\.\d))(?:\.(?P<part>\d{1,30}))?",
-        r"(?P<whole>[1-9]\d{0,2}(?:[, '\u2019]\d{3}){1,5})(?:[.,](?P<part>\d{1,30}))?",  # 12,345.6
+        r"(?P<whole>[1-9]\d{0,2}(?:,\d{3}){1,5})(?:\.(?P<part>\d{1,30}))?",  # 12,345.6
+        r"(?P<whole>[1-9]\d{0,2}(?:[ '\u2019]\d{3}){1,5})(?:[.,](?P<part>\d{1,30}))?",  # 12 345,6
         r"(?P<whole>[1-9]\d{0,2}(?:\.\d{3}){1,5}(?=,)|\d{1,30})(?:,|·| \.)(?P<part>\d{1,30})",  # 1.234,5
     )
 ]
@@ -120,10 +121,28 @@ def read(path: Path) -> tuple[dict[int, str], list[Number]]:
         first_page = 1 if suffix == ".pdf" or len(texts) > 1 else 0
         pages = dict(enumerate(map(plain_text, texts), first_page))
         every = (number for page, text in pages.items() for number in numbers_in(text, page))
-        numbers = [number for number in every if not _is_a_pointer(number, pages[number.page])]
+        commas_are_points = _commas_are_points(pages)
+        numbers = [
+            number
+            for number in every
+            if not _is_a_pointer(number, pages[number.page]) and _suits(number, commas_are_points)
+        ]
         if not numbers:
             raise InputError("it has no text with numbers. If it is a scan, run OCR on it")
         return pages, numbers
+
+
+def _commas_are_points(pages: dict[int, str]) -> bool:
+    """Whether the paper's decimal mark is a comma, by the commas that part no thousands or citations."""
+    text = re.sub(r"\[[\d, -]*\]", "", " ".join(pages.values()))
+    commas = re.findall(r"\b0,\d|\d,(?!\d{3}\b)\d", text)
+    return len(commas) > len(re.findall(r"\d\.\d", text))
+
+
+def _suits(number: Number, commas_are_points: bool) -> bool:
+    """In one paper, "6,546" is either thousands or a decimal, and never both."""
+    is_ambiguous = re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", number.text)
+    return not is_ambiguous or (number.size < 1000) == commas_are_points
 
 
 def _sign(before: str, after: str) -> str:
@@ -186,8 +205,7 @@ def results_among(numbers: list[Number], pages: dict[int, str]) -> Iterator[Numb
     whole = "\f".join(pages.values())
     blanked = re.sub(_REFERENCES, lambda match: re.sub(r"\S", " ", match[0]), whole)
     body = dict(zip(pages, blanked.split("\f")))
-    commas_are_points = len(re.findall(r"\d,\d", whole)) > len(re.findall(r"\d\.\d", whole))
-    two_numbers = r"\d \d{3}" if commas_are_points else r"\d \d{3}|^-?0,|,(?!\d{3}(?!\d))"
+    two_numbers = r"\d \d{3}" if _commas_are_points(pages) else r"\d \d{3}|^-?0,|,(?!\d{3}(?!\d))"
     read_to = (0, 0)
     for number in numbers:
         if (number.page, number.start) >= read_to and not re.search(two_numbers, number.text):

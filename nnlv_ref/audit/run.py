@@ -54,7 +54,7 @@ def audit(names: Sequence[str] = (), options: Options | None = None, watch: Watc
     studies = [(spec, study_of(spec, options)) for spec in specs]
     for spec, study in studies:
         _note_mistakes_in_tables(spec, study)
-    texts = {spec.path: Transcription(spec) for spec in specs}
+    texts = {spec.path: Transcription(spec, study) for spec, study in studies}
     asked = [Task(*claim, spec, study) for spec, study in studies for claim in spec.claims]
     asked = [task for task in asked if task.claim.id in options.claims or not options.claims]
     tasks = [task for task in asked if not (options.quick and task.trains)]
@@ -72,7 +72,7 @@ def audit(names: Sequence[str] = (), options: Options | None = None, watch: Watc
     for spec, study in studies:
         if own := [claim for claim in claims if claim["paper"] == spec.tables.paper.id]:
             with blame(spec.path):
-                papers.append(paper_entry(spec, study, own) | texts[spec.path].entry(study, own))
+                papers.append(paper_entry(spec, study, own) | texts[spec.path].entry(own))
                 charts += [] if options.claims else _figures(spec, study)
                 contents |= _contents(spec, study)
     charts += [chart for task in tasks for chart in _claim_figures(judged[task.claim.id], task.spec)]

@@ -20,10 +20,12 @@ from nnlv_ref.audit.spec import printed
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.verdicts import ACCUSATIONS
 from nnlv_ref.audit.words import listed
+from nnlv_ref.support.errors import InputError
 from nnlv_ref.support.text import closest
 
 Place = tuple[str, ...]  # the keys that lead to something, such as ("models", "eq21", "A")
 
+MOST_MISCOPIED = 0.1  # of a data set's values; if the text lacks more, it does not print that table
 _SIGNS = {"": {"", "plus"}, "plus": {"", "plus"}, "-": {"-", "minus"}, "minus": {"-", "minus"}}
 _FORMULA_KEYS = {"equations", "map", "curves", "expression", "holds", "explanations"}
 _TOO_COMMON = re.compile(r"\d|10+")  # such a number may be spelt out or implied, and stands on every page
@@ -90,20 +92,23 @@ def _digits(number: Number) -> set[DecimalTuple]:
     return {number.size.as_tuple(), number.size.scaleb(-2 * number.percent).as_tuple()}
 
 
-def _data_values(study: Study) -> set[float]:
-    """The values of the data sets, also in per cent."""
-    values = set()
-    for name in study.tables.data:
-        with suppress(NotCheckableError):
-            for run in study.with_data(name, None).selections()[0].experiments:
-                values |= {float(f"{value:.10g}") for value in np.outer(run.restored(run.u), [1, 100]).flat}
-    return values
+def _data_values(study: Study, name: str) -> set[float]:
+    """The values of a data set."""
+    with suppress(NotCheckableError, InputError):  # which are reported with the spec's other mistakes
+        runs = study.with_data(name, None).selections()[0].experiments
+        return {_tidy(value) for run in runs for value in run.restored(run.u).flat if np.isfinite(value)}
+    return set()
+
+
+def _tidy(value: float) -> float:
+    """Without the noise of arithmetic."""
+    return float(f"{value:.10g}")
 
 
 class Transcription:
     """A spec beside its paper's text. With no text, nothing is looked for and nothing is `missing`."""
 
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: Spec, study: Study) -> None:
         self.tables = tables = spec.tables
         self.checks = {claim.id: checks for claim, checks in spec.claims}
         source = text_source(spec)
@@ -125,6 +130,8 @@ class Transcription:
             for name, part in table.items()
             for copy in _copies(part, (kind, name))
         }
+        self.data = {name: _data_values(study, name) for name in (tables.data if source else ())}
+        self.found |= {copy: [] for name in self.data for copy in self._miscopied_cells(name)}
         vouched = {number.size for text in tables.paper.vouched for number in numbers_in(plain_text(text))}
         absent = [copy for copy in self.found if not self.found[copy] and copy.number.size not in vouched]
         self.missing = {copy: self._not_found(copy) for copy in absent}
@@ -147,16 +154,25 @@ class Transcription:
             "changed": claim["expect"] not in (None, "not_checkable"),
         }
 
-    def entry(self, study: Study, claims: list[Entry]) -> Entry:
+    def entry(self, claims: list[Entry]) -> Entry:
         """What the paper's entry says of its text."""
         not_found = [each for copy, each in self.missing.items() if not copy.may_be_ours]
         not_found += [each for claim in claims for each in claim["not_found"]]
         paged = {copy: found for copy, found in self.found.items() if found and found[0].page}
         return {
             "not_found": list({(each["number"], each["place"]): each for each in not_found}.values()),
-            "uncovered": self._uncovered(study) if self.pages else [],
+            "uncovered": self._uncovered() if self.pages else [],
             "pages": {copy.number.text: sorted({number.page for number in paged[copy]}) for copy in paged},
         }
+
+    def _miscopied_cells(self, name: str) -> list[Copy]:
+        """The values of a data set that the text lacks, if it has so many that they were copied from it."""
+        in_text = {float(number.size) for number in self.printed}
+        absent = [value for value in self.data[name] if not {abs(value), _tidy(100 * abs(value))} & in_text]
+        if len(absent) > MOST_MISCOPIED * len(self.data[name]):
+            return []
+        cells = [numbers_in(f"{value:.10g}")[0] for value in sorted(absent) if value]
+        return [Copy(cell, ("data", name), frozenset(), may_be_ours=True) for cell in cells]
 
     def _missing_from(self, claim: Entry, judgement: Judgement) -> Iterator[Copy]:
         """Among the claim's own numbers, those that it names, and those of its models and scenarios."""
@@ -170,7 +186,9 @@ class Transcription:
         named = own | _mentions([*map(tables.models.get, used.models), *map(tables.scenarios.get, scenarios)])
         for copy in self.missing:
             kind, name, *keys = copy.place
-            if kind != "models":
+            if kind == "data":
+                is_used = used.data or used.row_of_data
+            elif kind != "models":
                 is_used = (
                     name in {"claims": {claim["id"]}, "numbers": named, "scenarios": set(scenarios)}[kind]
                 )
@@ -201,7 +219,7 @@ class Transcription:
         place = ".".join(copy.place) if copy.place[0] != "claims" else f"claim {copy.place[1]}"
         return {"number": copy.number.text, "place": place, "nearest": nearest.text} | self._located(nearest)
 
-    def _uncovered(self, study: Study) -> list[Entry]:
+    def _uncovered(self) -> list[Entry]:
         """The first mention of each result-like number that no claim uses, outside the rows of the data."""
         named = _mentions([self.checks, self.tables.models, self.tables.scenarios])
         used = [copy for copy in self.found if copy.place[0] != "numbers" or copy.place[1] in named]
@@ -210,7 +228,7 @@ class Transcription:
         for number in paper_text.results_among(self.printed, self.pages):
             if number not in covered:
                 sentences[self._located(number)["sentence"]].append(number)
-        data = _data_values(study)
+        data = {_tidy(unit * value) for values in self.data.values() for value in values for unit in (1, 100)}
         first: dict[Decimal, Number] = {}
         for numbers in sentences.values():
             if not all(float(number.size) in data for number in numbers):

@@ -78,7 +78,8 @@ class Paper:
         labels = dict.fromkeys(claim["headline"] for claim in everything if claim["headline"])
         rows = [Row(label, [claim for claim in everything if claim["headline"] == label]) for label in labels]
         others = [claim for claim in self.unremarked if not claim["headline"]] if labels else self.claims
-        return rows + [Row(words.title(claim), [claim]) for claim in others]
+        faults_first = sorted(others, key=lambda claim: claim["verdict"] not in words.FAULTS)
+        return rows + [Row(words.placed_title(claim), [claim]) for claim in faults_first]
 
     @property
     def unremarked(self) -> list[Result]:
@@ -140,7 +141,13 @@ def _claim_line(claim: Result) -> str:
     verdict = f"{claim['verdict']} {words.basis(claim)}".strip()
     question = f" {claim['statement']} {words.answer(claim).capitalize()}." if words.is_control(claim) else ""
     causes = [f"Possible cause: {cause['text']}" for cause in claim["causes"][:1]]
-    return " ".join([f"- {claim['id']}: {verdict}.{question}", claim["reason"], *causes])
+    reason = claim["reason"]
+    if (
+        claim["verdict"] in words.FAULTS and len(words.values(claim)) > LONGEST_ROW
+    ):  # too many to compare by eye
+        worst = max(words.values(claim), key=lambda value: value.gap)
+        reason = f"Furthest off: {worst.name}, printed as {worst.printed}, for our {worst.computed}. {reason}"
+    return " ".join([f"- {claim['id']}: {verdict}.{question}", reason, *causes])
 
 
 def summary(result: Result) -> str:

@@ -17,7 +17,10 @@ class Label(NamedTuple):
 
 
 class Value(NamedTuple):
-    """One printed number, its name, and ours to as many digits. `gap` is theirs, in relative terms."""
+    """One printed number, its name, and ours to as many digits.
+
+    `gap` is the relative distance from the printed number to the nearest that we can obtain.
+    """
 
     name: str
     printed: str
@@ -97,6 +100,11 @@ def title(claim: Result) -> str:
     return claim["statement"] or f"{claim['subject'][0].upper()}{claim['subject'][1:]}."
 
 
+def placed_title(claim: Result) -> str:
+    """The same, after the place in the paper."""
+    return ": ".join(filter(None, [claim["where"], title(claim)]))
+
+
 def joined(parts: list[str]) -> str:
     """Such as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
@@ -148,8 +156,9 @@ def like(printed: str, value: float | list[float] | None) -> str:
     form = _PRINTED.fullmatch(printed)
     if value is None or not form or not re.search(r"\d", printed):
         return number(value)
-    power = int(form["power"] or 0)
-    scaled = value / 10.0**power
+    if form["power"] and value:
+        return re.sub(r"e\+?(-?)0*(?=\d)", r"e\1", f"{value:.{len(form['decimals'])}e}")
+    scaled = value
     if form["percent"]:  # it was computed either as a fraction or in per cent
         is_a_fraction = abs(scaled) < abs(float(printed.rstrip(" %"))) / 10
         scaled *= 100 if is_a_fraction else 1
@@ -157,7 +166,7 @@ def like(printed: str, value: float | list[float] | None) -> str:
     is_lost = not float(digits) and float(printed.rstrip(" %"))
     if is_lost or abs(scaled) >= LONGEST_WHOLE:
         digits = number(scaled, 2)
-    return f"{digits if float(digits) else digits.lstrip('-')}{f'e{power}' if power else ''}{form['percent']}"
+    return (digits if float(digits) else digits.lstrip("-")) + form["percent"]
 
 
 def values(claim: Result) -> list[Value]:
@@ -174,20 +183,28 @@ def values(claim: Result) -> list[Value]:
         return []
     ours = list(map(like, printed, computed))
     ranges = claim["evidence"].get("range", [])
-    if "runs" in claim["evidence"] and len(ranges) == len(printed):
-        ours = [
-            " to ".join(dict.fromkeys(like(text, end) for end in ends)) for text, ends in zip(printed, ranges)
-        ]
+    reach = [[text] for text in ours]
+    if len(ranges) == len(printed):
+        reach = [[like(text, end) for end in ends] for text, ends in zip(printed, ranges)]
+    if "runs" in claim["evidence"]:
+        ours = [" to ".join(dict.fromkeys(ends)) for ends in reach]
     names = names if len(names) == len(printed) else [""] * len(printed)
-    return list(map(Value, names, printed, ours, map(_gap, printed, ours)))
+    return list(map(Value, names, printed, ours, map(_gap, printed, reach)))
 
 
-def _gap(printed: str, computed: str) -> float:
+def _gap(printed: str, reach: list[str]) -> float:
     try:
-        theirs, ours = (float(text.rstrip(" %")) for text in (printed, computed))
-    except ValueError:  # a range, or a complex number
-        return 0.0
+        theirs, *ends = (float(text.rstrip(" %")) for text in (printed, *reach))
+    except ValueError:  # a bound, or a complex number
+        return float(printed not in reach)
+    ours = min(max(theirs, min(ends)), max(ends))
     return abs(theirs - ours) / (max(abs(theirs), abs(ours)) or 1)
+
+
+def differing(claim: Result) -> list[Value]:
+    """The values that we cannot obtain. If each can be had but not all at once, they all differ."""
+    every = values(claim)
+    return [value for value in every if value.gap] or every
 
 
 def first_of(every: list[Value], most: int) -> list[Value]:
@@ -241,10 +258,16 @@ def why(claim: Result) -> str:
             return f"It holds if {inferred}."
         if claim["evidence"].get("thanks_to_rounding"):
             return "Within the rounding of its inputs."
+        if "excess" in claim["evidence"]:
+            return f"They fit as well as our refit: their loss is {claim['evidence']['excess']:.2%} above it."
     said = [sentence for sentence in sentences(claim) if "`" not in sentence or claim["not_found"]]
     if values(claim) and claim["verdict"] != "not_checkable":  # the row has the numbers already
         said = [sentence for sentence in said if not re.search(r"\d\.\d|gives -?\d", sentence)]
         said += ["The range is over rebuilt data."] * ("data_readings" in claim["evidence"])
+    if claim["verdict"] in FAULTS and len(differing(claim)) < len(values(claim)):
+        said.append(
+            f"{len(values(claim)) - len(differing(claim))} of its {len(values(claim))} numbers agree."
+        )
     if claim["verdict"] == "not_reproduced" and assumptions(claim):
         said.append("We had to assume how it was computed, so it is a question for the authors.")
     return " ".join(said) or VERDICTS[claim["verdict"]].text

@@ -49,9 +49,9 @@ class Question:
         """Its claims, by their method and then by what we computed."""
         parts: dict[Method, dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
         for claim in self.claims:
-            parts[words.conventions(claim, "stated"), words.assumptions(claim)][claim["subject"]].append(
-                claim
-            )
+            stated = [each for each in claim["conventions"] if each["source"] == "stated"]
+            said = "; ".join(each["text"] for each in stated if each["key"] != "metric")  # the subject has it
+            parts[said, words.assumptions(claim)][claim["subject"]].append(claim)
         return parts
 
 
@@ -64,13 +64,27 @@ def found(claim: Result) -> str:
     return text or claim["shown"]
 
 
+def count_agreeing(claims: list[Result]) -> int:
+    """How many of these claims' numbers we do obtain."""
+    return sum(len(words.values(claim)) - len(words.differing(claim)) for claim in claims)
+
+
 def cause(claim: Result) -> str:
     """What gives the printed result, if anything that we tried does."""
     if how := words.explanation(claim):
         return f"{how}, it agrees with the paper."
     if claim["verdict"] == "explained":
         return found(claim)
-    return claim["causes"][0]["text"] if claim["causes"] else ""
+    text = claim["causes"][0]["text"] if claim["causes"] else ""
+    for model in claim["models"]:  # the authors do not know our names for their models
+        text = text.replace(f" {model}.", " ")
+    return text
+
+
+def _topic(claim: Result) -> object:
+    """What the claims of one question share: a misprinted input, or another cause, or else a place."""
+    misprinted = re.search(r"for \S+, which is printed as \S+", cause(claim))
+    return misprinted[0] if misprinted else cause(claim) or (claim["where"] or claim["id"], claim["verdict"])
 
 
 def _questions(claims: list[Result]) -> list[Question]:
@@ -78,7 +92,7 @@ def _questions(claims: list[Result]) -> list[Question]:
     faulted = [claim for verdict in words.FAULTS for claim in claims if claim["verdict"] == verdict]
     groups = defaultdict(list)
     for claim in faulted:
-        groups[cause(claim) or (claim["where"] or claim["id"], claim["verdict"])].append(claim)
+        groups[_topic(claim)].append(claim)
     return list(map(Question, groups.values()))
 
 
@@ -97,6 +111,8 @@ def letter(result: Result) -> str:
                 agreeing=sum(claim["verdict"] in ("reproduced", "consistent") for claim in claims),
                 questions=questions,
                 models=[model for model in paper["models"] if model["name"] in used and model["equations"]],
+                data=[each for each in paper["data"] if each["status"] != "text"],
+                count_agreeing=count_agreeing,
                 words=words,
                 found=found,
                 cause=cause,

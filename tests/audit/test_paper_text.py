@@ -248,3 +248,24 @@ def test_the_manuals_example(tmp_path):
     assert letter(result).count("Our question") == 1
     (tmp_path / "mine.toml").write_text(spec.replace("0.260", "0.206"), "utf-8")
     assert audit([str(tmp_path / "mine.toml")])["claims"][1]["verdict"] == "reproduced"
+
+
+def test_a_paper_has_one_decimal_mark(checked):
+    _, claims = checked(f"{MODEL} {RESULTS} It has 6,546 customers.", slip=("144.3", "6.546"))
+    assert claims["rest"]["verdict"] == "not_checkable"
+    _, claims = checked(re.sub(r"(?<=\d)\.(?=\d)", ",", f"{MODEL} {RESULTS} Or 6,546."), ("144.3", "6.546"))
+    assert claims["rest"]["verdict"] == "contradicted"
+
+
+@pytest.mark.parametrize(("cell", "verdict"), [("117.5", "contradicted"), ("171.5", "not_checkable")])
+def test_a_cell_miscopied_from_the_papers_table_accuses_nobody(checked, tmp_path, cell, verdict):
+    table = "t,x,y\n" + "".join(f"{k},{110.5 + k},{50.5 + k}\n" for k in range(8))
+    (tmp_path / "d.csv").write_text(table.replace("117.5", cell))
+    claim = """[data.d]\nfile = "d.csv"\nstatus = "original"\n[[claims]]\nid = "last"\ncheck = "value"
+expression = "value('data', 'x', '7')"\nprinted = "144.3"\n[numbers]"""
+    _, claims = checked(f"{MODEL} {RESULTS}\n{table.replace(',', ' ')}", slip=("[numbers]", claim))
+    assert claims["last"]["verdict"] == verdict
+
+
+def test_neighbouring_cells_with_thousands_stay_apart():
+    assert {5200, 300, 110200} <= {number.size for number in paper_text.numbers_in("5,200 300 110,200")}

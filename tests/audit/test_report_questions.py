@@ -65,3 +65,9 @@ def test_one_cause_is_one_question_and_a_method_is_described_once():
     methods = re.findall(r"(?s)As we understand.*?(?=\*\*)", text)
     assert methods
     assert len(methods) == len(set(methods))
+
+
+def test_numbers_that_agree_are_not_put_in_question(spec):
+    text = letter_on(spec(EQUILIBRIUM))
+    assert "| 91.2 |" not in text
+    assert "The other number there agrees with ours" in text
