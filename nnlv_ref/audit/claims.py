@@ -58,13 +58,16 @@ def judge(claim: Claim, checks: dict[str, Check], spec: Spec, study: Study) -> J
             readings,
             decisive,
             _suggestions(assessment),
-            _idle_keys(claim, checks[decisive], assessment) + _context(claim, own),
+            _idle_keys(claim, checks[decisive], assessment)
+            + _idle_parameters(spec, assessment)
+            + _context(claim, own),
             any(_on_replaced_data(readings[name], _narrowed(study, check)) for name, check in checks.items()),
         )
 
 
 def _narrowed(study: Study, check: Check) -> Study:
     stated = check.model_dump(exclude_unset=True, exclude_none=True, include=set(MEANINGS))
+    study = replace(study, responses=getattr(check, "responses", None))
     return replace(study, model_name=check.model, data_name=check.data, subject=check.subject, stated=stated)
 
 
@@ -153,6 +156,16 @@ def _idle_keys(claim: Claim, check: Check, assessment: Assessment) -> list[str]:
         used |= {"data", "subject"}
     idle = check.model_fields_set & {*MEANINGS, "data", "subject"} - used
     return [f"`{key}` plays no part in this claim." for key in sorted(idle)]
+
+
+def _idle_parameters(spec: Spec, assessment: Assessment) -> list[str]:
+    """A parameter that the spec writes only once may be the sign of a term left out."""
+    names = [
+        name for model in assessment.dependencies.models for name in spec.tables.models[model].parameters
+    ]
+    return [
+        f"No formula uses the parameter {name}: is a term missing?" for name in names if spec.words[name] == 1
+    ]
 
 
 def _context(claim: Claim, study: Study) -> list[str]:

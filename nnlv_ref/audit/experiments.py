@@ -112,7 +112,7 @@ def rows_between(labels: tuple[str, ...], window: str, end: int) -> slice:
             return found
         if found := [k for k, label in enumerate(labels) if _are_one_number(word, label)]:
             return found
-        raise MissingRowsError(f"no row is called {word!r}: the rows run from {labels[0]} to {labels[-1]}")
+        raise MissingRowsError(f'no row is called {word!r}: all the rows are "{labels[0]}..{labels[-1]}"')
 
     words = [word.strip() for word in window.split("..", 1)]
     first = matches(words[0])[0] if words[0] else 0

@@ -1,9 +1,13 @@
 """A spec file -> its tables, claims and checks, and the mistakes in them."""
 
+import re
 import tomllib
+from collections import Counter
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +24,7 @@ from nnlv_ref.audit.spec.printed import Section, as_list
 from nnlv_ref.audit.spec.sections import Claim, Figure, Finding, Tables
 from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.support.files import read_file
+from nnlv_ref.support.text import closest
 
 M = TypeVar("M", bound=BaseModel)
 Table = dict[str, Any]
@@ -29,6 +34,7 @@ MOST_CLAIMS = 2000
 ALL_CHECKS = CHECKS | RERUNS
 BUNDLED = {path.stem: path for path in sorted((HOME / "specs").glob("*.toml"))}
 _SECTIONS = [kind for kind in vars(sections).values() if isinstance(kind, type) and issubclass(kind, Section)]
+_KEYS = {key for section in _SECTIONS for key in section.model_fields}
 # What stands in for a table that has a mistake. Claims on it stop short, and so raise no complaint about it.
 _STAND_INS: dict[str, Table] = {
     "models": {"outside": "it has a mistake"},
@@ -60,6 +66,11 @@ class Spec:
     figures: list[Figure]
     mistakes: Mistakes
 
+    @cached_property
+    def words(self) -> Counter[str]:
+        """How often each word stands in the file."""
+        return Counter(re.findall(r"\w+", self.content.decode()))
+
 
 def _without(table: Table, siblings: type[BaseModel]) -> Table:
     return {key: table[key] for key in table if key not in siblings.model_fields}
@@ -75,23 +86,36 @@ def _validate(kind: type[M], table: Table, siblings: type[BaseModel], mistakes: 
         return None
 
 
-def _with_stand_ins(document: Table) -> Tables:
-    """The tables that are right, beside stand-ins for the others."""
-    tables = deepcopy(_without(document, Commentary))
+def _errors(tables: Table) -> list[Any]:
     try:
-        return Tables.model_validate(tables)
+        Tables.model_validate(tables)
     except ValidationError as failure:
-        for error in failure.errors():
-            match error["loc"]:
-                case ("models", name, "parameters", parameter, *_):  # its equations can still be read
-                    tables["models"][name].get("parameters", {})[parameter] = "1.0"
-                case (str(section), name, *_) if section in _STAND_INS:
-                    tables[section][name] = _STAND_INS[section]
-                case ("numbers", name, *_):
-                    tables["numbers"][name] = ["1.0"] * len(as_list(tables["numbers"][name]))
-                case ("paper", key, *_) if key != "species":
-                    species = tables["paper"].get("species")
-                    tables["paper"] = {"id": "p", "title": "", "citation": "", "species": species}
+        return failure.errors()
+    return []
+
+
+def _with_stand_ins(document: Table) -> Tables:
+    """The tables as they were probably meant, with stand-ins for those that are beyond guessing."""
+    tables = deepcopy(_without(document, Commentary))
+    for error in _errors(tables):
+        match error["type"], error["loc"]:
+            case "extra_forbidden", (*path, key) if meant := closest(key, _KEYS - {key}):
+                with suppress(LookupError):  # the path may name a type that was tried
+                    table = reduce(getitem, path, tables)
+                    table.setdefault(meant, table.pop(key))
+            case "literal_error", (section, name, key) if key in ("solver", "status"):
+                del tables[section][name][key]
+            case _, ("models", name, "parameters", parameter, *_):
+                tables["models"][name]["parameters"][parameter] = "1.0"
+    for error in _errors(tables):
+        match error["loc"]:
+            case (str(section), name, *_) if section in _STAND_INS:
+                tables[section][name] = _STAND_INS[section]
+            case ("numbers", name, *_):
+                tables["numbers"][name] = ["1.0"] * len(as_list(tables["numbers"][name]))
+            case ("paper", key, *_) if key != "species":
+                species = tables["paper"].get("species")
+                tables["paper"] = {"id": "p", "title": "", "citation": "", "species": species}
     return Tables.model_validate(tables)
 
 

@@ -52,9 +52,13 @@ def audit(names: Sequence[str] = (), options: Options | None = None, watch: Watc
     specs = [read(name) for name in names or BUNDLED]
     _check_options(specs, options)
     studies = [(spec, study_of(spec, options)) for spec in specs]
+    texts = {}
     for spec, study in studies:
         _note_mistakes_in_tables(spec, study)
-    texts = {spec.path: Transcription(spec, study) for spec, study in studies}
+        with spec.mistakes.noted():
+            texts[spec.path] = Transcription(spec, study)
+        if spec.path not in texts:
+            spec.mistakes.refuse(spec.path)
     asked = [Task(*claim, spec, study) for spec, study in studies for claim in spec.claims]
     asked = [task for task in asked if task.claim.id in options.claims or not options.claims]
     tasks = [task for task in asked if not (options.quick and task.trains)]

@@ -103,7 +103,7 @@ def test_coefficients_beside_outside_are_said_to_be_unused(gives):
 MANY_MISTAKES = """
 paper = { id = "p", titel = "T", citation = "C", species = ["x", "y"] }
 data.d = { file = "d.csv" }
-data.e = { file = "d.csv", stauts = "original" }
+data.e = { file = "e.csv", stauts = "original" }
 models.a = { parameters = { r = "0,50" }, equations = { x = "x*(1 - z)", y = "2y" }, start = ["1"] }
 models.b = { r = [0.5, "1"], A = [[-1, 0], [0, -1]] }
 models.c = { r = [1, 1], A = [[-1, 0], [0, -1]], start_time = 3 }
@@ -122,6 +122,7 @@ claims = [
 
 def test_one_run_reports_every_mistake_once(nnlv, tmp_path):
     (tmp_path / "d.csv").write_text("t,x,y\n0,1,2\n24,2,3\n24,3,4\n48,4,5\n")
+    (tmp_path / "e.csv").write_text("t,x,y\n0,1,2\n1,2,3\n")
     (tmp_path / "spec.toml").write_text(MANY_MISTAKES)
     status, printed = nnlv("audit", tmp_path / "spec.toml")
     causes = [
@@ -218,3 +219,19 @@ def test_every_function_has_its_derivative(gives, equation, slope):
 
 def test_a_cusp_has_no_eigenvalue(gives):
     gives("not_checkable", single("sqrt(x) - x"), check="stability", present=[], kind="unstable")
+
+
+def test_a_misspelt_key_hides_no_mistake_in_its_table(nnlv, written):
+    tables = single("x*(1 - z)", solver="ode45", strat=["1"]) | {"scenario": {"s": {}}}
+    _, printed = nnlv("audit", written(tables, check="scenario", time=1, printed=["1", "2"]))
+    for cause in ["mean 'start'", "mean 'scenarios'", 'is "adaptive"', "unknown symbol 'z'", "wrong shape"]:
+        assert cause in printed
+
+
+def test_keys_and_parameters_that_play_no_part_are_pointed_out(gives):
+    tables = single("x*(1 - x/K)", parameters={"K": "10.0", "crowding": "0.30"})
+    assert "crowding: is a term missing" in str(
+        gives("reproduced", tables, check="equilibrium", printed="10.0")
+    )
+    euler = {"c": ["0"], "a": [], "b": ["1"], "order": 1}
+    assert "`model` plays no part" in str(gives("reproduced", tables, check="tableau", model="m", **euler))

@@ -181,7 +181,8 @@ def complex_parts(study: Study, entries: list[Entry]) -> list[Printed]:
             texts = [(match[1], sign + match[3]) for sign in signs]
         for pair in texts:
             parts = [
-                study.printed([entry.model_copy(update={"value": x})], 1)[0] if x else None for x in pair
+                study.printed([entry.model_copy(update={"value": x})], 1)[0] if x is not None else None
+                for x in pair
             ]
             given = next(part for part in parts if part)
             pairs.append([part or replace(given, text="0", value=0.0) for part in parts])

@@ -68,7 +68,6 @@ class Regression(OfRegressions, OfDigits):
             raise InputError('`responses` are growth rates per head, and need method = "log-difference"')
         if self.central and self.method != "central-difference":
             raise InputError('`central` is for method = "central-difference"')
-        study = replace(study, responses=self.responses)
         estimated = model.estimated()
         fitted = regression(replace(study, model_name=model.name), self.method)
         dependencies = fitted.dependencies | choosing_rows(study, "train") | choosing("ridge", {})

@@ -14,6 +14,7 @@ from nnlv_ref.audit.spec.sections import Baseline, Data, Model, Scenario, Tables
 from nnlv_ref.support.errors import InputError
 
 MOST_SHOWN = 50
+_ADVICE = {"solver": '. One with error control, such as ode45 or odeint, is "adaptive"'}
 _EXPECTED = {
     "string_type": "text in quotes",
     "int_type": "a whole number",
@@ -93,6 +94,7 @@ def complaints(failure: ValidationError, table: dict[str, Any], keys: set[str]) 
         elif not any(f"{other}.".startswith((f"{place}.", f"{place}[")) for other in found):
             expected = _EXPECTED.get(error["type"], "").format(**error.get("ctx", {}))
             why = f"expected {expected}, not {error['input']!r:.60}" if expected else error["msg"]
+            why += _ADVICE.get(key, "")
             found[place] = f"{place}: {why.removeprefix('Value error, ')}".removeprefix(": ")
     return list(found.values())
 
