@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from nnlv_ref.audit.assumptions import as_keys, rounded_inputs
-from nnlv_ref.audit.checks.base import Check
+from nnlv_ref.audit.checks.base import Check, OfSeries
 from nnlv_ref.audit.conventions import MEANINGS
 from nnlv_ref.audit.errors import AwaitedFileError, MissingRowsError, NotCheckableError
 from nnlv_ref.audit.evidence.kinds import Assessment, Suggestions, Undecided, Witness
@@ -46,7 +46,7 @@ class Judgement:
 def judge(claim: Claim, checks: dict[str, Check], spec: Spec, study: Study) -> Judgement:
     """Assess the claim under each reading, and look for causes if the one that decides accuses it."""
     study = replace(study, establishes=lambda cause, models: _is_established(cause, models, spec, study))
-    peers = partial(_trials, spec, study)
+    peers = list if any(check.trains for check in checks.values()) else partial(_trials, spec, study)
     with blame(spec.places[claim.id]):
         readings = {name: conclude(_trial(check, study), peers) for name, check in checks.items()}
         kindest = min(readings, key=lambda name: favour(readings[name]))
@@ -154,7 +154,9 @@ def _idle_keys(claim: Claim, check: Check, assessment: Assessment) -> list[str]:
         used.add("model")
     if dependencies.data or claim.context:
         used |= {"data", "subject"}
-    idle = check.model_fields_set & {*MEANINGS, "data", "subject"} - used
+    if dependencies.root or not isinstance(check, OfSeries):
+        used |= {"present", "near"}
+    idle = check.model_fields_set & {*MEANINGS, "data", "subject", "present", "near"} - used
     return [f"`{key}` plays no part in this claim." for key in sorted(idle)]
 
 

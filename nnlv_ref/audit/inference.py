@@ -7,9 +7,8 @@ claims than it loses. Several claims together can so establish a value that none
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from math import comb, inf, prod
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,16 +16,26 @@ from nnlv_ref.audit.conventions import DIGITS, Convention
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.causes import CUT_DIGITS
 from nnlv_ref.audit.evidence.kinds import Assessment, Sample, Undecided, WeakWitness, Witness
-from nnlv_ref.audit.evidence.suggestions import STANDS_OUT
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.verdicts import ACCUSATIONS, favour, passes, verdict
 from nnlv_ref.support.errors import InputError
 
 BEATS_CHANCE = 0.025  # the most coincidences to expect, among all the values that were tried
-HOPEFUL = 0.1  # the odds of a single coincidence, beyond which no witness is sought
+FIRM = 0.002  # a claim's own match with fewer than these needs no support from the others
+HOPEFUL = 0.1  # with more, a match is not even a doubt
 ROUGH_MATCH = 5  # times the odds, if the numbers then lie within a leeway but their digits do not agree
+OF_ONE_CLAIM = {"rows", "extremes", "cycle"}  # other claims say nothing of these
+MAY_VARY = {
+    "prediction",
+    "start",
+    "scored",
+    "scale",
+    "loss",
+    "weights",
+}  # so other claims cannot refute these
 MOST_CONFIRMED = 3
 MOST_EXTENDED = 3  # departures from the likeliest conventions that are tried together with a second one
+T = TypeVar("T")
 Departures = Mapping[str, Any]  # values, by the names of conventions
 
 
@@ -48,18 +57,23 @@ class Trial:
 
     assess: Callable[[Study], Assessment]
     study: Study
-    _assessed: dict[str, Assessment] = field(default_factory=dict, init=False)
+    _known: dict[str, Any] = field(default_factory=dict, init=False)
+
+    def _once(self, key: str, work: Callable[[], T]) -> T:
+        """In Python 3.11, `cached_property` would make every claim wait for any that trains a network."""
+        if key not in self._known:
+            self._known[key] = work()
+        return self._known[key]
 
     def under(self, departures: Departures) -> Assessment:
-        key = repr(sorted(departures.items()))
-        if key not in self._assessed:
-            try:
-                self._assessed[key] = self.assess(self.study.under(departures))
-            except InputError as unsuitable:  # a convention that does not suit the claim is not the paper's
-                if not departures:
-                    raise
-                self._assessed[key] = Assessment(Undecided(str(unsuitable)))
-        return self._assessed[key]
+        try:
+            return self._once(
+                repr(sorted(departures.items())), lambda: self.assess(self.study.under(departures))
+            )
+        except InputError as unsuitable:  # a convention that does not suit the claim is not the paper's
+            if not departures:
+                raise
+            return Assessment(Undecided(str(unsuitable)))
 
     def passes_under(self, departures: Departures) -> bool:
         return passes(self.under(departures))
@@ -68,15 +82,15 @@ class Trial:
         conventions = self.study.under(departures).conventions(self.under({}).dependencies)
         return {convention.name: convention for convention in conventions if convention.source == "assumed"}
 
-    @cached_property
+    @property
     def assumed(self) -> dict[str, Convention]:
-        return self._assumed({})
+        return self._once("assumed", lambda: self._assumed({}))
 
     def may_take(self, name: str, value: Any) -> bool:
         convention = self.assumed.get(name)
         return convention is not None and (convention.shared or value in convention.others)
 
-    @cached_property
+    @property
     def likeliest(self) -> Assessment:
         """Under the likeliest conventions. Where logic allows only a few values, the kindest decides."""
         found = self.under({})
@@ -109,7 +123,8 @@ class Trial:
         is_near = isinstance(self.under(candidate.departures).evidence, Undecided)
         cut = {**candidate.departures, DIGITS: "cut"}
         if is_near and DIGITS in self.assumed and isinstance(self.under(cut).evidence, Witness):
-            candidate = replace(candidate, departures=cut)
+            tries = {**candidate.tries, "pairs": MOST_EXTENDED} if candidate.departures else {}
+            candidate = _Candidate(cut, candidate.odds, tries)
         found = self.under(candidate.departures)
         if favour(found) >= favour(self.likeliest) or not (
             passes(found) or isinstance(found.evidence, WeakWitness)
@@ -122,8 +137,15 @@ class Trial:
         hopeful = sorted((one for one in candidates if one.odds < HOPEFUL), key=_Candidate.coincidences)
         return [match for one in hopeful[:MOST_CONFIRMED] if (match := self._confirmed(one))]
 
-    @cached_property
+    @property
+    def singles(self) -> list[_Candidate]:
+        return self._once("singles", lambda: self._extensions(_Candidate({}, inf, {})))
+
+    @property
     def matches(self) -> list[_Candidate]:
+        return self._once("matches", self._matches)
+
+    def _matches(self) -> list[_Candidate]:
         """The fewest departures that do better than the likeliest conventions, the firmest first.
 
         Cut digits are tried first, then single departures, and then the nearest of those with a second.
@@ -133,10 +155,9 @@ class Trial:
         if not first.odds or (passes(self.likeliest) and not could_do_better):
             return []
         found = self._confirmed_among([replace(self._candidate({DIGITS: "cut"}, {}), departures={})])
-        singles = self._extensions(_Candidate({}, inf, {}))
-        found += self._confirmed_among(singles)
+        found += self._confirmed_among(self.singles)
         if not (could_do_better or any(match.coincidences() < BEATS_CHANCE for match in found)):
-            nearest_of_each = {tuple(one.departures): one for one in reversed(singles)}
+            nearest_of_each = {tuple(one.departures): one for one in reversed(self.singles)}
             bases = sorted(nearest_of_each.values(), key=lambda one: one.odds)[:MOST_EXTENDED]
             bases = [
                 base for base in bases if not any(base.departures == match.departures for match in found)
@@ -185,9 +206,10 @@ def _established(convention: Convention, trials: Sequence[Trial]) -> Any:
     if not rivals:
         return None
     best = max(rivals, key=rivals.__getitem__)
-    if rivals[best][0] > 0:
-        return best
-    return convention.value if convention.shared else None
+    margin, firmness = rivals[best]
+    if margin <= 0:
+        return None if convention.key in MAY_VARY else convention.value
+    return best if convention.shared or margin > 1 or -firmness < FIRM else None
 
 
 def _inferred(trial: Trial, peers: Callable[[], Sequence[Trial]]) -> Departures:
@@ -195,9 +217,10 @@ def _inferred(trial: Trial, peers: Callable[[], Sequence[Trial]]) -> Departures:
     inferred = {}
     for name, convention in trial.assumed.items():
         is_proposed = any(name in match.departures for match in trial.matches)
-        if is_proposed or (convention.is_open and (convention.others or convention.shared)):
+        has_rivals = convention.is_open and (convention.others or convention.shared)
+        if name not in OF_ONE_CLAIM and (is_proposed or has_rivals):
             value = _established(convention, list(dict.fromkeys([trial, *peers()])))
-            if value is not None and trial.may_take(name, value):
+            if value == convention.value or (value is not None and trial.may_take(name, value)):
                 inferred[name] = value
     return inferred
 
@@ -205,36 +228,41 @@ def _inferred(trial: Trial, peers: Callable[[], Sequence[Trial]]) -> Departures:
 def conclude(trial: Trial, peers: Callable[[], Sequence[Trial]]) -> Assessment:
     """The claim's assessment, under the conventions that it and the paper's other claims establish.
 
-    What is shared binds the claim. What other claims chose for themselves is only the likeliest for this one.
+    What is shared binds the claim. What other claims chose for themselves overrules only a match that is not
+    firm, and is otherwise the likeliest for this one.
     """
     found = trial.alone
-    rests_on_sharing = trial.matches and trial.is_shared(trial.matches[0].departures)
-    if (not passes(found) or rests_on_sharing) and (inferred := _inferred(trial, peers)):
-        shared = {name: value for name, value in inferred.items() if trial.is_shared([name])}
-        bound = Trial(trial.assess, trial.study.under(shared)).alone if shared else found
-        if inferred != shared and not passes(bound):
-            bound = min(Trial(trial.assess, trial.study.under(inferred)).alone, bound, key=favour)
-        found = bound if passes(bound) or not passes(found) else found
-    elif verdict(found) in ACCUSATIONS and trial.matches:
-        found = _with_a_doubt(found, trial)
-    return _saying_so(found, trial)
+    best = trial.matches[0] if trial.matches else None
+    is_firm = best is None or (best.coincidences() < FIRM and not trial.is_shared(best.departures))
+    if passes(trial.likeliest) or (passes(found) and is_firm):
+        return _saying_so(found, trial)
+    inferred = _inferred(trial, peers)
+    shared = {name: value for name, value in inferred.items() if trial.is_shared([name])}
+    bound = Trial(trial.assess, trial.study.under(inferred)).alone if inferred else found
+    if shared and shared != inferred and not passes(bound):
+        bound = min(bound, Trial(trial.assess, trial.study.under(shared)).under({}), key=favour)
+    if verdict(bound) in ACCUSATIONS and not inferred:
+        return _qualified(bound, trial)
+    return _saying_so(bound, trial)
 
 
-def _with_a_doubt(found: Assessment, trial: Trial) -> Assessment:
-    """An accusation, beside a match that does not beat chance.
+def _qualified(accused: Assessment, trial: Trial) -> Assessment:
+    """An accusation, in the light of the departures that come near.
 
-    If one usual choice of the claim's own would do, its digits are too few to tell which was made.
+    If one gives the digits but does not beat chance, they are too few to tell. If one comes far nearer without
+    giving them, the authors are better asked about its numbers, which also show a slip more clearly.
     """
-    match = min(trial.matches, key=_Candidate.coincidences)
-    clauses = _clauses(trial.under(match.departures), trial)
-    reason = f"{found.evidence.reason} It could agree if {clauses}, but chance would account for that."
-    if (
-        len(match.departures) == 1
-        and not trial.is_shared(match.departures)
-        and match.coincidences() < STANDS_OUT
-    ):
-        return replace(found, evidence=Undecided(f"{reason} The test is too weak."))
-    return replace(found, evidence=replace(found.evidence, reason=reason))
+    if trial.matches:
+        match = min(trial.matches, key=_Candidate.coincidences)
+        clauses = _clauses(trial.under(match.departures), trial)
+        reason = f"{accused.evidence.reason} It could agree if {clauses}, but chance would account for that."
+        if len(match.departures) == 1 and match.coincidences() < HOPEFUL:
+            return replace(accused, evidence=Undecided(f"{reason} The test is too weak."))
+        return replace(accused, evidence=replace(accused.evidence, reason=reason))
+    nearest = min(trial.singles, key=_Candidate.coincidences, default=None)
+    if nearest and nearest.coincidences() < FIRM**2:
+        return _saying_so(trial.under(nearest.departures), trial, "We come nearest if")
+    return accused
 
 
 def _departures(found: Assessment, trial: Trial) -> list[Convention]:
@@ -247,7 +275,9 @@ def _clauses(found: Assessment, trial: Trial) -> str:
     return " and ".join(one.text for one in _departures(found, trial))
 
 
-def _saying_so(found: Assessment, trial: Trial) -> Assessment:
+def _saying_so(
+    found: Assessment, trial: Trial, opening: str = "The paper's numbers indicate that"
+) -> Assessment:
     """The assessment, with evidence that says what was inferred.
 
     Cut digits explain a claim. A solver that we infer is one of many that come as near, so it is consistent.
@@ -261,5 +291,6 @@ def _saying_so(found: Assessment, trial: Trial) -> Assessment:
         cause = {"name": "truncated", "text": CUT_DIGITS, "value": found.computed}
         evidence = Witness(evidence.reason, "truncated", details={**evidence.details, "explanation": cause})
     if clauses := _clauses(found, trial):
-        evidence = replace(evidence, reason=f"The paper's numbers indicate that {clauses}. {evidence.reason}")
+        opening = "It could agree if" if isinstance(evidence, WeakWitness) else opening
+        evidence = replace(evidence, reason=f"{opening} {clauses}. {evidence.reason}")
     return replace(found, evidence=evidence)

@@ -25,6 +25,7 @@ class Dependencies:
     baselines: frozenset[str] = frozenset()
     choices: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)  # see `choosing`
     data: bool = False  # the claim's data set
+    responses: frozenset[str] = frozenset()  # a data set whose columns follow those
     row_of_data: bool = False  # a start that is copied from some data set
     rebuilt: bool = False  # data that are not the authors' own
     printed_start: bool = False  # set against the data, so that its time matters

@@ -39,7 +39,6 @@ class Study:
     model_name: str | None = None
     data_name: str | None = None
     subject: str | None = None
-    responses: str | None = None  # a data set whose columns follow the data's own
     stated: Mapping[str, Any] = field(default_factory=dict)
     inferred: Mapping[str, Any] = field(default_factory=dict)
     establishes: Callable[[str, Iterable[str]], bool] = lambda cause, models: False
@@ -96,11 +95,7 @@ class Study:
 
     def selections(self) -> list[Selection]:
         """Each way in which the paper may have taken the claim's rows."""
-        own = [selection.of_subject(self.subject) for selection in self.dataset().selections]
-        if self.responses is None:
-            return own
-        responses = replace(self, data_name=self.responses).dataset().selections[0]
-        return [selection.beside(responses) for selection in own]
+        return [selection.of_subject(self.subject) for selection in self.dataset().selections]
 
     def series(self) -> list[Experiment]:
         """The one experiment of each selection, for a method that takes a single series."""
@@ -166,6 +161,9 @@ class Study:
         if not dependencies.data:
             return [problem]
         selections = self.selections()
+        for name in dependencies.responses:
+            responses = replace(self, data_name=name).dataset().selections[0]
+            selections = [selection.beside(responses) for selection in selections]
         problem = replace(problem, data_error=self.dataset().error)
         return [
             replace(problem, experiments=rows.experiments, name=rows.name if len(selections) > 1 else "")

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.optimize import curve_fit
 
 from nnlv_ref.audit.run import Options, audit
 
@@ -159,3 +160,21 @@ def test_a_number_read_off_a_run_may_miss_a_little_unless_it_is_the_limit(gives)
     gives("consistent", RUNS, check="scenario", printed="0.9950")
     gives("not_reproduced", RUNS, check="scenario", printed="0.9500")
     gives("contradicted", RUNS, check="scenario", printed="0.9950", measured="limit")
+
+
+def test_a_run_from_the_data_may_continue_from_a_fitted_start(gives, fitted):
+    def from_start(time, start):
+        return 1 / (1 + (1 / start - 1) * np.exp(-2 * time))
+
+    [start], _ = curve_fit(from_start, TIMES, COUNTS, [0.1])
+    fitted["models"]["m"]["solver"] = "adaptive"
+    claim = state(0.75, from_start(0.75, start), 5)
+    gives("reproduced", fitted | {"scenarios": {"s": {"data": "d"}}}, **claim)
+    gives("contradicted", fitted | {"scenarios": {"s": {"data": "d", "row": "#1"}}}, **claim)
+
+
+def test_the_rounding_of_the_data_reaches_a_fitted_start(gives, fitted):
+    fitted["data"]["d"] |= {"status": "rounded", "decimals": 2}
+    claim = {"check": "value", "expression": "value('m', 'x', '#2')", "start": "fitted"}
+    as_printed = gives("not_reproduced", fitted, **claim, printed="9.000")["computed"]
+    gives("reproduced", fitted, **claim, printed=digits(as_printed + 0.002))

@@ -102,3 +102,13 @@ def test_a_grey_error_is_of_the_restored_series_unless_it_says_otherwise(gives, 
     assert "indicate" not in gives("reproduced", tables, **claim, printed=restored)["reason"]
     gives("reproduced", tables, **claim, printed=accumulated, scored="accumulated")
     gives("not_reproduced", tables, **claim, printed=accumulated, scored="restored")
+
+
+def test_a_large_series_does_not_hide_a_small_ones_misfit(gives, save):
+    u = U * [1000, 1]
+    best = [curve_fit(leslie, u[:-1, order].T, u[1:, order[0]], [1.5, 0, 0])[0] for order in ([0, 1], [1, 0])]
+    data = save("year,x,y", np.column_stack([YEARS, u]))
+    for factor, verdict in (1, "reproduced"), (1.2, "not_reproduced"):
+        parameters = named("a1 b1 c1 a2 b2 c2", np.ravel(best) * [1, 1, 1, 1, factor, 1], 5)
+        tables = {"paper": paper("x", "y"), "models": {"m": {"map": LESLIE, "parameters": parameters}}}
+        gives(verdict, tables | {"data": data}, check="refit", prediction="one-step")

@@ -21,6 +21,8 @@ from nnlv_ref.estimators import EQUATIONS
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
 
+SCALES = {"mape": ("plain",), "r2": ("plain", "log")}  # where fewer than all are usual
+
 
 class Error(OfSeries, OfDigits):
     """The printed numbers are the errors of `source` (by default the model) on `series` over `rows`.
@@ -49,7 +51,9 @@ class Error(OfSeries, OfDigits):
             pair = Quantity(fitted.fitted, fitted.dependencies)
         else:
             pair = scored_pair(study, source, None)
-            pair = replace(pair, dependencies=pair.dependencies | choosing("scale"))
+            pair = replace(
+                pair, dependencies=pair.dependencies | choosing("scale", *SCALES.get(self.metric, ()))
+            )
         if self.metric == "rse" and self.parameters is None and not fitted:
             raise InputError("`parameters` is missing: a residual standard error needs the number fitted")
 

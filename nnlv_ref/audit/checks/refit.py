@@ -105,7 +105,12 @@ class Refit(Check):
         fit = self.fit(study, problem)
         tolerance = USUAL_TOLERANCE if self.tolerance is None else self.tolerance
         best = refit(fit, partial(_from_regression, study, fit) if fit.model.is_lotka_volterra else None)
-        return Contest(fit, problem.conventions.rounded_digits[-1], tolerance, best).improved()
+        contest = Contest(fit, problem.conventions.rounded_digits[-1], tolerance, best).improved()
+        apart = fit.equation_by_equation(contest.best.parameters)
+        if apart and not self.prints_uncertainties:  # a large series must not hide a small one's misfit
+            rescaled = replace(contest, fit=apart, best=apart.minimum(contest.best.parameters))
+            return rescaled if rescaled.excess > max(contest.excess, tolerance) else contest
+        return contest
 
     def assess(self, study: Study) -> Assessment:
         if "level" in self.model_fields_set and not self.intervals:

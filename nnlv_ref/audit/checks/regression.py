@@ -15,7 +15,7 @@ from nnlv_ref.audit.evidence.question import Label, Question
 from nnlv_ref.audit.models import printed_values
 from nnlv_ref.audit.quantities.regressions import Parameterisation, regression
 from nnlv_ref.audit.quantities.regressions import Regression as Fitted
-from nnlv_ref.audit.quantity import choosing
+from nnlv_ref.audit.quantity import Dependencies, choosing
 from nnlv_ref.audit.spec.naming import pick
 from nnlv_ref.audit.spec.printed import Number, Numbers, Printed, Section, Words
 from nnlv_ref.audit.study import Study
@@ -71,6 +71,8 @@ class Regression(OfRegressions, OfDigits):
         estimated = model.estimated()
         fitted = regression(replace(study, model_name=model.name), self.method)
         dependencies = fitted.dependencies | choosing_rows(study, "train") | choosing("ridge", {})
+        if self.responses:
+            dependencies |= Dependencies(responses=frozenset({self.responses}))
         is_penalised = any(self.ridge.model_dump().values())
         if self.threshold or is_penalised:  # programs differ in what such a number means
             dependencies |= choosing("scaling")
@@ -81,7 +83,6 @@ class Regression(OfRegressions, OfDigits):
             dependencies=dependencies,
             ridge=self.ridge.model_dump(),
             threshold=self.threshold,
-            has_responses=self.responses is not None,
         )
         species = {i: study.species[i] for i in study.indices(self.series)}
         in_series = np.isin(range(len(estimated)), list(species))[:, None]

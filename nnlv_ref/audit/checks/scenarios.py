@@ -41,6 +41,7 @@ class _OfTheLongRun(OfDigits):
     """A number may be read off a finite run, unless it is `measured` as the "limit" itself."""
 
     measured: Literal["limit"] | None = None
+    start: Literal["first", "fitted"] | None = None  # of a scenario on data that names no row
 
 
 class ScenarioState(_OfTheLongRun):

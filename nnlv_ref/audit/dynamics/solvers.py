@@ -188,7 +188,7 @@ def _rationed(rates: Field, evaluations: float, times: Array) -> Field:
 
 def _braked(rates: Array, u: Array, limit: float) -> Array:
     """Rates that fade as a state passes `limit`, so that a blow-up stops there and spares the others."""
-    if np.vdot(u, u) < (BRAKING_STARTS * limit) ** 2:
+    if np.vdot(u, u) < np.square(BRAKING_STARTS * limit):
         return rates
     return rates / (1 + (np.abs(u).max(axis=1, keepdims=True) / limit) ** BRAKING_POWER)
 

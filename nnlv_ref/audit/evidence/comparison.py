@@ -261,7 +261,7 @@ class _Comparison:
         widest = as_written.widened(WIDEST_LEEWAY * np.abs(values_of(self.question.printed)))
         if not ((errors.any() or self.leeway.any()) and widest.met(self.values)):
             return None
-        possible = within_tolerance(quantity, problem, printed)
+        possible = within_tolerance(quantity, problem, printed, margin=1)
         near = printed.widened(WIDEST_TOLERANCE * np.abs(values_of(self.question.printed)))
         why = "a number read off a finite run" if self.question.leeway else "an ordinary solver's tolerance"
         at_rounding = self.at_rounding(problem, self.digits[-1])

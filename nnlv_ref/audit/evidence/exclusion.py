@@ -79,14 +79,16 @@ def solver_errors(quantity: Quantity, problem: Problem, target: Target) -> Array
     return problem.once((quantity.compute, "solver errors"), shifts)
 
 
-def within_tolerance(quantity: Quantity, problem: Problem, target: Target) -> Target:
+def within_tolerance(
+    quantity: Quantity, problem: Problem, target: Target, margin: float = TOLERANCE_MARGIN
+) -> Target:
     """The target that our accurate value must meet, if an ordinary adaptive solver is to meet this one."""
     if not quantity.dependencies.solver:
         return target
     errors = solver_errors(quantity, problem, target)
     is_added_error = quantity.dependencies.misfit & (errors > 0)
-    above = TOLERANCE_MARGIN * np.abs(errors).max(axis=0, initial=0)
-    below = (np.where(is_added_error, CANCELLING, TOLERANCE_MARGIN) * np.abs(errors)).max(axis=0, initial=0)
+    above = margin * np.abs(errors).max(axis=0, initial=0)
+    below = (np.where(is_added_error, CANCELLING, margin) * np.abs(errors)).max(axis=0, initial=0)
     widened = replace(target, low=target.low - above, high=target.high + below)
     return widened.widened(SOLVER_ACCURACY * np.abs(quantity.at(problem)).max())
 

@@ -1,7 +1,7 @@
 """Linearised enclosures: the reach of a quantity's slopes, with a measured remainder and a margin."""
 
 import numpy as np
-from scipy.optimize import Bounds, linprog, minimize
+from scipy.optimize import linprog
 
 from nnlv_ref.audit.evidence.box import Box, Response
 from nnlv_ref.audit.evidence.targets import LAST_BITS, Coordinates, Target, linearised
@@ -9,8 +9,6 @@ from nnlv_ref.support.arrays import Array
 
 REMAINDER_MARGIN = 2.0  # times the largest remainder seen
 REACH_MARGIN = 0.1  # of the linear reach
-DESCENT_MARGIN = 0.2  # of the fall from a misfit as printed to its floor
-DESCENT_STEPS = 15
 RAY = np.array([0.25, 0.5, 0.75, 1])  # the fractions of the way to each extreme corner that are probed
 FLIPPED = np.linspace(0.05, 0.4, 12)  # the share of its coordinates in which a nearby corner differs
 AXES_TRIED = 2
@@ -26,42 +24,8 @@ def excludes(response: Response, target: Target) -> bool:
     value, slopes = linearised(response, coordinates, np.zeros(response.box.size))
     if not np.isfinite(slopes).all():
         return False
-    for weights in _separating(response.box, value, slopes, goal):
-        if _bound(response, coordinates, np.zeros(response.box.size), weights) < _least(goal, weights):
-            return True
-    return response.quantity.dependencies.misfit and _stays_above(response, goal)
-
-
-def _stays_above(response: Response, goal: Target) -> bool:
-    """Whether some misfit is above the goal throughout the box.
-
-    A misfit is nearly convex, so its tangent at its lowest point bounds it, and far better than any other.
-    """
-    box = response.box
-    lowest_seen = np.vstack([response.centre, response.probes[1]]).min(axis=0)
-    if not box.size or box.has_bundles:
-        return False
-    for k in np.argsort(goal.high / lowest_seen)[:AXES_TRIED]:
-        if not lowest_seen[k] > goal.high[k]:
-            continue
-        z = _lowest_point(response, k)
-        floor = -_bound(response, goal.aligned, z, -np.eye(len(lowest_seen))[k])
-        if floor - DESCENT_MARGIN * (response.centre[k] - floor) > goal.high[k]:
-            return True
-    return False
-
-
-def _lowest_point(response: Response, k: int) -> Array:
-    box = response.box
-
-    def relative(z: Array) -> tuple[float, Array]:
-        value, slopes = linearised(response, lambda values: values / response.centre[k], z)
-        return value[k], np.nan_to_num(slopes[k], posinf=0, neginf=0)
-
-    limits = Bounds(box.lower, box.upper)
-    return minimize(
-        relative, np.zeros(box.size), jac=True, bounds=limits, options={"maxfun": DESCENT_STEPS}
-    ).x
+    separating = _separating(response.box, value, slopes, goal)
+    return any(_bound(response, coordinates, weights) < _least(goal, weights) for weights in separating)
 
 
 def _reach(box: Box, slopes: Array) -> Array:
@@ -104,21 +68,21 @@ def _mixture(box: Box, value: Array, slopes: Array, goal: Target, units: Array) 
     return [(too_low - too_high) / units]
 
 
-def _bound(response: Response, coordinates: Coordinates, z: Array, weights: Array) -> float:
-    """An upper bound on the weighted sum, from its tangent at z; or infinity if it is not finite all over."""
+def _bound(response: Response, coordinates: Coordinates, weights: Array) -> float:
+    """An upper bound on the weighted sum, from its tangent; or infinity if it is not finite all over."""
     box = response.box
-    value, slopes = linearised(response, coordinates, z)
+    value, slopes = linearised(response, coordinates, np.zeros(box.size))
     gradient = weights @ slopes
     best = box.corner(gradient)
     worst = box.corner(-gradient)
     flipped = np.random.default_rng(2).random((len(FLIPPED), box.size)) < FLIPPED[:, None]
-    along_rays = [z + RAY[:, None] * (corner - z) for corner in (best, worst)]
+    along_rays = [RAY[:, None] * corner for corner in (best, worst)]
     aimed = np.vstack([*along_rays, np.where(flipped, worst, best)])
     probes, at_probes = response.probes
     points = np.vstack([probes, aimed])
     found = coordinates(np.vstack([at_probes, response(aimed)]))
     if not (np.isfinite(found).all() and np.isfinite(gradient).all()):
         return np.inf
-    remainder = ((found - value) @ weights - (points - z) @ gradient).max(initial=0)
-    reach = _reach(box, gradient) - gradient @ z
+    remainder = ((found - value) @ weights - points @ gradient).max(initial=0)
+    reach = _reach(box, gradient)
     return float(weights @ value + (1 + REACH_MARGIN) * reach + REMAINDER_MARGIN * remainder)

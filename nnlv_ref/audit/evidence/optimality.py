@@ -94,7 +94,10 @@ class Contest:
         return not ((ratios > 1 / ANOTHER_SIZE) & (ratios < ANOTHER_SIZE)).all()
 
     def __str__(self) -> str:
-        opening = f"A refit has loss {show(self.best.loss, 7)}. Within their rounding, the printed numbers"
+        unit = "" if self.fit.noise is None else ", counting 1 for each series, as they share no parameter"
+        opening = (
+            f"A refit has loss {show(self.best.loss, 7)}{unit}. Within their rounding, the printed numbers"
+        )
         if self.printed.loss > DIVERGES * self.fit.loss_of_constants:
             return f"{opening} give a trajectory that diverges."
         more = max(0, self.printed.loss / self.best.loss - 1)

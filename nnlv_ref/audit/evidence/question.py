@@ -15,7 +15,7 @@ from nnlv_ref.support.arrays import Array
 
 ANOTHER_SIZE = 3  # the factor beyond which a value is nearer to another power of ten
 MOST_DIGITS = 12
-LEAST_WRONGNESS = 0.02
+LEAST_WRONGNESS = 0.05
 CUT_OR_ROUNDED = 0.25  # the share of the near misses that cutting mends
 NEARER = 0.95  # a chance above this brings the numbers no nearer
 Label = tuple[int | str, ...]  # the positions of the species that a number belongs to, and any other words

@@ -41,10 +41,9 @@ class Regression:
     dependencies: Dependencies
     ridge: dict[str, float] = field(default_factory=dict)
     threshold: float = 0.0
-    has_responses: bool = False  # whether the second half of the data's columns is the target
 
     def free(self, problem: Problem) -> Array:
-        n = problem.experiments[0].u.shape[1] // (2 if self.has_responses else 1)
+        n = problem.experiments[0].u.shape[1] // (2 if self.dependencies.responses else 1)
         free = np.ones((n, 1 + n + len(self.inputs)), bool)
         pattern = self.estimated.get(problem.conventions.get("model", ""))
         if pattern is not None and not self.threshold:
@@ -59,7 +58,7 @@ class Regression:
         t = np.concatenate([run.t[rows] for run, rows in runs])
         u = np.concatenate([run.observed[settings][:, rows] for run, rows in runs], axis=1)
         v = np.concatenate([run.input_values(self.inputs)[rows] for run, rows in runs])
-        if self.has_responses:
+        if self.dependencies.responses:
             states, responses = np.split(u, 2, axis=-1)
             return regressors(states, v), responses
         subject = np.repeat(range(len(runs)), [len(rows) for _, rows in runs])

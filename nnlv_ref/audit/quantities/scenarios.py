@@ -1,7 +1,8 @@
 """A scenario: a model run from a start under given inputs, and the state that it ends at."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.models import Model, NumberBook, State, printed_values, row_of
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.equilibria import Equilibrium, eigenvalues
+from nnlv_ref.audit.quantities.series import series
 from nnlv_ref.audit.quantities.trajectories import complete
 from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
 from nnlv_ref.audit.spec import sections
@@ -45,6 +47,7 @@ class Scenario:
     inputs: Inputs
     since: float | None = None  # the time of the start, if the spec gives it
     in_data: float | None = None  # that time as the data count, if it follows from a row or the origin of t
+    fitted: Callable[[], Array] | None = None  # the start that suits the data, if the spec names no row
 
     @property
     def dependencies(self) -> Dependencies:
@@ -52,7 +55,9 @@ class Scenario:
         own = Dependencies(
             start.numbers, row_of_data=start.row_of_data, rebuilt=start.rebuilt, numerical=True
         )
-        return Dependencies.of(self.model) | own
+        return (
+            Dependencies.of(self.model) | own | (choosing("start", "first", "fitted") if self.fitted else own)
+        )
 
     def as_printed(self) -> Problem:
         return self._as_printed
@@ -69,6 +74,8 @@ class Scenario:
         A solver with no step takes its steps from row to row. Between other times, the run is accurate.
         """
         start = self.start.at(problem.parameters)
+        if self.fitted and problem.conventions.get("start") == "fitted":
+            start = self.fitted()
         inputs = replace(self.inputs, times=self.inputs.times - (self.since or 0.0) + self.first_t)
         solver = problem.solver_of(self.model.name)
         if solver.has_fixed_steps and not (solver.step or are_rows):
@@ -261,7 +268,15 @@ def _scenario(study: Study, name: str, table: sections.Scenario, model: Model) -
         number = Printed(f"{values[i]:g}", values[i], run.half[k, i] + errors[i], run.coarse_half[k, i])
         cells.append(book.number(f"{name}.start[{species}]", number))
     start = State(partial(row_of, cells), book.rounded, row_of_data=True, rebuilt=own.dataset().rebuilt)
-    return Scenario(model, start, inputs, in_data=float(run.t[k]))
+
+    @cache
+    def fitted() -> Array:
+        first_row = series(own, model.name, "#1", "fitted")
+        return first_row.at(
+            replace(own, inferred={}, stated={"scored": "accumulated"}).problems(first_row.dependencies)[0]
+        )
+
+    return Scenario(model, start, inputs, in_data=float(run.t[k]), fitted=None if table.row else fitted)
 
 
 def _inputs(table: sections.Scenario, model: Model) -> Inputs:

@@ -1,7 +1,7 @@
 """Least squares on a model's trajectories, with its printed numbers as the unknowns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 
@@ -32,7 +32,7 @@ EVALUATIONS = 60
 STOPS_AT = 1e-8  # the relative fall in the loss
 MOST_SLOPES = 20_000_000  # residuals times unknowns
 AT_ONCE = 256
-FLAT = 0.9  # of the loss of constants
+FLAT = 1e-12  # of the loss of constants: the effect of doubling a number
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +42,7 @@ class TrajectoryFit:
     problem: Problem
     model: Model
     fixed: Sequence[str] = ()
+    noise: Array | None = None  # in place of the conventions' weights
 
     @cached_property
     def runs(self) -> list[tuple[Experiment, slice]]:
@@ -136,6 +137,8 @@ class TrajectoryFit:
     @cached_property
     def scales(self) -> Array:
         """What each species' residuals are divided by."""
+        if self.noise is not None:
+            return self.noise
         weights = self.problem.conventions.get("weights", "equal")
         if weights in ("mean", "deviation"):
             u = np.vstack([run.u[rows] for run, rows in self.runs])
@@ -187,14 +190,25 @@ class TrajectoryFit:
     def rough_minimum(self) -> Array:
         """One Gauss-Newton step from the printed numbers, which is accurate if they are near it.
 
-        It is NaN if the fit is then no better than constants, since any numbers could be such an optimum.
+        It is NaN if some number has no effect on the fit, since any value would then be an optimum.
         """
-        sizes = np.abs(self.printed)
+        sizes = np.abs(self.printed) + (self.printed == 0)
         slopes = self.slopes(self.printed) * sizes
-        residuals = self.residuals(self.printed[None])[0]
-        step = np.linalg.lstsq(slopes, -residuals)[0]
-        is_flat = ((residuals + slopes @ step) ** 2).sum() > FLAT * self.loss_of_constants
+        step = np.linalg.lstsq(slopes, -self.residuals(self.printed[None])[0])[0]
+        is_flat = ((slopes[:, self.own] ** 2).sum(axis=0) < FLAT * self.loss_of_constants).any()
         return np.where(is_flat, np.nan, self.printed + sizes * step)
+
+    def equation_by_equation(self, best: Array) -> "TrajectoryFit | None":
+        """If no two series share a number, the fit in which each counts alike. Its optimum is the same."""
+        of_species = self.species_of_residuals[:, None] == np.arange(len(self.scales))
+        squares = self.residuals(best[None])[0] ** 2 @ of_species
+        if (
+            len(squares) == 1
+            or not squares.all()
+            or ((np.abs(self.slopes(best)).T @ of_species > 0).sum(axis=1) > 1).any()
+        ):
+            return None
+        return replace(self, noise=self.scales * np.sqrt(squares))
 
     @cached_property
     def loss_of_constants(self) -> float:
