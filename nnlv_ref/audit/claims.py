@@ -67,7 +67,6 @@ def judge(claim: Claim, checks: dict[str, Check], spec: Spec, study: Study) -> J
 
 def _narrowed(study: Study, check: Check) -> Study:
     stated = check.model_dump(exclude_unset=True, exclude_none=True, include=set(MEANINGS))
-    study = replace(study, responses=getattr(check, "responses", None))
     return replace(study, model_name=check.model, data_name=check.data, subject=check.subject, stated=stated)
 
 

@@ -32,7 +32,7 @@ MAY_VARY = {
     "scale",
     "loss",
     "weights",
-}  # so other claims cannot refute these
+}  # others cannot refute these
 MOST_CONFIRMED = 3
 MOST_EXTENDED = 3  # departures from the likeliest conventions that are tried together with a second one
 T = TypeVar("T")
@@ -249,8 +249,8 @@ def conclude(trial: Trial, peers: Callable[[], Sequence[Trial]]) -> Assessment:
 def _qualified(accused: Assessment, trial: Trial) -> Assessment:
     """An accusation, in the light of the departures that come near.
 
-    If one gives the digits but does not beat chance, they are too few to tell. If one comes far nearer without
-    giving them, the authors are better asked about its numbers, which also show a slip more clearly.
+    If one gives the digits but does not beat chance, they are too few to tell. If one comes far nearer
+    without giving them, the authors are better asked about its numbers, which also show a slip more clearly.
     """
     if trial.matches:
         match = min(trial.matches, key=_Candidate.coincidences)
