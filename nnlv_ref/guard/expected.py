@@ -1,7 +1,7 @@
 """Each case's right answer, and how far round-off can honestly move each number in it."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
@@ -208,6 +208,17 @@ def _design_of(case: Case, u: Array) -> Array:
 def _oriented(case: Case, A: Array) -> Array:
     """A matrix in the protocol's convention from one in the user's, or the reverse."""
     return code_for(case)["coefficients"](join(np.zeros(len(A)), A))["A"]
+
+
+def under(case: Case, names: Collection[str]) -> Case:
+    """A case for code that declares these conventions. It gets the same model, with A written its way."""
+    if not names:
+        return case
+    case = replace(case, conventions=tuple(sorted(set(names))))
+    if "A" not in case.args:
+        return case
+    A = case.args["A"]
+    return replace(case, args=case.args | {"A": _oriented(case, A).astype(A.dtype) + 0})
 
 
 def _of_regression(case: Case, precision: Precision) -> Parts:

@@ -16,6 +16,7 @@ from nnlv_ref.guard.mutations.catalogue import Mutation
 from nnlv_ref.guard.protocol import METHODS, MINIMISATIONS, Malformed, Parts, parts, restore
 
 FAILING = ("failed", "errored")
+_NEARLY_ALL = 0.9  # a slip in training spoils every trained answer, and an optimiser only some
 STATUSES = (*FAILING, "passed", "unsupported")  # an operation has the first that any of its cases has
 
 Operations = Mapping[str, dict[str, Any]]  # each one's entry in check.json
@@ -80,7 +81,7 @@ class Judge:
                 *remarks,
                 *measurements.observations(failing, by_status["passed"], seen, bar, faults),
             ],
-            "notes": list(measurements.of_optimiser(by_status["passed"], seen, bar)),
+            "notes": [] if failing else list(measurements.of_optimiser(by_status["passed"], seen, bar)),
             "observed_order": measurements.order(cases, seen),
             "largest_error": error,
             **_of_method(seen, bar, found, by_status["failed"]),
@@ -112,8 +113,9 @@ def _looks_iterative(seen: Seen, bar: Bar) -> bool:
     """Whether answers are inexact as an optimiser's are: on ordinary data, and before any training."""
     ordinary = [case for case in seen if not case.traits & {TINY, LARGE, EXTINCT} and not case.undetermined]
     inexact = [case for case in ordinary if mismatch(case, seen[case], bar)]
-    untrained = {case for case in seen if case.args.get("lr") == UNTRAINED}
-    by_training = untrained and not untrained & set(inexact) and len(inexact) > len(ordinary) / 2
+    untrained = {case for case in ordinary if case.args.get("lr") == UNTRAINED}
+    trained = set(ordinary) - untrained
+    by_training = untrained and not untrained & set(inexact) and len(inexact) > _NEARLY_ALL * len(trained)
     never_moved = any((found["r"] == 0).any() for found in seen.values())  # from a start at 0
     return (bool(inexact) or never_moved) and not by_training
 

@@ -106,6 +106,8 @@ def observations(
     }
     for kind in sorted(broken):
         yield f"The answers disagree with each other after {kind}."
+    if faults:
+        return
     for trait in sorted(set.intersection(*(case.traits for case in failed))):
         if sum(trait not in case.traits for case in passed) > len(passed) / 2:
             yield f"Only cases with {trait} fail."

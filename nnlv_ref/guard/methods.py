@@ -39,11 +39,14 @@ _OPEN: dict[str, dict[str, dict[Any, str]]] = {
         },
         "normalise": {False: "nothing is z-scored", True: "time and the targets are z-scored"},
         "derivative": {
-            "analytic": "its derivatives are exact",
-            "forward": "its derivatives are forward differences",
-            "central": "its derivatives are central differences",
+            "analytic": "the derivatives are analytic",
+            "forward": "the derivatives are forward differences",
+            "central": "the derivatives are central differences",
         },
-        "states": {"observed": "the fit takes the observed states", "network": "the fit takes its states"},
+        "states": {
+            "observed": "the fit takes the observed states",
+            "network": "the fit takes the network's states",
+        },
         "start": {
             "first-row": "the run starts from the first row",
             "test-row": "the run starts from the first test row",

@@ -4,16 +4,16 @@ import os
 import shlex
 import subprocess
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import combinations
 from math import isfinite
 from pathlib import Path
 
 from nnlv_ref.guard.cases import find
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.defaults import PRECISIONS, RESTRICTIONS, RTOL, TIMEOUT
-from nnlv_ref.guard.expected import Bar
+from nnlv_ref.guard.expected import Bar, under
 from nnlv_ref.guard.mutations.catalogue import conventions
-from nnlv_ref.guard.mutations.mutant import edited
 from nnlv_ref.guard.protocol import OPERATIONS, operation_of
 from nnlv_ref.guard.resampling import SCHEMES
 from nnlv_ref.guard.selection import select
@@ -86,8 +86,7 @@ class Check:
             raise InputError("--only and --skip leave no operation to check")
         if left_out := [op for op in self.require if op not in self.operations]:
             raise InputError(f"--require names {left_out[0]}, which the other options leave out")
-        declared = tuple(sorted(set(self.convention)))
-        return [replace(case, conventions=declared) for case in chosen] if declared else chosen
+        return [under(case, self.convention) for case in chosen]
 
     @property
     def route(self) -> list[str]:
@@ -101,6 +100,8 @@ class Check:
         words = ["nnlv", "check", *first]
         for name in (*kept, "convention", "precision", "rtol", "atol", "timeout", "python"):
             value = getattr(self, name)
+            if name == "atol" and value == self.rtol:
+                continue
             listed = isinstance(value, list | tuple)
             if value != getattr(Check, name) and (value or not listed):
                 words += [f"--{name}", ",".join(value) if listed else str(value)]
@@ -119,13 +120,13 @@ def _with_related(case_id: str) -> list[Case]:
 
 def _require_compatible(names: Sequence[str]) -> None:
     declared = [conventions()[name] for name in sorted(set(names)) if name in conventions()]
-    faults = [mutation.fault for mutation in declared]
-    try:
-        edited(declared)
-    except LookupError:
-        faults *= 2
-    if len(set(faults)) < len(faults):
-        raise InputError(f"--convention {','.join(names)}: two of these are rivals, so give one")
+    for first, second in combinations(declared, 2):
+        if (first.fault and first.fault == second.fault) or dict(first.replacements).keys() & dict(
+            second.replacements
+        ):
+            raise InputError(
+                f"--convention: {first.convention} and {second.convention} are rivals, so give one"
+            )
 
 
 def _require_among(what: str, known: Sequence[str], names: Sequence[str]) -> None:

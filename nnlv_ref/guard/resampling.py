@@ -55,9 +55,11 @@ def uneven(starts: Array, legal: int) -> str | None:
     groups = min(legal, _GROUPS)
     grouped = starts * groups // legal
     chance = np.bincount(np.arange(legal) * groups // legal) / legal
-    by_group = any(_surprising(draws, chance) for draws in (grouped, *grouped.T))
-    if by_group or _surprising(starts, np.full(legal, 1 / legal)):
+    if _surprising(grouped, chance) or _surprising(starts, np.full(legal, 1 / legal)):
         return f"the starts are not uniform: they are drawn between {counts.min()} and {counts.max()} times"
+    for k, column in enumerate(grouped.T):
+        if _surprising(column, chance):
+            return f"the starts of block {k + 1} in the row, taken alone, are not uniform"
     for what, draws in [("blocks in a row", grouped.T), ("replicates", grouped)]:
         pairs = groups * draws[:-1:2] + draws[1::2]
         if pairs.size and _surprising(pairs, np.outer(chance, chance).ravel()):

@@ -1,6 +1,5 @@
 import json
 import sys
-from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 
@@ -8,7 +7,7 @@ import pytest
 
 from nnlv_ref.guard import worker
 from nnlv_ref.guard.answers import Transcript
-from nnlv_ref.guard.expected import Bar
+from nnlv_ref.guard.expected import Bar, under
 from nnlv_ref.guard.judge import Judge
 from nnlv_ref.guard.selection import select
 
@@ -52,7 +51,7 @@ def judged():
     ):
         bar = bar or Bar()
         cases = [case for case in select(op, seed, bar.single, restrictions) if long or case.steps < 1000]
-        cases = [replace(case, conventions=conventions) for case in cases] if conventions else cases
+        cases = [under(case, conventions) for case in cases]
         transcript = Transcript()
         for case in cases:
             line = worker.answer(module if accepts(case.args) else None, json.loads(case.request))

@@ -114,15 +114,13 @@ def test_known_failures_pass_new_ones_fail_and_stale_ones_are_reported(check, pr
 def test_a_list_of_known_failures_in_the_results_folder_is_left_as_it_is(check, program):
     check(*TWO, *program(each=SQUARED))
     listed = Path("nnlv-out/failures.txt").read_text()
-    assert (
-        check(*TWO, "--known-failures", "nnlv-out/failures.txt", *program(each="answer['result'] = 7"))[0]
-        == 1
-    )
+    worse = program(each="answer['result'] = 7")
+    assert check(*TWO, "--known-failures", "nnlv-out/failures.txt", *worse)[0] == 1
     assert Path("nnlv-out/failures.txt").read_text() == listed
 
 
 def test_a_listed_fault_covers_an_operation_only_if_it_explains_every_answer(check, program):
-    options = ("--only", "rmse,evaluate", "--known-failures", "known.txt", "--seed", 3)
+    options = ("--only", "rmse,evaluate,algorithm1", "--known-failures", "known.txt", "--seed", 3)
     Path("known.txt").write_text("rmse-no-root\n")
     assert check(*options, *program(each=SQUARED))[0] == 0
     status, _, result = check(
@@ -187,7 +185,7 @@ def test_reports_agree_and_keep_the_programs_words_as_text(check, program):
         ("--module a --known-failures none.txt", "none.txt: cannot be read"),
         ("--module a --precision half", "not a precision"),
         ("--module a --accepts competiton", "try competition"),
-        ("--module a --convention keras", "try keras-epsilon"),
+        ("--module a --convention keras-eps", "try keras-epsilon"),
         ("--module a --convention keras-epsilon,epsilon-before-correction", "rivals"),
         ("--module a --python .", "holds no Python"),
         ("--module a --python no-such-python", "cannot run it"),

@@ -83,11 +83,6 @@ def test_single_precision_is_named_in_every_exact_operation(judged, op):
         ("rhs", (RHS, "u * (r + A @ u) + 1e-4"), "disagree with each other after changing the units"),
         ("rhs", (RHS, "u * (r + np.triu(A) @ u)"), "disagree with each other after relabelling"),
         ("rhs", (RHS, "np.where(u == 0, 1.0, u) * (r + A @ u)"), "Only cases with an extinct species"),
-        (
-            "fit_integral",
-            (LSTSQ, LSTSQ + " * (len(y) != 9 or len(terms(i).T) != 4 or y[0] != y[3] or 2)"),
-            "undetermined",
-        ),
         ("fit_network", ('"maxiter": 600', '"maxiter": 3'), "Largest relative error"),
     ],
 )
@@ -108,7 +103,7 @@ def test_slightly_wrong_equations_are_not_blamed_on_the_solver(edited, judged, m
     ("op", "edits", "faults"),
     [
         ("rk4", (RHS, "u * (r + u @ A)", STEP, "u + a"), ["euler", "matrix-transposed"]),
-        ("rhs", (RHS, "u * (r - u @ A)"), ["matrix-transposed", "interactions-subtracted"]),
+        ("rhs", (RHS, "u * (r - u @ A)"), ["interactions-subtracted", "matrix-transposed"]),
         (
             "rk4",
             (STEP, "u + b", "np.array(rows)", "np.array(rows, u0.dtype)"),

@@ -23,8 +23,9 @@ def test_the_papers_optimisers_pass_and_are_told_where_they_stop_early(edited, j
     assert re.search("stops early.*fit_gradient/predator-prey-tiny", outcome["notes"][-1])
 
 
-def test_an_optimiser_passes_within_a_method(edited, judged):
-    assert judged(edited(LSTSQ, BFGS), "ffnn2hl")["status"] == "passed"
+@pytest.mark.parametrize(("op", "solver"), [("ffnn2hl", BFGS), ("algorithm1", LEAST_SQUARES)])
+def test_an_optimiser_passes_within_a_method(edited, judged, op, solver):
+    assert judged(edited(LSTSQ, solver), op)["status"] == "passed"
 
 
 def test_an_optimiser_with_too_few_steps_fails_and_is_told(edited, judged):

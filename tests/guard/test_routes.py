@@ -208,7 +208,8 @@ def test_a_librarys_not_implemented_error_is_not_a_decline(check):
     assert "no kernel for Long" in printed
 
 
-def test_another_python_needs_numpy_and_nothing_else(check):
+def test_another_python_needs_numpy_and_nothing_else(check, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     venv.create("own")
     Path("model.py").write_text("""
 import importlib.util

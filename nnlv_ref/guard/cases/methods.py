@@ -130,13 +130,12 @@ def bootstrapped(op: str, seed: int) -> Iterator[Case]:
     run = PAPER_RUNS[op]
     draws = Draws(f"{op}/{PAPER}/{run['draw']}")
     networks = [_small_network(draws, [*run["hidden"], CRYPTO.shape[1]]) for _ in range(run["replicates"])]
+    samples = [_sample(draws, run["train_rows"], run["block"]) for _ in networks]
     args: Args = {
         "t": np.arange(len(CRYPTO), dtype=float),
         "u": CRYPTO,
         "train_rows": run["train_rows"],
-        "samples": np.array(
-            [_sample(draws, run["train_rows"], run["block"]) for _ in range(run["replicates"])]
-        ),
+        "samples": np.array(samples),
         "weights": [weights for weights, _ in networks],
         "biases": [biases for _, biases in networks],
     }

@@ -16,14 +16,15 @@ from nnlv_ref.guard.diagnosis.search import MutantSearch
 from nnlv_ref.guard.expected import Bar, Interpretation
 from nnlv_ref.guard.faults import FAULTS, numbers
 from nnlv_ref.guard.faults.fault import Fault
+from nnlv_ref.guard.faults.model import CONVENTIONS
 from nnlv_ref.guard.mutations.catalogue import Mutation, mistakes
 from nnlv_ref.guard.mutations.mutant import functions
 from nnlv_ref.guard.protocol import ESTIMATES
 from nnlv_ref.guard.resampling import SCHEMES
-from nnlv_ref.support.text import counted
 
 KINDS = ("wrong-terms", "wrong-tableau", "wrong-constant", "wrong-formula", "altered-values", blocks.KIND)
 NO_MATCH = "No mistake that the guard knows gives all these answers, so there is no diagnosis."
+_GENERAL = [fault.id for fault in (*CONVENTIONS, *numbers.FAULTS)]  # an operation's own fault comes first
 _ALTERNATIVES = 2  # other ways to say a mistake that are shown
 
 
@@ -126,7 +127,7 @@ def _of_suspects(suspects: Sequence[Suspect], evidence: WrongAnswers) -> Diagnos
 
     faults: dict[str, str] = {}
     remarks = []
-    for mutation in main.mistakes:
+    for mutation in sorted(main.mistakes, key=lambda one: not one.fault or one.fault in _GENERAL):
         if mutation.fault:
             faults[mutation.fault] = FAULTS[mutation.fault].summary
             if sum(one.fault == mutation.fault for one in mistakes()) != 1:
@@ -134,13 +135,13 @@ def _of_suspects(suspects: Sequence[Suspect], evidence: WrongAnswers) -> Diagnos
         else:
             faults[_kind(mutation)] = f"{faults.get(_kind(mutation), '')} {_sentence(mutation)}".strip()
     if not all(listed[0]):
-        remarks.append(f"That gives all {counted(len(evidence.seen), 'answer')}.")
+        remarks.append("With that change, the guard's own code gives the same answers as yours.")
         if evidence.op in ESTIMATES:
             remarks.append("These answers come from a search, so any amount is approximate.")
         else:
             distinct = [one for one in suspects if one is main or "such as" not in one.mistakes[-1].says]
             wordings = dict.fromkeys(" ".join(map(_sentence, one.mistakes)) for one in distinct)
-            remarks += [f"So does this: {text}" for text in list(wordings)[1 : 1 + _ALTERNATIVES]]
+            remarks += [f"Another way to get them: {text}" for text in list(wordings)[1 : 1 + _ALTERNATIVES]]
     declarable = [one.convention for one in main.mistakes if one.convention]
     return Diagnosis(
         faults, remarks, main, tuple(declarable) if len(declarable) == len(main.mistakes) else ()

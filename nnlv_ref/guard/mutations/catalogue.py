@@ -70,7 +70,8 @@ def _with_amounts(stage: str, title: str, lines: list[str]) -> Iterator[Mutation
         if choice.startswith("~"):
             yield replace(_parsed(stage, title.replace(braces[0], "{}"), lines), amount=float(choice[1:]))
         else:
-            yield _parsed(stage, title.replace(braces[0], choice), [AMOUNT.sub(choice, x) for x in lines])
+            in_words = choice.replace("np.", "").replace("**", "^").replace(" * ", " ").strip('"')
+            yield _parsed(stage, title.replace(braces[0], in_words), [AMOUNT.sub(choice, x) for x in lines])
 
 
 @cache
