@@ -59,7 +59,7 @@ def select(table: Table, choice: Choice) -> Table:
         table = tidying.without_constants(table, wanted, None) if table.subjects else table
         tidying.refuse_doubtful(table, wanted)
     tidying.refuse_negatives(table)
-    table = tidying.without_empty_rows(table)
+    table = tidying.without_empty_rows(table, bool(choice.shares or choice.whole))
     table = _average(table, choice.every) if choice.every else table
     table, whole = _as_shares(table, choice)
     table = tidying.without_constants(table, wanted, whole)

@@ -22,6 +22,7 @@ MOST_SEARCHED = 200  # series, among which subtotals are looked for
 SCREENED_ROWS = 4  # enough to rule most subsets out
 LEAST_PART = 0.05  # of a subtotal, that its parts other than the largest must make up
 UNEXPLAINED = 0.05  # of a subtotal's variation: if its parts leave more, their match may be chance
+SMALL_COUNT = 10  # in a whole row
 WHOLE_PERCENT = 0.006  # how far a share may be off when it is rounded to a whole percentage
 # These headings raise a question. They never decide it.
 _INPUT = re.compile(r"(dose|dosage|temperature|temp|antibiotic|treatment)([\W_].*)?", re.I)
@@ -160,9 +161,20 @@ def refuse_doubtful(table: Table, wanted: Sequence[str]) -> None:
         raise InputError(f"{name!r} {doubt}; give {ways}")
 
 
-def without_empty_rows(table: Table) -> Table:
+def _counted_none(table: Table) -> Array:
+    """Which rows of zeros are observations: those of counts so small that the next may well be none."""
+    totals = pd.Series(np.nansum(table.u, axis=1))
+    counted = totals.where(totals > 0).groupby(table.subject)
+    neighbour = np.fmin(counted.ffill(), counted.bfill()).to_numpy()
+    are_counts = not (np.nan_to_num(table.u) % 1).any()
+    return are_counts & (table.u == 0).all(axis=1) & (neighbour <= SMALL_COUNT)
+
+
+def without_empty_rows(table: Table, as_shares: bool) -> Table:
     """A row with nothing in it goes, unless an input changes there. So does a subject of one row."""
     empty = ~(table.u > 0).any(axis=1) if len(table.names) > 1 else np.isnan(table.u[:, 0])
+    if not as_shares:  # no count at all has no shares
+        empty &= ~_counted_none(table)
     only_an_input = input_changes(table.v, table.subject) & np.isnan(table.u).all(axis=1)
     dropped = empty & ~only_an_input
     counts = np.bincount(table.subject, weights=~empty)

@@ -252,3 +252,10 @@ def test_weeks_beside_a_year_are_never_averaged_away(chosen):
     assert chosen("MMWR Year,MMWR Week,a", rows).u.shape == (14, 1)
     with pytest.raises(InputError, match="'viikko' tells apart rows"):
         chosen("vuosi,viikko,a", rows)
+
+
+def test_a_row_of_zeros_among_small_counts_is_an_observation(chosen):
+    rows = [(0, 3, 1), (1, 1, 0), (2, 0, 0), (3, 2, 1), (4, 5, 3)]
+    assert chosen("day,flu,cold", rows).t.tolist() == [0, 1, 2, 3, 4]
+    assert chosen("day,flu,cold", rows, shares=True).t.tolist() == [0, 1, 3, 4]
+    assert chosen("day,flu,cold", [(t, 90 * a, 70 * b) for t, a, b in rows]).t.tolist() == [0, 1, 3, 4]
