@@ -14,7 +14,7 @@ NOT_OVERLAPPING = "blocks-not-overlapping"
 SCHEMES = (WRAPPED, NOT_OVERLAPPING)  # other valid bootstraps, which a user may declare
 _SURPRISE = 25  # minus the logarithm of the chance that a sound generator fails one test
 _GROUPS = 5  # of neighbouring starts
-ENOUGH = 40  # expected draws of a start, after which its absence is no accident
+_ENOUGH = 40  # expected draws of a start, after which its absence is no accident
 
 
 def flaw(indices: Array, n: int, block: int, conventions: Collection[str] = ()) -> str | None:
@@ -46,7 +46,7 @@ def uneven(starts: Array, legal: int) -> str | None:
     """How starts (replicates, blocks) fall short of independent and uniform draws from 0..legal - 1."""
     if starts.max() >= legal:
         return f"a block starts at {starts.max()}, past the last legal start, {legal - 1}"
-    if starts.size < ENOUGH * legal:
+    if starts.size < _ENOUGH * legal:
         return None
     counts = np.bincount(starts.ravel(), minlength=legal)
     if not counts.all():

@@ -13,11 +13,10 @@ import numpy as np
 from nnlv_ref.guard.compare import Seen
 from nnlv_ref.guard.faults.bootstrap import FAULTS, Holds, fault, runs
 from nnlv_ref.guard.faults.fault import Fault
-from nnlv_ref.guard.resampling import ENOUGH, flaw, uneven
+from nnlv_ref.guard.resampling import flaw, uneven
 from nnlv_ref.support.arrays import Array
 
 KIND = "wrong-blocks"
-_STANDARD_ERRORS = 4  # by which the mean start must be off, to be called early or late
 
 _LENGTHS: dict[str, Callable[[int, int], int]] = {
     "": lambda n, block: block,
@@ -69,14 +68,6 @@ def _distinct(starts: Array, legal: int) -> bool:
     return all(len(set(row[:legal])) == len(row[:legal]) for row in starts.tolist())
 
 
-def _leaning(side: int) -> Holds:
-    def shows(starts: Array, legal: int) -> bool:
-        lean = side * (starts.mean() - (legal - 1) / 2)
-        return starts.size < ENOUGH * legal or lean > _STANDARD_ERRORS * starts.std() / np.sqrt(starts.size)
-
-    return _of_starts(shows)
-
-
 def _last_block_padded(indices: Array, n: int, block: int) -> bool:
     whole = n - n % block
     return runs(indices[:, :whole], n, block) and not indices[:, whole:].any()
@@ -101,8 +92,6 @@ _PATTERNS: dict[str, Holds] = {
     "every start is a multiple of the block length, and they are not all drawn equally often": (
         lambda indices, n, block: runs(indices, n, block) and not (indices[:, ::block] % block).any()
     ),
-    "the starts are not uniform: on average they are too early": _leaning(-1),
-    "the starts are not uniform: on average they are too late": _leaning(1),
     "each replicate's indices are sorted, which breaks up its blocks": lambda indices, n, block: (
         np.diff(indices) >= 0
     ).all(),
