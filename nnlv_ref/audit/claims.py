@@ -12,6 +12,7 @@ from nnlv_ref.audit.checks.base import Check, OfSeries
 from nnlv_ref.audit.conventions import MEANINGS
 from nnlv_ref.audit.errors import AwaitedFileError, MissingRowsError, NotCheckableError
 from nnlv_ref.audit.evidence.kinds import Assessment, Suggestions, Undecided, Witness
+from nnlv_ref.audit.evidence.suggestions import reconciled
 from nnlv_ref.audit.inference import Trial, conclude
 from nnlv_ref.audit.loading import Spec
 from nnlv_ref.audit.quantities.vocabulary import calculation
@@ -47,17 +48,24 @@ def judge(claim: Claim, checks: dict[str, Check], spec: Spec, study: Study) -> J
     """Assess the claim under each reading, and look for causes if the one that decides accuses it."""
     study = replace(study, establishes=lambda cause, models: _is_established(cause, models, spec, study))
     peers = list if any(check.trains for check in checks.values()) else partial(_trials, spec, study)
+
+    def concluded(trial: Trial) -> Assessment:
+        return study.once((trial, "concluded"), lambda: conclude(trial, peers))
+
     with blame(spec.places[claim.id]):
-        readings = {name: conclude(_trial(check, study), peers) for name, check in checks.items()}
+        readings = {name: concluded(_trial(check, study)) for name, check in checks.items()}
         kindest = min(readings, key=lambda name: favour(readings[name]))
         decisive = claim.reading if claim.judged == "first" else kindest
         assessment = readings[decisive]
         own = _narrowed(study, checks[decisive])
+        suggestions = _suggestions(assessment)
+        if suggestions.tried and assessment.dependencies.numbers:
+            suggestions = reconciled(suggestions, (_suggestions(concluded(trial)) for trial in peers()))
         return Judgement(
             claim,
             readings,
             decisive,
-            _suggestions(assessment),
+            suggestions,
             _idle_keys(claim, checks[decisive], assessment)
             + _idle_parameters(spec, assessment)
             + _context(claim, own),

@@ -178,3 +178,10 @@ def test_the_rounding_of_the_data_reaches_a_fitted_start(gives, fitted):
     claim = {"check": "value", "expression": "value('m', 'x', '#2')", "start": "fitted"}
     as_printed = gives("not_reproduced", fitted, **claim, printed="9.000")["computed"]
     gives("reproduced", fitted, **claim, printed=digits(as_printed + 0.002))
+
+
+def test_a_misprint_that_one_claim_shows_is_offered_for_the_others(audited):
+    misprinted = RUNS | {"models": {"m": LOGISTIC | {"A": [["-2.60000"]]}}}
+    table = {"check": "scenario", "time": [0.5, 1, 2], "printed": digits([[exactly(t)] for t in (0.5, 1, 2)])}
+    for claim in audited(misprinted, table, {"check": "equilibrium", "printed": "1.000"}):
+        assert "about -2 for m.A[x,x]" in claim["causes"][0]["text"]

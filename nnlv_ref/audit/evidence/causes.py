@@ -70,7 +70,7 @@ def altered_problems(dependencies: Dependencies, problem: Problem) -> dict[str, 
     if any(model.is_lotka_volterra for model in dependencies.models.values()):
         models = {name: _transposed(model) for name, model in problem.models.items()}
         altered["matrix-transposed"] = "With A transposed", replace(problem, models=models)
-    if dependencies.root:
+    if dependencies.root and len(problem.species) > 1:
         altered["rescaled-root"] = "With the root divided by its sum", replace(problem, rescales_root=True)
     return altered
 

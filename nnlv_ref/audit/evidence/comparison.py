@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -70,7 +70,7 @@ def compare(question: Question, study: Study, explanations: Sequence[str] = ()) 
         published=texts if len(texts) > 1 else texts[0],
         computed=np.column_stack([value.real, value.imag]) if np.iscomplexobj(value) else value.squeeze(),
         shown=shown,
-        suggest=partial(suggest, question, problems),
+        suggest=cache(partial(suggest, question, problems)),
         names=question.names or [study.species[i] for i, *_ in question.labels if isinstance(i, int)],
         odds=partial(question.odds, problems),
     )

@@ -8,6 +8,7 @@ from nnlv_ref.audit.charts import Chart
 from nnlv_ref.audit.conventions import Convention
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantity import Dependencies
+from nnlv_ref.audit.spec.printed import Printed
 
 
 @dataclass(frozen=True)
@@ -57,11 +58,25 @@ class WeakWitness(Undecided):
 
 
 @dataclass(frozen=True)
+class Misprint:
+    """A correction of an input, in words, and how many such matches chance would give the claim it mends."""
+
+    numbers: Mapping[str, Printed]
+    text: str
+    coincidences: float
+
+
+@dataclass(frozen=True)
 class Suggestions:
-    """Likely causes as (id, text), likeliest first, out of so many that were `tried`."""
+    """Likely causes as (id, text), likeliest first, out of so many that were `tried`.
+
+    `comes_near` says whether a misprint, which another claim may show, would bring this one far nearer.
+    """
 
     causes: Sequence[tuple[str, str]] = ()
     tried: int = 0
+    misprint: Misprint | None = None
+    comes_near: Callable[[Misprint], bool] = lambda misprint: False
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Which causes give the printed digits where chance would not."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.box import Response, response
 from nnlv_ref.audit.evidence.causes import DEPEND_ON_THE_DIGITS, Variant, variants
-from nnlv_ref.audit.evidence.kinds import Suggestions
+from nnlv_ref.audit.evidence.kinds import Misprint, Suggestions
 from nnlv_ref.audit.evidence.misprinted_inputs import misprinted_inputs
 from nnlv_ref.audit.evidence.question import Question
 from nnlv_ref.audit.evidence.targets import Coordinates, Target
@@ -142,6 +142,7 @@ def suggest(question: Question, problems: Sequence[Problem]) -> Suggestions:
     tried = Counter(candidate.variant.cause for candidate in ranked)
     tried["one-coefficient"] = sum({c.tried for c in ranked if c.variant.cause == "one-coefficient"})
     causes: dict[str, str] = {}
+    misprint = None
     for candidate in [c for c in ranked if c.coincidences < STANDS_OUT][:MOST_CONFIRMED]:
         variant = candidate.variant
         if variant.cause not in causes and (found := match(variant, moving=True)):
@@ -149,4 +150,27 @@ def suggest(question: Question, problems: Sequence[Problem]) -> Suggestions:
             agree = AGREEMENT.get(count, f"all {count} printed numbers agree")
             how = " within rounding" if found.point.any() else ""
             causes[variant.cause] = f"{variant.text}, {agree}{how}."
-    return Suggestions(list(causes.items()), tried.total())
+            if variant.cause == "one-coefficient":
+                changed = dict(variant.problem.numbers.items() - problem.numbers.items())
+                misprint = Misprint(changed, variant.text, candidate.coincidences)
+
+    def comes_near(other: Misprint) -> bool:
+        corrected = Variant("one-coefficient", other.text, question, problem.reprinted(other.numbers))
+        return (
+            other.numbers.keys() <= problem.numbers.keys()
+            and chance(question, problem, corrected) < STANDS_OUT
+        )
+
+    return Suggestions(list(causes.items()), tried.total(), misprint, comes_near)
+
+
+def reconciled(own: Suggestions, others: Iterable[Suggestions]) -> Suggestions:
+    """One misprint may spoil many claims. The one that some claim shows most firmly replaces its rivals."""
+    misprints = [found.misprint for found in (own, *others) if found.misprint]
+    for misprint in sorted(misprints, key=lambda one: one.coincidences):
+        if own.misprint and own.misprint.numbers.keys() == misprint.numbers.keys():
+            break
+        if own.comes_near(misprint):
+            text = f"{misprint.text}, this claim comes far nearer, and another agrees."
+            return replace(own, causes=list((dict(own.causes) | {"one-coefficient": text}).items()))
+    return own

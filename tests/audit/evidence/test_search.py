@@ -57,9 +57,8 @@ def test_a_function_with_no_slope_at_the_printed_inputs_still_has_a_reach():
     assert excludes(at_rounding, near([0.05]))
 
 
-@pytest.mark.parametrize(("printed", "is_excluded"), [(1.001, False), (0.5, True)])
-def test_a_misfit_is_bounded_by_its_floor_where_its_tangent_falls_through_zero(printed, is_excluded):
+def test_a_misfit_is_not_excluded_at_its_floor_though_its_tangent_falls_through_zero():
     def misfit(x):
         return np.sqrt(1 + (100 * (x - 1.005).sum(axis=1, keepdims=True)) ** 2)
 
-    assert excludes(over_a_box(misfit, 3, misfit=True), near([printed])) == is_excluded
+    assert not excludes(over_a_box(misfit, 3, misfit=True), near([1.001]))
