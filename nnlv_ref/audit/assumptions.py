@@ -11,8 +11,8 @@ import numpy as np
 
 from nnlv_ref.audit.conventions import ANY, COMPLETE, MEANINGS, Convention, Conventions, Source
 from nnlv_ref.audit.dynamics.solvers import ACCURATE, Solver, are_whole, round_steps
-from nnlv_ref.audit.experiments import Experiment
 from nnlv_ref.audit.models import Model
+from nnlv_ref.audit.problem import Experiment
 from nnlv_ref.audit.quantity import Dependencies
 from nnlv_ref.audit.spec.printed import Printed
 from nnlv_ref.audit.spec.sections import Tables

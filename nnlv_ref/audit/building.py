@@ -10,18 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.audit.dynamics.base import Dynamics
-from nnlv_ref.audit.dynamics.domain import Domain
+from nnlv_ref.audit.datasets import locate
+from nnlv_ref.audit.dynamics.base import Domain, Dynamics
 from nnlv_ref.audit.dynamics.equations import Curves, Equations
 from nnlv_ref.audit.dynamics.lotka_volterra import LotkaVolterra, as_lotka_volterra
-from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.intervals import stack
 from nnlv_ref.audit.models import Model, NumberBook, Parameters, outside, printed_values, row_of
-from nnlv_ref.audit.sources import locate
+from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.spec import sections
 from nnlv_ref.audit.spec.expressions import Constant, Formula, apply, formula, names_in
-from nnlv_ref.audit.spec.mistakes import Mistakes
-from nnlv_ref.audit.spec.naming import pick, unknown
+from nnlv_ref.audit.spec.mistakes import Mistakes, pick, unknown
 from nnlv_ref.audit.spec.printed import MOST_DECIMALS, Entry
 from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.tables import read_cells

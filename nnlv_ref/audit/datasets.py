@@ -1,5 +1,6 @@
-"""A spec's data set: its file's experiments, under each selection of rows that the paper may have made."""
+"""A spec's files, and the experiments in one under each selection of rows that the paper may have made."""
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -7,22 +8,67 @@ from pathlib import Path
 
 import numpy as np
 
-from nnlv_ref.audit.errors import MissingRowsError
-from nnlv_ref.audit.experiments import MONTH, Experiment, rows_between
-from nnlv_ref.audit.sources import Source
-from nnlv_ref.audit.spec.naming import pick
-from nnlv_ref.audit.spec.sections import Data
+from nnlv_ref.audit.problem import MONTH, Experiment, rows_between
+from nnlv_ref.audit.reasons import AwaitedFileError, MissingRowsError
+from nnlv_ref.audit.spec.mistakes import pick
+from nnlv_ref.audit.spec.sections import Data, File
 from nnlv_ref.identifiability import precision
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError, blame
+from nnlv_ref.support.files import read_file
 from nnlv_ref.tables import Table, read_table, spell_key
 
+MOST_BYTES = 200_000_000
+_PACKAGE = Path(__file__).parents[1]
+HOME = _PACKAGE if (_PACKAGE / "specs").is_dir() else _PACKAGE.parent  # a wheel, or a checkout
 MOST_ROWS = 5000
 USUAL_ERROR = 0.005  # of each value, for rebuilt data whose spec states none
 DEVIATIONS = 3.0  # times that error: as far as a value is likely to be off
 UNEVEN = 1.6  # the ratio of two intervals that shows a row to be missing
 MOST_DIGITS = 15
 MANY_MONTHS = 24
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file on disk. It is `replaced` if it was given in place of the spec's own."""
+
+    path: Path
+    outside: bool = False  # of the spec's folder and the bundled data
+    obtain: str | None = None
+    sha256: str | None = None
+    replaced: bool = False
+
+    @property
+    def is_awaited(self) -> bool:
+        """Whether the user has still to obtain it."""
+        return self.obtain is not None and not self.path.exists()
+
+    def content(self) -> bytes:
+        with blame(self.path):
+            return read_file(self.path, MOST_BYTES)
+
+    def verified(self) -> Path:
+        """Its path, if it is there and has the stated hash."""
+        if self.is_awaited:
+            raise AwaitedFileError(
+                f"This needs {self.path.name} beside the spec. To obtain it: {self.obtain}"
+            )
+        if self.sha256 and (found := hashlib.sha256(self.content()).hexdigest()) != self.sha256.lower():
+            raise InputError(
+                f"{self.path}: its sha256 hash is {found}, not {self.sha256}:"
+                " this is not the file that the spec was written for"
+            )
+        return self.path
+
+
+def locate(table: File, folder: Path) -> Source:
+    """The file that a table names: beside the spec, or else among the bundled data."""
+    beside = folder / table.file
+    bundled = HOME / "data" / table.file
+    path = bundled if bundled.is_file() and not beside.exists() else beside
+    inside = any(path.resolve().is_relative_to(home.resolve()) for home in (folder, HOME / "data"))
+    return Source(path, not inside, table.obtain, table.sha256)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,15 +8,14 @@ from typing import Any
 
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.claims import Judgement
-from nnlv_ref.audit.errors import NotCheckableError
+from nnlv_ref.audit.datasets import Source, locate
 from nnlv_ref.audit.evidence.kinds import Assessment
 from nnlv_ref.audit.loading import Spec
-from nnlv_ref.audit.sources import Source, locate
+from nnlv_ref.audit.reasons import NotCheckableError, sentences
 from nnlv_ref.audit.spec.sections import File, Model, Tables
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.verdicts import basis, what_would_settle
 from nnlv_ref.audit.verdicts import verdict as verdict_of
-from nnlv_ref.audit.words import sentences
 
 Entry = dict[str, Any]
 

@@ -5,14 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from nnlv_ref.audit.charts import FAINT, GREY, Chart, chart, layer, panel
-from nnlv_ref.audit.checks.attraction import usual_total
 from nnlv_ref.audit.checks.equilibria import complex_parts
+from nnlv_ref.audit.checks.stability import usual_total
 from nnlv_ref.audit.dynamics.base import Dynamics
 from nnlv_ref.audit.dynamics.solvers import ROUGH, Inputs, Solver, solve
-from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.spectra import as_complex
-from nnlv_ref.audit.experiments import Experiment
 from nnlv_ref.audit.models import Model
+from nnlv_ref.audit.problem import Experiment
 from nnlv_ref.audit.quantities.baselines import is_forecast
 from nnlv_ref.audit.quantities.equilibria import (
     Equilibrium,
@@ -22,12 +21,11 @@ from nnlv_ref.audit.quantities.equilibria import (
     printed_dynamics,
 )
 from nnlv_ref.audit.quantities.long_run import attractors, destinations, horizon
-from nnlv_ref.audit.quantities.series import series
-from nnlv_ref.audit.quantities.trajectories import complete
+from nnlv_ref.audit.quantities.series import complete, series
+from nnlv_ref.audit.reasons import NotCheckableError, show
 from nnlv_ref.audit.spec.printed import values_of
 from nnlv_ref.audit.spec.sections import Figure
 from nnlv_ref.audit.study import Study
-from nnlv_ref.audit.words import show
 from nnlv_ref.runge_kutta import rk4
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError

@@ -13,9 +13,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from nnlv_ref.audit.conventions import DIGITS, Convention
-from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.causes import CUT_DIGITS
 from nnlv_ref.audit.evidence.kinds import Assessment, Sample, Undecided, WeakWitness, Witness
+from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.verdicts import ACCUSATIONS, favour, passes, verdict
 from nnlv_ref.support.errors import InputError

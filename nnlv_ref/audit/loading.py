@@ -1,12 +1,16 @@
 """A spec file -> its tables, claims and checks, and the mistakes in them."""
 
+import hashlib
+import json
 import re
 import tomllib
 from collections import Counter
+from collections.abc import Container
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from itertools import count
 from operator import getitem
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,11 +19,10 @@ from pydantic import BaseModel, Field, ValidationError
 
 from nnlv_ref.audit.checks import CHECKS
 from nnlv_ref.audit.checks.base import Check
+from nnlv_ref.audit.datasets import HOME
 from nnlv_ref.audit.reruns import RERUNS
-from nnlv_ref.audit.sources import HOME
 from nnlv_ref.audit.spec import sections
-from nnlv_ref.audit.spec.mistakes import Mistakes, complaints, note_conflicts
-from nnlv_ref.audit.spec.naming import claim_id, pick
+from nnlv_ref.audit.spec.mistakes import Mistakes, complaints, note_conflicts, pick
 from nnlv_ref.audit.spec.printed import Section, as_list
 from nnlv_ref.audit.spec.sections import Claim, Figure, Finding, Tables
 from nnlv_ref.support.errors import InputError, blame
@@ -42,6 +45,8 @@ _STAND_INS: dict[str, Table] = {
     "scenarios": {},
     "baselines": {"method": "arima"},
 }
+HASH_DIGITS = 4
+_ANSWERS = {"printed", "standard_errors", "intervals", "p_values", "noise"}
 
 
 class Commentary(Section):
@@ -143,6 +148,15 @@ def _claim(table: Table) -> tuple[Claim, dict[str, Check]]:
     return claim, checks
 
 
+def _claim_id(paper: str, check: str, keys: dict[str, Any], taken: Container[str]) -> str:
+    """An id that survives the reordering of claims, new wording and the mending of a printed number."""
+    answers = {key: list(keys[key]) if isinstance(keys[key], dict) else "" for key in keys.keys() & _ANSWERS}
+    question = json.dumps(keys | answers, sort_keys=True, default=str)
+    stem = f"{paper}.{check}-{hashlib.sha256(question.encode()).hexdigest()[:HASH_DIGITS]}"
+    candidates = (f"{stem}-{k}" if k > 1 else stem for k in count(1))
+    return next(name for name in candidates if name not in taken)
+
+
 def _claims(document: Table, paper: str, mistakes: Mistakes) -> tuple[Claims, dict[str, str]]:
     """Those that are right, each with an id; and by that id, how a reader finds each in the file."""
     tables = [table for table in as_list(document.get("claims")) if isinstance(table, dict)][:MOST_CLAIMS]
@@ -155,7 +169,7 @@ def _claims(document: Table, paper: str, mistakes: Mistakes) -> tuple[Claims, di
             claim, checks = _claim(table)
             if claim.finding and isinstance(findings := document.get("findings", {}), dict):
                 pick(findings, claim.finding, "finding")
-            own_id = claim.id or claim_id(paper, claim.check, _without(table, Claim), ids)
+            own_id = claim.id or _claim_id(paper, claim.check, _without(table, Claim), ids)
             ids.add(own_id)
             places[own_id] = place
             claims.append((claim.model_copy(update={"id": own_id}), checks))

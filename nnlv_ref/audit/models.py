@@ -8,15 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.audit.dynamics.base import Dynamics
-from nnlv_ref.audit.dynamics.domain import Domain
+from nnlv_ref.audit.dynamics.base import Domain, Dynamics
 from nnlv_ref.audit.dynamics.lotka_volterra import LotkaVolterra
 from nnlv_ref.audit.dynamics.solvers import ACCURATE, Solver
-from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.intervals import stack
+from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.spec import sections
 from nnlv_ref.audit.spec.expressions import CONSTANTS, Constant, Formula, formula
-from nnlv_ref.audit.spec.naming import pick
+from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import Entry, Printed, remedy
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError

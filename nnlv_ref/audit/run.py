@@ -13,14 +13,13 @@ from threadpoolctl import threadpool_limits
 
 from nnlv_ref.audit import figures
 from nnlv_ref.audit.charts import Chart
-from nnlv_ref.audit.claims import Judgement
+from nnlv_ref.audit.claims import Judgement, Task, Watch, judge_all
+from nnlv_ref.audit.datasets import Source, locate
 from nnlv_ref.audit.entries import Entry, claim_entry, paper_entry, text_source
-from nnlv_ref.audit.errors import MissingRowsError, NotCheckableError
 from nnlv_ref.audit.loading import BUNDLED, Spec, read
 from nnlv_ref.audit.quantities.scenarios import scenario
-from nnlv_ref.audit.schedule import Task, Watch, judge_all
-from nnlv_ref.audit.sources import Source, locate
-from nnlv_ref.audit.spec.naming import pick
+from nnlv_ref.audit.reasons import MissingRowsError, NotCheckableError
+from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.transcription import Transcription
 from nnlv_ref.support.errors import InputError, blame

@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 from pydantic import create_model
 
+from nnlv_ref.audit.datasets import locate
 from nnlv_ref.audit.loading import ALL_CHECKS, BUNDLED, Commentary, load
-from nnlv_ref.audit.sources import locate
-from nnlv_ref.audit.spec.naming import pick
+from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.sections import Claim, Tables
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.support.files import write_files

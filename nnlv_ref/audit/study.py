@@ -10,13 +10,11 @@ from nnlv_ref.audit import datasets
 from nnlv_ref.audit.assumptions import Assumptions, rounded_inputs
 from nnlv_ref.audit.building import build_model
 from nnlv_ref.audit.conventions import Conventions
-from nnlv_ref.audit.datasets import Dataset, Selection
-from nnlv_ref.audit.experiments import Experiment
+from nnlv_ref.audit.datasets import Dataset, Selection, Source, locate
 from nnlv_ref.audit.models import Model, NumberBook, printed_values
-from nnlv_ref.audit.problem import Problem
+from nnlv_ref.audit.problem import Experiment, Problem
 from nnlv_ref.audit.quantity import Dependencies
-from nnlv_ref.audit.sources import Source, locate
-from nnlv_ref.audit.spec.naming import pick
+from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import Digits, Entry, Printed, remedy
 from nnlv_ref.audit.spec.sections import File, Tables
 from nnlv_ref.support.errors import InputError, blame

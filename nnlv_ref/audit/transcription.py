@@ -13,13 +13,12 @@ import numpy as np
 from nnlv_ref.audit import paper_text
 from nnlv_ref.audit.claims import Judgement
 from nnlv_ref.audit.entries import Entry, text_source
-from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.loading import Spec
 from nnlv_ref.audit.paper_text import Number, numbers_in, plain_text
+from nnlv_ref.audit.reasons import NotCheckableError, listed
 from nnlv_ref.audit.spec import printed
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.verdicts import ACCUSATIONS
-from nnlv_ref.audit.words import listed
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.support.text import closest
 

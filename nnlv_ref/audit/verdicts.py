@@ -4,8 +4,8 @@ from typing import Literal
 
 from nnlv_ref.audit.evidence.kinds import Assessment, CounterExample, Enclosure, Evidence, Sample, Witness
 from nnlv_ref.audit.quantity import Dependencies
+from nnlv_ref.audit.reasons import sentences
 from nnlv_ref.audit.spec.sections import Verdict
-from nnlv_ref.audit.words import sentences
 
 # When the paper leaves a choice open, the reading most favourable to it decides.
 FAVOUR: tuple[Verdict, ...] = (

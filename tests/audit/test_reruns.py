@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.kinds import Sample, Undecided
 from nnlv_ref.audit.loading import load
+from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.reruns import RERUNS, known_truth, runs
 from nnlv_ref.audit.reruns.controls import shuffled
-from nnlv_ref.audit.reruns.uncertainty import Interval, above, among_runs, below, median, proportion
+from nnlv_ref.audit.reruns.summaries import Interval, above, among_runs, below, median, proportion
 from nnlv_ref.audit.run import Options, audit, study_of
 from nnlv_ref.support.errors import InputError
 

@@ -1,16 +1,13 @@
 """The checks, by the name that a claim gives."""
 
 from nnlv_ref.audit.checks.amplitudes import Amplitudes
-from nnlv_ref.audit.checks.arithmetic import Missing, Relation, Value
-from nnlv_ref.audit.checks.attraction import Attractor
+from nnlv_ref.audit.checks.arithmetic import Missing, Relation, Tableau, Value
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.checks.equilibria import Eigenvalues, EquilibriumPoint, Invasion
-from nnlv_ref.audit.checks.errors import Error
-from nnlv_ref.audit.checks.refit import Refit
+from nnlv_ref.audit.checks.fits import Error, Refit
 from nnlv_ref.audit.checks.regression import Regression, Signs
 from nnlv_ref.audit.checks.scenarios import Lyapunov, Period, ScenarioState
-from nnlv_ref.audit.checks.stability import Stability, StableStates
-from nnlv_ref.audit.checks.tableau import Tableau
+from nnlv_ref.audit.checks.stability import Attractor, Stability, StableStates
 
 CHECKS: dict[str, type[Check]] = {
     "value": Value,

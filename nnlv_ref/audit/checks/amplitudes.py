@@ -7,16 +7,15 @@ import numpy as np
 
 from nnlv_ref.audit.checks.base import OfDigits
 from nnlv_ref.audit.checks.equilibria import printed_state
-from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.comparison import compare
 from nnlv_ref.audit.evidence.kinds import Assessment, Undecided
 from nnlv_ref.audit.evidence.question import Question
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.equilibria import no_inputs, on_faces
 from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
+from nnlv_ref.audit.reasons import NotCheckableError, show
 from nnlv_ref.audit.spec.printed import Numbers, Printed, values_of
 from nnlv_ref.audit.study import Study
-from nnlv_ref.audit.words import show
 from nnlv_ref.support.arrays import Array
 
 MOST_SPECIES = 10  # without a start, there are 2^n choices of sign

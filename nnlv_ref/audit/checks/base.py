@@ -7,7 +7,7 @@ from nnlv_ref.audit.evidence.causes import CauseId
 from nnlv_ref.audit.evidence.kinds import Assessment
 from nnlv_ref.audit.quantities.errors import Form
 from nnlv_ref.audit.quantities.regressions import Central, Gaps
-from nnlv_ref.audit.quantities.trajectories import Prediction, Start
+from nnlv_ref.audit.quantities.series import Prediction, Start
 from nnlv_ref.audit.quantity import Dependencies, choosing
 from nnlv_ref.audit.spec.printed import Entry, Printed, Section
 from nnlv_ref.audit.spec.sections import Label

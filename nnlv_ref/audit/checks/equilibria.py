@@ -9,13 +9,11 @@ from typing import Literal
 import numpy as np
 
 from nnlv_ref.audit.checks.base import Check, OfDigits
-from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.comparison import compare
-from nnlv_ref.audit.evidence.exclusion import Proof, outside, prove
+from nnlv_ref.audit.evidence.enclosures import outside, prove
 from nnlv_ref.audit.evidence.kinds import Assessment, Enclosure, Sample, Witness
-from nnlv_ref.audit.evidence.question import Question
+from nnlv_ref.audit.evidence.question import Proof, Question, Target
 from nnlv_ref.audit.evidence.spectra import SpectrumTarget, as_complex, as_parts
-from nnlv_ref.audit.evidence.targets import Target
 from nnlv_ref.audit.intervals import NoBoundError, UnboundedError
 from nnlv_ref.audit.models import Model, NumberBook, row_of
 from nnlv_ref.audit.problem import Problem
@@ -30,9 +28,9 @@ from nnlv_ref.audit.quantities.equilibria import (
 )
 from nnlv_ref.audit.quantities.scenarios import scenario
 from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
+from nnlv_ref.audit.reasons import NotCheckableError, show
 from nnlv_ref.audit.spec.printed import DIGITS, Entry, Names, Numbers, Printed, values_of
 from nnlv_ref.audit.study import Study
-from nnlv_ref.audit.words import show
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
 

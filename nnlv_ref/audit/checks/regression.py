@@ -8,7 +8,6 @@ import numpy as np
 from pydantic import Field
 
 from nnlv_ref.audit.checks.base import OfDigits, OfRegressions, choosing_rows, p_value
-from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.comparison import compare
 from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Sample, Undecided, Witness
 from nnlv_ref.audit.evidence.question import Label, Question
@@ -16,10 +15,10 @@ from nnlv_ref.audit.models import printed_values
 from nnlv_ref.audit.quantities.regressions import Parameterisation, regression
 from nnlv_ref.audit.quantities.regressions import Regression as Fitted
 from nnlv_ref.audit.quantity import Dependencies, choosing
-from nnlv_ref.audit.spec.naming import pick
+from nnlv_ref.audit.reasons import NotCheckableError, show
+from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import Number, Numbers, Printed, Section, Words
 from nnlv_ref.audit.study import Study
-from nnlv_ref.audit.words import show
 from nnlv_ref.identifiability import undetermined
 from nnlv_ref.model import rhs, split
 from nnlv_ref.support.arrays import Array

@@ -10,7 +10,6 @@ from pydantic import Field
 from nnlv_ref.audit.checks.base import OfDigits
 from nnlv_ref.audit.checks.equilibria import AtEquilibrium, where
 from nnlv_ref.audit.dynamics.solvers import Inputs
-from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.box import Box
 from nnlv_ref.audit.evidence.comparison import compare
 from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Sample, Undecided
@@ -20,10 +19,10 @@ from nnlv_ref.audit.quantities.equilibria import no_inputs
 from nnlv_ref.audit.quantities.long_run import exponent_at_rest, lyapunov_exponents, mean_periods, period
 from nnlv_ref.audit.quantities.scenarios import Scenario, scenario
 from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
-from nnlv_ref.audit.spec.naming import pick
+from nnlv_ref.audit.reasons import NotCheckableError, listed, show, show_ranges
+from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import Digits, Entry, Numbers, Printed, Words, as_list
 from nnlv_ref.audit.study import Study
-from nnlv_ref.audit.words import listed, show, show_ranges
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
 

@@ -1,30 +1,50 @@
-"""Checks of stability: an equilibrium's kind, and how many equilibria are stable."""
+"""Checks of stability: an equilibrium's kind, how many are stable, and what attracts a model's runs."""
 
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import AfterValidator
 
-from nnlv_ref.audit.checks.attraction import attracts_every_start, limit_cycle
-from nnlv_ref.audit.checks.base import OfDigits
+from nnlv_ref.audit.checks.base import Check, OfDigits
 from nnlv_ref.audit.checks.equilibria import AtEquilibrium, where
-from nnlv_ref.audit.checks.equilibrium_kinds import conditions_of, rates, traits_of
-from nnlv_ref.audit.errors import NotCheckableError
+from nnlv_ref.audit.dynamics.equations import SAME_POINT
+from nnlv_ref.audit.dynamics.solvers import ACCURATE, Inputs
+from nnlv_ref.audit.evidence.box import Box
 from nnlv_ref.audit.evidence.causes import CauseId
 from nnlv_ref.audit.evidence.comparison import compare
-from nnlv_ref.audit.evidence.conditions import weigh
-from nnlv_ref.audit.evidence.kinds import Assessment, Enclosure, Evidence, Undecided, Witness
-from nnlv_ref.audit.evidence.question import Question
+from nnlv_ref.audit.evidence.conditions import Conditions, weigh
+from nnlv_ref.audit.evidence.enclosures import outside
+from nnlv_ref.audit.evidence.kinds import (
+    Assessment,
+    CounterExample,
+    Enclosure,
+    Evidence,
+    Sample,
+    Undecided,
+    Witness,
+)
+from nnlv_ref.audit.evidence.question import Question, Target
+from nnlv_ref.audit.evidence.spectra import conditions_of, rates, traits_of
+from nnlv_ref.audit.models import State
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantities.equilibria import Equilibrium, all_equilibria
-from nnlv_ref.audit.quantities.scenarios import scenario
+from nnlv_ref.audit.quantities.equilibria import Equilibrium, all_equilibria, on_faces
+from nnlv_ref.audit.quantities.long_run import DIVERGED, UNSETTLED, attractors, destinations, find_cycle
+from nnlv_ref.audit.quantities.scenarios import Scenario, scenario
 from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
+from nnlv_ref.audit.reasons import NotCheckableError, listed, show
 from nnlv_ref.audit.spec.printed import Numbers
 from nnlv_ref.audit.study import Study
-from nnlv_ref.audit.words import listed, show
 from nnlv_ref.stability import kind
 from nnlv_ref.support.arrays import Array
+
+STARTS = 1000  # of the usual total, where there are basins to measure
+STARTS_OF_EVERY_SCALE = 200
+NEARBY = 0.2  # decades: the spread of the first of those
+DECADES = 3  # on either side of the equilibrium
+ROUNDINGS = 24  # under which a diverging start is run again
+BESIDE = 1.1  # times an equilibrium: where a search for its cycle starts
+RETURNED = 0.2  # of a push: what may be left of it on a cycle that attracts
 
 
 def _known(words: str) -> str:
@@ -146,3 +166,158 @@ class StableStates(OfDigits):
             reason = f"Our search finds {assessment.shown}, and may have missed an equilibrium."
             return replace(assessment, evidence=Undecided(reason))
         return assessment
+
+
+def usual_total(study: Study, root: Array) -> float:
+    """What the starting states sum to: 1 for shares, or else what the root does."""
+    return 1.0 if any(data.shares for data in study.tables.data.values()) else float(np.abs(root).sum())
+
+
+def _attracts(point: Equilibrium, problem: Problem, study: Study) -> list[Evidence]:
+    """The evidence that the equilibrium is positive where its species are present, and that it is stable."""
+    present = list(point.face)
+    positive = Conditions(
+        Quantity(lambda moved: point.point(moved)[:, present], point.dependencies),
+        Target(np.zeros(len(present)), np.full(len(present), np.inf)),
+        lambda on_intervals, target: outside(point.bounds(on_intervals)[present], target),
+    )
+    stable = conditions_of(point, {"stable"}, among_present=False, printed=problem)
+    needed = [positive, stable] if present else [stable]
+    return [weigh(conditions, [problem], study) for conditions in needed]
+
+
+class Attractor(Check):
+    """Every positive start in the model's domain settles at the interior equilibrium."""
+
+    def assess(self, study: Study) -> Assessment:
+        model = study.model()
+        n = len(study.species)
+        inside = [point for point in attractors(model, n) if len(point.face) == n]
+        inside.sort(key=lambda point: not _is_allowed(point))
+        return attracts_every_start(inside[0] if inside else on_faces(model, [tuple(range(n))]), study)
+
+
+def _is_allowed(point: Equilibrium) -> bool:
+    return point.model.domain is None or bool(point.model.domain.holds(point.printed))
+
+
+def attracts_every_start(point: Equilibrium, study: Study) -> Assessment:
+    """It must be stable, and no start may settle elsewhere, diverge or go round for ever."""
+    problem = study.problems(point.dependencies)[0]
+    locally = _attracts(point, problem, study)
+    if refuted := next((evidence for evidence in locally if isinstance(evidence, Enclosure)), None):
+        reason = f"The root ({show(point.printed)}) is not a positive, stable equilibrium."
+        evidence = replace(refuted, reason=reason)
+        return Assessment(evidence, point.dependencies, computed=0.0, shown="it attracts nothing")
+    if not all(isinstance(evidence, Witness) for evidence in locally):
+        return Assessment(Undecided("Whether the root is positive and stable depends on the rounding."))
+
+    stable = attractors(point.model, len(study.species))
+    others = [other for other in stable if not np.allclose(other.printed, point.printed, SAME_POINT, 0)]
+    starts, nearby, drawn = _starts(point, bool(others), study)
+    reached = destinations(problem.dynamics(point.model.name), starts, [point, *others])
+    rivals = {other: np.mean(reached == k) for k, other in enumerate(others, 1)}
+    rivals = {other: share for other, share in rivals.items() if share or _is_allowed(other)}
+    share = np.mean(reached == 0)
+    found: Evidence = Witness(f"No other equilibrium is stable, and {share:.0%} of our starts reach it.")
+    if rivals:
+        found = _rival(rivals, problem, study)
+    elif (reached == DIVERGED).any():
+        found = _diverging(starts[reached == DIVERGED], point, problem, study)
+    elif (reached == UNSETTLED)[nearby].any():
+        found = Undecided(
+            f"No other equilibrium is stable, but only {share:.0%} of our starts reach it in time."
+        )
+    notes = [f"We draw {len(starts)} starts, {drawn}."]
+    if unsettled := np.mean(reached == UNSETTLED):
+        notes.append(f"{unsettled:.1%} of them had not settled in the time simulated.")
+    dependencies = point.dependencies | Dependencies(numerical=not rivals, basins=True)
+    return Assessment(
+        found, dependencies, computed=share, shown=f"{share:.0%} of starts reach it", notes=notes
+    )
+
+
+def _starts(point: Equilibrium, has_rivals: bool, study: Study) -> tuple[Array, Array, str]:
+    """Starts, which of them are near enough that they must settle in our time, and how they were drawn."""
+    rng = np.random.default_rng(0)
+    n = len(point.printed)
+    domain = point.model.domain
+    if has_rivals and not domain and n > 1:
+        total = usual_total(study, point.printed) or 1.0
+        words = f"uniformly among the positive states that sum to {show(total, 3)}"
+        return total * rng.dirichlet(np.ones(n), STARTS), np.ones(STARTS, bool), words
+    widths = np.linspace(NEARBY, DECADES, STARTS_OF_EVERY_SCALE)
+    sizes = np.where(point.printed > 0, point.printed, point.printed.max() or 1.0)
+    starts = sizes * 10 ** (widths[:, None] * rng.uniform(-1, 1, (len(widths), n)))
+    if domain:
+        return domain.starts(rng, starts), widths <= 1, "from all over the domain"
+    return starts, widths <= 1, f"each species from {10.0**-DECADES:g} to {10**DECADES} times its root"
+
+
+def _rival(shares: dict[Equilibrium, Any], problem: Problem, study: Study) -> Evidence:
+    """Another attractor, of those that take these shares of the starts."""
+    for rival, share in shares.items():
+        parts = _attracts(rival, problem, study)
+        if all(isinstance(part, Witness) for part in parts):
+            reason = f"({show(rival.printed, 4)}) is stable too, whatever the rounding."
+            return CounterExample(
+                f"{reason} It attracts {share:.0%} of the starts.",
+                details={"counter_example": rival.printed},
+                rigorous=_is_allowed(rival) and all(part.rigorous for part in parts),
+            )
+    return Undecided("Whether another equilibrium is stable depends on the rounding.")
+
+
+def _diverging(starts: Array, point: Equilibrium, problem: Problem, study: Study) -> Evidence:
+    if point.model.domain and point.model.domain.whole:
+        return Undecided("Some of our runs drift off the total of 1, so we cannot follow them.")
+    box = Box(problem, study.loosest_digits)
+    corners = box.corner(np.random.default_rng(0).normal(size=(ROUNDINGS, box.size)))
+    dynamics = box.at(corners).dynamics(point.model.name)
+    for start in starts[[0, len(starts) // 2, -1]]:
+        members = map(dynamics.member, range(dynamics.count))
+        if all(destinations(member, start[None], [point], ACCURATE)[0] == DIVERGED for member in members):
+            reason = (
+                f"From the start ({show(start, 3)}), the model grows without bound, whatever the rounding."
+            )
+            return CounterExample(reason, details={"counter_example": start})
+    return Undecided("Some starts diverge as printed, but not for every rounding of the inputs.")
+
+
+def limit_cycle(subject: Scenario | Equilibrium, study: Study) -> Assessment:
+    """Whether a scenario, or a run from beside an equilibrium, reaches a cycle that attracts."""
+    model = subject.model
+    n = len(study.species)
+    if not (model.discrete or model.uses_time) and n <= (2 if model.is_lotka_volterra else 1):
+        systems = (
+            "a single equation" if n == 1 else "a Lotka-Volterra system of two species (Dulac's criterion)"
+        )
+        reason = f"Whatever the coefficients, there is no limit cycle in {systems}."
+        return Assessment(CounterExample(reason, rigorous=True), shown="no limit cycle")
+    run = subject if isinstance(subject, Scenario) else _from_beside(subject)
+    problem = study.problems(run.dependencies)[0]
+    if cycle := find_cycle(run):
+        returns = Conditions(cycle.departure, Target(np.zeros(1), np.array([RETURNED])))
+        shown = f"a cycle of period {show(cycle.length, 4)}"
+        found: Evidence = Undecided(f"The run reaches {shown}, but we cannot show that it attracts others.")
+        if returns.hold(problem) and isinstance(weigh(returns, [problem], study), Witness):
+            found = Witness(f"The run reaches {shown}, and returns to it when pushed, whatever the rounding.")
+        return Assessment(found, run.dependencies, computed=cycle.length, shown=shown)
+    if isinstance(subject, Scenario):
+        end = subject.end()
+        if all(isinstance(part, Witness) for part in _attracts(end, problem, study)):
+            reason = f"The scenario comes to rest at ({show(end.printed, 4)}), whatever the rounding."
+            return Assessment(CounterExample(reason), end.dependencies, shown="no limit cycle")
+    elif isinstance(attracts_every_start(subject, study).evidence, Witness):
+        reason = (
+            f"The equilibrium ({show(subject.printed, 4)}) is stable, and all our starts come to rest there."
+        )
+        return Assessment(Sample(reason, False), subject.dependencies, shown="no limit cycle")
+    return Assessment(
+        Undecided("We find no regular cycle, and cannot rule one out. Try naming a `scenario`.")
+    )
+
+
+def _from_beside(point: Equilibrium) -> Scenario:
+    start = State(lambda _: BESIDE * point.printed[None] + NEARBY * (point.printed == 0), {})
+    return Scenario(point.model, start, Inputs.constant(point.v))

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from nnlv_ref.audit.dynamics.base import Dynamics, Face
-from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.intervals import stack
+from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.spec.expressions import Formula
 from nnlv_ref.runge_kutta import Field
 from nnlv_ref.support.arrays import Array

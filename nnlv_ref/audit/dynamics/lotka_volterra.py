@@ -1,19 +1,28 @@
-"""du_i/dt = u_i (r_i + sum_j A_ij u_j + sum_k B_ik v_k), and equations that say so in another notation."""
+"""Lotka-Volterra dynamics in any notation, with rigorous bounds on an equilibrium and its eigenvalues.
+
+du_i/dt = u_i (r_i + sum_j A_ij u_j + sum_k B_ik v_k)
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from nnlv_ref import model
 from nnlv_ref.audit.dynamics.base import Dynamics, Face
 from nnlv_ref.audit.dynamics.equations import Equations, Instant
-from nnlv_ref.audit.intervals import Interval, stack
+from nnlv_ref.audit.intervals import EPSILON, Interval, NoBoundError, lift, stack
+from nnlv_ref.audit.reasons import listed, show
 from nnlv_ref.runge_kutta import Field
 from nnlv_ref.stability import face_root
 from nnlv_ref.support.arrays import Array
 
 UNLIMITED = 1e20  # the scale of populations that nothing holds back
+REFINEMENTS = 8
+# Discs are widened so that they still hold the eigenvalues when shown to five digits, and radii to two.
+SHOWN_CENTRE = 5e-5
+SHOWN_RADIUS = 1.06
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,3 +146,123 @@ def as_lotka_volterra(equations: Equations, inputs: int) -> LotkaVolterra | None
             return None
         rows.append(stack(terms.get(product, 0.0) + np.zeros(1) for product in products))
     return LotkaVolterra(stack(rows, axis=-2), n)
+
+
+@dataclass(frozen=True)
+class _Root:
+    """Every root is `centre + inverse @ offsets`, for some offsets in their intervals."""
+
+    centre: Array
+    inverse: Array
+    offsets: Interval
+
+    @property
+    def bounds(self) -> Interval:
+        return self.centre + self.inverse @ self.offsets
+
+
+def _contraction(matrix: Interval) -> float:
+    """A bound below 1 on the row sums of |matrix|."""
+    norm = float(abs(matrix).sum(axis=-1).high.max())
+    if not norm < 1:
+        raise NoBoundError
+    return norm
+
+
+def _krawczyk(r: Interval, A: Interval) -> _Root:
+    """With C near A's inverse, A C is nearly I, so (A C) y = -(r + A u0) bounds y with little excess."""
+    try:
+        inverse = np.linalg.inv(A.middle)
+    except np.linalg.LinAlgError as error:
+        raise NoBoundError from error
+    centre = -inverse @ r.middle
+    residual = -(r + A @ centre)
+    defect = np.eye(len(centre)) - A @ inverse
+    size = 2 * residual.magnitude.max() / (1 - _contraction(defect))
+    offsets = Interval(np.full(len(centre), -size), np.full(len(centre), size))
+    for _ in range(REFINEMENTS):
+        offsets = residual + defect @ offsets
+    return _Root(centre, inverse, offsets)
+
+
+def root_bounds(r: Interval, A: Interval, face: Face) -> Interval:
+    """Bounds (n) on the equilibrium of that face."""
+    low, high = np.zeros((2, len(r.low)))
+    if present := list(face):
+        bounds = _krawczyk(r[present], A[np.ix_(present, present)]).bounds
+        low[present] = bounds.low
+        high[present] = bounds.high
+    return Interval(low, high)
+
+
+@dataclass(frozen=True)
+class Discs:
+    """Gershgorin discs. A group of k overlapping discs holds exactly k eigenvalues.
+
+    `groups` labels each disc's group.
+    """
+
+    centres: Array
+    radii: Array
+    groups: Array
+
+    def __str__(self) -> str:
+        radii = SHOWN_RADIUS * (self.radii + SHOWN_CENTRE * np.abs(self.centres))
+        discs = [f"{show(radius, 2)} of {show(centre)}" for radius, centre in zip(radii, self.centres)]
+        return f"whatever the rounding, the eigenvalues lie within {listed(discs, '; ')}"
+
+    def largest_real_part(self, sign: int = 1) -> Interval:
+        """Bounds on the largest real part, of the eigenvalues times `sign`."""
+        centres = sign * self.centres.real
+        lowest = max((centres - self.radii)[self.groups == group].min() for group in set(self.groups))
+        return Interval(np.array(lowest), np.array((centres + self.radii).max()))
+
+    @property
+    def turning(self) -> bool | None:
+        """Whether some eigenvalue is not real, if the discs say. One alone in a disc on the axis is real."""
+        off_axis = np.abs(self.centres.imag) > self.radii
+        if any(off_axis[self.groups == group].all() for group in set(self.groups)):
+            return True
+        alone = len(set(self.groups)) == len(self.groups)
+        return False if alone and not self.centres.imag.any() else None
+
+
+def _discs_of_present(r: Interval, A: Interval) -> tuple[Array, Array]:
+    """Centres and radii for diag(u) A, in the basis of its eigenvectors at the intervals' middle."""
+    root = _krawczyk(r, A)
+    n = len(root.centre)
+    values, vectors = np.linalg.eig(root.centre[:, None] * A.middle)
+    dual = np.linalg.pinv(vectors)
+    round_off = 8 * n * EPSILON
+    largest = root.bounds.magnitude[:, None]
+    whole_size = np.abs(dual) @ (largest * A.magnitude) @ np.abs(vectors)
+
+    moved = A.middle @ vectors
+    at_middle = np.abs((dual * root.centre) @ moved - np.diag(values))
+    # Summing over the offsets last keeps the components of the root moving together.
+    by_offset = np.abs(np.einsum("ij,jk,jl->kil", dual, root.inverse, moved, optimize=True))
+    from_root = np.tensordot(root.offsets.magnitude, by_offset, 1)
+    from_matrix = np.abs(dual) @ (largest * A.radius) @ np.abs(vectors)
+    radii = (at_middle + from_root + from_matrix + round_off * whole_size).sum(axis=1)
+
+    not_inverse = np.abs(dual @ vectors - np.eye(n)) + round_off * np.abs(dual) @ np.abs(vectors)
+    defect = _contraction(lift(not_inverse))
+    return values, (radii + defect / (1 - defect) * whole_size.sum(axis=1).max()) * (1 + round_off)
+
+
+def eigenvalue_discs(r: Interval, A: Interval, face: Face, invaders: Face) -> Discs:
+    """Discs for the Jacobian on that face, which is block triangular: each invader adds its r + Au."""
+    centres = np.zeros(0, complex)
+    radii = np.zeros(0)
+    groups = np.zeros(0, int)
+    if present := list(face):
+        centres, radii = _discs_of_present(r[present], A[np.ix_(present, present)])
+        overlap = np.abs(centres[:, None] - centres) <= radii[:, None] + radii
+        groups = connected_components(overlap)[1]
+    if invaders:
+        u = root_bounds(r, A, face)
+        rates = stack(r[i] + A[i] @ u for i in invaders)
+        centres = np.append(centres, rates.middle)
+        radii = np.append(radii, rates.radius)
+        groups = np.append(groups, len(groups) + np.arange(len(invaders)))
+    return Discs(centres.astype(complex), radii, groups)

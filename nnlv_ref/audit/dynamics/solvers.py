@@ -13,7 +13,7 @@ import numpy as np
 
 from nnlv_ref.audit.dynamics.base import Dynamics
 from nnlv_ref.audit.dynamics.equations import Curves
-from nnlv_ref.audit.errors import NotCheckableError
+from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.runge_kutta import Field, blow_up_limit, rk4_step, step_count
 from nnlv_ref.support.arrays import Array
 

@@ -1,13 +1,15 @@
-"""The box of all inputs that round to the printed ones, and a quantity's response over it."""
+"""The box of all inputs that round to the printed ones: a quantity's range over it, and a witness in it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.optimize import linprog
 
-from nnlv_ref.audit.experiments import Experiment
+from nnlv_ref.audit.evidence.question import Coordinates, Target
 from nnlv_ref.audit.intervals import Interval
-from nnlv_ref.audit.problem import Problem
+from nnlv_ref.audit.problem import Experiment, Problem
 from nnlv_ref.audit.quantity import Quantity
 from nnlv_ref.audit.spec.printed import Digits
 from nnlv_ref.support.arrays import Array
@@ -18,6 +20,15 @@ BUNDLE_MARGIN = 1.5  # the slope along a bundle of random signs is on average 0.
 OPEN = 1 - 1e-6  # a tie rounds one way only, so 0.50 and 0.51 cannot both stand for 0.505
 SLOPE_STEP = 0.02
 PROBES = 48  # corners, and as many points inside
+PARTS_OF_THE_WAY = (0.1, 0.25, 0.5)  # to a corner
+MOST_CORNERS = 64  # values whose range is found at the box's corners; that of more is taken as linear
+MOST_STEPS = 14
+MOST_SETBACKS = 3
+RESTARTS = 2
+COST_OF_MOVING = 1e-4  # against the target's half-width, so that of two steps the shorter is taken
+LEAST_PROGRESS = 0.02
+GOOD_PROGRESS = 0.5  # of the miss before: slopes that achieve this serve for the next step too
+LARGE_BOX = 400  # coordinates, beyond which a search is not restarted
 
 
 @dataclass(frozen=True)
@@ -149,3 +160,114 @@ class Response:
 def response(quantity: Quantity, problem: Problem, digits: Digits) -> Response:
     """The response of a problem's quantity, which is kept with the problem so that its slopes are shared."""
     return problem.once((quantity.compute, digits), lambda: Response(quantity, Box(problem, digits)))
+
+
+def linearised(response: Response, coordinates: Coordinates, z: Array) -> tuple[Array, Array]:
+    """The coordinates (k) of the values at z, and their slopes (k, size)."""
+    steps, values = response.around(z)
+    found = coordinates(values)
+    return found[0], (found[1:] - found[0]).T / steps
+
+
+def extent(response: Response, target: Target) -> Array:
+    """The range (k, 2) of each value under rounding, from the corners that its slopes point to.
+
+    It has no ends where rounding admits a singular or diverging system.
+    """
+    box = response.box
+    value, slopes = linearised(response, target.aligned, np.zeros(box.size))
+    corners = box.corner(np.nan_to_num(np.vstack([slopes, -slopes])))
+    if response.quantity.dependencies.misfit:
+        downhill = corners[len(value) :]
+        corners = np.vstack([corners, *(part * downhill for part in PARTS_OF_THE_WAY)])
+    if response.quantity.dependencies.stepwise:
+        found = target.aligned(response.probes[1])
+    elif len(value) > MOST_CORNERS:
+        found = value + corners @ slopes.T
+    else:
+        found = target.aligned(response(corners))
+    found = np.vstack([value, found])
+    unknown = np.any(np.isnan(found), axis=0)[:, None]
+    return np.where(unknown, [-np.inf, np.inf], span(found))
+
+
+def span(values: Array) -> Array:
+    """The lowest and highest (k, 2) of several rows of values."""
+    return np.column_stack([np.min(values, axis=0), np.max(values, axis=0)])
+
+
+def hull(ranges: Sequence[Array] | Array) -> Array:
+    """The ranges (k, 2) that cover several sets of them."""
+    return span(np.concatenate(np.swapaxes(ranges, 1, 2)))
+
+
+def find_witness(response: Response, target: Target, persist: bool = True) -> Array | None:
+    """A point of the box whose values meet the target, or None, which is evidence of nothing.
+
+    The search starts from the printed inputs and then, if it is to `persist`, from the best of the probes.
+    """
+    origin = np.zeros(response.box.size)
+    if target.met(response.centre):
+        return origin
+    if not len(origin):
+        return None
+    found = _descend(response, target, origin)
+    if found is not None or not persist:
+        return found
+    points, values = response.probes
+    misses = (target.shortfall(target.aligned(values)) / target.half).max(axis=1)
+    for k in np.argsort(misses)[: RESTARTS if len(origin) <= LARGE_BOX else 0]:
+        if (found := _descend(response, target, points[k])) is not None:
+            return found
+    return None
+
+
+def _descend(response: Response, target: Target, z: Array) -> Array | None:
+    """Each step solves the linearised problem within a trust region, which halves after a setback."""
+    box = response.box
+    values = response(z[None])[0] if z.any() else response.centre
+    if target.met(values):
+        return z
+    if not np.isfinite(values).all():
+        return None
+    coordinates, goal = target.smooth(values)
+    middle = (goal.low + goal.high) / 2
+    radius = float((box.upper - box.lower).max())
+    least_miss = np.inf
+    setbacks = 0
+    slopes = None
+    for _ in range(MOST_STEPS):
+        misses = (middle - coordinates(values)) / goal.half
+        miss = np.abs(misses).max()
+        if slopes is None or miss > GOOD_PROGRESS * least_miss:
+            slopes = linearised(response, coordinates, z)[1] / goal.half[:, None]
+        if not (np.isfinite(miss) and np.isfinite(slopes).all()):
+            return None
+        if miss > least_miss * (1 - LEAST_PROGRESS):
+            setbacks += 1
+            radius /= 2
+        least_miss = min(least_miss, miss)
+        step = _step(slopes, misses, np.maximum(box.lower - z, -radius), np.minimum(box.upper - z, radius))
+        promised = np.abs(misses - slopes @ step).max()
+        if setbacks > MOST_SETBACKS or promised > miss * (1 - LEAST_PROGRESS):
+            return None
+        z = np.clip(z + step, box.lower, box.upper)
+        values = response(z[None])[0]
+        if target.met(values):
+            return z
+    return None
+
+
+def _step(slopes: Array, misses: Array, lower: Array, upper: Array) -> Array:
+    """The bounded step that leaves the worst miss smallest."""
+    shortest = np.linalg.lstsq(slopes, misses, rcond=1e-7)[0].clip(lower, upper)
+    if np.abs(misses - slopes @ shortest).max() < 0.5:
+        return shortest
+    # The variables are the step's positive part, its negative part, and the worst miss.
+    size = len(lower)
+    both = np.hstack([slopes, -slopes])
+    constraints = np.hstack([np.vstack([both, -both]), np.full((2 * len(misses), 1), -1.0)])
+    costs = np.append(np.full(2 * size, COST_OF_MOVING), 1)
+    bounds = np.column_stack([np.zeros(2 * size + 1), np.concatenate([upper, -lower, [np.inf]])])
+    solved = linprog(costs, constraints, np.append(misses, -misses), bounds=bounds)
+    return solved.x[:size] - solved.x[size:-1] if solved.success else shortest

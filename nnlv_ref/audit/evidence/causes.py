@@ -15,8 +15,7 @@ import numpy as np
 
 from nnlv_ref.audit.dynamics.base import Dynamics
 from nnlv_ref.audit.dynamics.lotka_volterra import LotkaVolterra
-from nnlv_ref.audit.evidence.question import Label, Question
-from nnlv_ref.audit.evidence.targets import is_a_bound
+from nnlv_ref.audit.evidence.question import Label, Question, is_a_bound
 from nnlv_ref.audit.models import Model, Parameters
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantity import Dependencies

@@ -7,9 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.audit.evidence.box import Response, response
+from nnlv_ref.audit.evidence.box import Response, extent, find_witness, hull, response, span
 from nnlv_ref.audit.evidence.causes import Variant
-from nnlv_ref.audit.evidence.exclusion import Exclusion, exclude, prove, solver_errors, within_tolerance
+from nnlv_ref.audit.evidence.enclosures import (
+    Exclusion,
+    exclude,
+    over_runs,
+    prove,
+    solver_errors,
+    within_tolerance,
+)
 from nnlv_ref.audit.evidence.kinds import (
     Assessment,
     Enclosure,
@@ -19,16 +26,13 @@ from nnlv_ref.audit.evidence.kinds import (
     WeakWitness,
     Witness,
 )
-from nnlv_ref.audit.evidence.question import Question
-from nnlv_ref.audit.evidence.ranges import over_runs
+from nnlv_ref.audit.evidence.question import Question, Target
 from nnlv_ref.audit.evidence.suggestions import match, named_variants, suggest
-from nnlv_ref.audit.evidence.targets import Target, extent, hull, span
-from nnlv_ref.audit.evidence.witnesses import find_witness
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantity import choosing
+from nnlv_ref.audit.reasons import matching_reading, sentences, show_ranges
 from nnlv_ref.audit.spec.printed import Digits, values_of
 from nnlv_ref.audit.study import Study
-from nnlv_ref.audit.words import matching_reading, sentences, show_ranges
 from nnlv_ref.support.arrays import Array
 
 NEARLY_ZERO = 0.05  # what a printed 0.0 stands for

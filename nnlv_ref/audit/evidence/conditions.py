@@ -5,17 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nnlv_ref.audit.evidence.box import response
+from nnlv_ref.audit.evidence.box import extent, response
 from nnlv_ref.audit.evidence.causes import altered_problems
-from nnlv_ref.audit.evidence.exclusion import Proof, exclude, prove
+from nnlv_ref.audit.evidence.enclosures import exclude, finite_runs, prove, restarts, spread
 from nnlv_ref.audit.evidence.kinds import Enclosure, Evidence, Sample, Undecided, Witness
-from nnlv_ref.audit.evidence.ranges import finite_runs, restarts, spread
+from nnlv_ref.audit.evidence.question import Proof, Target
 from nnlv_ref.audit.evidence.suggestions import require_bearing
-from nnlv_ref.audit.evidence.targets import Target, extent
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantity import Quantity
+from nnlv_ref.audit.reasons import matching_reading, sentences
 from nnlv_ref.audit.study import Study
-from nnlv_ref.audit.words import matching_reading, sentences
 from nnlv_ref.support.text import counted
 
 

@@ -1,19 +1,51 @@
-"""The target of printed eigenvalues, which come in any order.
+"""Targets for eigenvalues: printed ones in any order, or those of some kind of equilibrium.
 
 Complex numbers are held as their real parts followed by their imaginary ones.
 """
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from nnlv_ref.audit.evidence.targets import Coordinates, Target
+from nnlv_ref.audit.dynamics.lotka_volterra import Discs
+from nnlv_ref.audit.evidence.conditions import Conditions
+from nnlv_ref.audit.evidence.question import Coordinates, Target
+from nnlv_ref.audit.problem import Problem
+from nnlv_ref.audit.quantities.equilibria import Equilibrium
+from nnlv_ref.audit.quantity import Quantity
+from nnlv_ref.stability import NEGLIGIBLE
 from nnlv_ref.support.arrays import Array
 
 LARGEST_CLUSTER = 4
 CONFUSABLE = 6  # times their errors: eigenvalues that are closer than this could cross or pair up
+_TRAITS = {
+    "stable": ["stable", "sink", "attractor", "attracting"],
+    "unstable": ["unstable", "repelling"],
+    "source": ["source", "repeller", "repellor"],
+    "saddle": ["saddle"],
+    "node": ["node", "nodal"],
+    "focus": ["focus", "spiral"],
+    "centre": ["centre", "center", "neutral", "neutrally", "marginally"],
+    "global": ["globally", "global"],
+    "cycle": ["limit", "cycle"],
+}
+_MEANINGS = {word: trait for trait, words in _TRAITS.items() for word in words}
+_IDLE_WORDS = {
+    "a",
+    "an",
+    "asymptotically",
+    "locally",
+    "linearly",
+    "point",
+    "equilibrium",
+    "local",
+    "asymptotic",
+    "fixed",
+}
 
 
 def as_parts(values: Array) -> Array:
@@ -83,3 +115,105 @@ def _clusters(values: Array, errors: Array) -> list[list[int]]:
         if distance < CONFUSABLE * min(errors[i], errors[j]) and len(joined) <= LARGEST_CLUSTER:
             groups |= dict.fromkeys(joined, joined)
     return [group for k, group in groups.items() if k == group[0]]
+
+
+def traits_of(kind: str) -> set[str]:
+    """What a paper's words for an equilibrium assert."""
+    words = set(re.split(r"[\s\-\N{EN DASH}]+", kind.lower().strip())) - _IDLE_WORDS
+    if not words or words - set(_MEANINGS):
+        raise ValueError(f"{kind!r} is not a kind of equilibrium; its words may be: {', '.join(_MEANINGS)}")
+    traits = {_MEANINGS[word] for word in words}
+    if {"saddle", "node"} <= traits:
+        raise ValueError("a saddle-node is a bifurcation, which rounded numbers cannot show")
+    if "cycle" in traits and not ({"limit", "cycle"} <= words and traits <= {"cycle", "stable"}):
+        raise ValueError(
+            'of cycles, we can test "limit cycle" or "stable limit cycle"; closed orbits are a "centre"'
+        )
+    if "global" in traits and not ("stable" in traits and traits <= {"global", "stable", "node", "focus"}):
+        raise ValueError('"globally" goes with "stable"')
+    return traits - {"stable"} if "centre" in traits else traits
+
+
+def rates(point: Equilibrium, eigenvalues: Array) -> Array:
+    """Eigenvalues whose real part says whether a mode grows, for a map too."""
+    return np.abs(eigenvalues) - 1 + 1j * eigenvalues.imag if point.model.discrete else eigenvalues
+
+
+def _discriminant(values: Array) -> Array:
+    """Positive if two of the values (m, n) are a complex pair, and smooth as they turn real."""
+    if values.shape[1] < 2:
+        return -(np.abs(values[:, 0]) ** 2) - 1
+    gaps = np.diff(np.sort(values.real), axis=1).min(axis=1)
+    turning = np.abs(values.imag).max(axis=1)
+    return np.where(turning > 0, turning**2, -((gaps / 2) ** 2))
+
+
+def _largest(discs: Discs, sign: int) -> tuple[float, float]:
+    bounds = discs.largest_real_part(sign)
+    return float(bounds.low), float(bounds.high)
+
+
+def _turning(discs: Discs) -> tuple[float, float]:
+    if discs.turning is None:
+        return -np.inf, np.inf
+    least_speed = (np.abs(discs.centres.imag) - discs.radii).max()
+    return (least_speed**2, np.inf) if discs.turning else (-np.inf, 0.0)
+
+
+def _same_sign(discs: Discs) -> tuple[float, float]:
+    low, high = _largest(discs, 1)
+    other_low, other_high = _largest(discs, -1)
+    return -min(high, other_high), -min(low, other_low)
+
+
+@dataclass(frozen=True)
+class _Measure:
+    """A function of eigenvalues, its bounds from discs that hold them, and its degree in them."""
+
+    of: Callable[[Array, Array], Array]  # of the eigenvalues, and of their growth rates
+    bounds: Callable[[Discs], tuple[float, float]]
+    degree: int = 1
+
+
+_FASTEST_GROWTH = _Measure(lambda _, growth: growth.max(axis=1), lambda discs: _largest(discs, 1))
+_FASTEST_DECAY = _Measure(lambda _, growth: -growth.min(axis=1), lambda discs: _largest(discs, -1))
+_ONE_SIGN = _Measure(lambda _, growth: np.maximum(growth.min(axis=1), -growth.max(axis=1)), _same_sign)
+_NOT_NEUTRAL = _Measure(
+    lambda _, growth: np.abs(growth).max(axis=1),
+    lambda discs: (max(_largest(discs, 1)[0], _largest(discs, -1)[0]), np.inf),
+)
+_TURNING = _Measure(lambda values, _: _discriminant(values), _turning, degree=2)
+
+# The ends of each condition, in units of what is negligible.
+_POSITIVE = (1, np.inf)
+_NEGATIVE = (-np.inf, -1)
+_ZERO = (-1, 1)
+_NOT_POSITIVE = (-np.inf, 1)
+_CONDITIONS: dict[str, list[tuple[_Measure, tuple[float, float]]]] = {
+    "stable": [(_FASTEST_GROWTH, _NEGATIVE)],
+    "unstable": [(_FASTEST_GROWTH, _POSITIVE)],
+    "source": [(_FASTEST_DECAY, _NEGATIVE)],
+    "saddle": [(_FASTEST_GROWTH, _POSITIVE), (_FASTEST_DECAY, _POSITIVE)],
+    "node": [(_TURNING, _NOT_POSITIVE), (_ONE_SIGN, _POSITIVE)],
+    "focus": [(_TURNING, _POSITIVE), (_NOT_NEUTRAL, _POSITIVE)],
+    "centre": [(_FASTEST_GROWTH, _ZERO), (_FASTEST_DECAY, _ZERO), (_TURNING, _POSITIVE)],
+}
+
+
+def conditions_of(point: Equilibrium, traits: set[str], among_present: bool, printed: Problem) -> Conditions:
+    """The conditions under which the equilibrium has all those traits."""
+    measures, ends = zip(
+        *(condition for trait in sorted(traits - {"global"}) for condition in _CONDITIONS[trait])
+    )
+    negligible = NEGLIGIBLE * np.abs(point.modes(point.jacobian(printed), among_present)).max()
+    low, high = np.transpose(ends) * np.array([negligible**measure.degree for measure in measures])
+
+    def margins(problem: Problem) -> Array:
+        values = point.modes(point.jacobian(problem), among_present)
+        return np.stack([measure.of(values, rates(point, values).real) for measure in measures], axis=1)
+
+    def by_discs(problem: Problem, target: Target) -> str | None:
+        discs = point.discs(problem, among_present)
+        return None if target.overlaps(np.array([m.bounds(discs) for m in measures])).all() else str(discs)
+
+    return Conditions(Quantity(margins, point.dependencies), Target(low, high), by_discs)

@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 
-from nnlv_ref.audit.experiments import Experiment
+from nnlv_ref.audit.problem import Experiment
 from nnlv_ref.audit.quantity import Dependencies
 from nnlv_ref.audit.spec.sections import Baseline
 from nnlv_ref.audit.study import Study

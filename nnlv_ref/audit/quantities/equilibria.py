@@ -7,14 +7,12 @@ import numpy as np
 
 from nnlv_ref import stability
 from nnlv_ref.audit.dynamics.base import Dynamics, Face
-from nnlv_ref.audit.dynamics.linear_bounds import Discs, eigenvalue_discs, root_bounds
-from nnlv_ref.audit.dynamics.lotka_volterra import LotkaVolterra
-from nnlv_ref.audit.errors import NotCheckableError
+from nnlv_ref.audit.dynamics.lotka_volterra import Discs, LotkaVolterra, eigenvalue_discs, root_bounds
 from nnlv_ref.audit.intervals import SMALLEST, Interval, NoBoundError, lift
 from nnlv_ref.audit.models import Model, printed_values
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantity import Dependencies, Quantity
-from nnlv_ref.audit.words import listed, show
+from nnlv_ref.audit.reasons import NotCheckableError, listed, show
 from nnlv_ref.support.arrays import Array
 
 MOST_SPECIES = 14  # whose 2^n faces are all visited

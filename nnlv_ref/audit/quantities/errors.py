@@ -4,12 +4,10 @@ from typing import Literal
 
 import numpy as np
 
-from nnlv_ref.audit.errors import NotCheckableError
-from nnlv_ref.audit.experiments import Experiment
-from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantities.series import observations, pooled, series
-from nnlv_ref.audit.quantities.trajectories import Start, is_one_step
+from nnlv_ref.audit.problem import Experiment, Problem
+from nnlv_ref.audit.quantities.series import Start, is_one_step, observations, pooled, series
 from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
+from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.study import Study
 from nnlv_ref.support.arrays import Array
 

@@ -9,13 +9,12 @@ from typing import Literal
 import numpy as np
 from scipy.special import stdtr
 
-from nnlv_ref.audit.errors import NotCheckableError
-from nnlv_ref.audit.experiments import Experiment, windows
 from nnlv_ref.audit.intervals import SMALLEST
 from nnlv_ref.audit.models import Model, printed_values
-from nnlv_ref.audit.problem import Problem
+from nnlv_ref.audit.problem import Experiment, Problem, windows
 from nnlv_ref.audit.quantity import Dependencies, Quantity, batches, choosing, side_by_side
-from nnlv_ref.audit.spec.naming import pick
+from nnlv_ref.audit.reasons import NotCheckableError
+from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import values_of
 from nnlv_ref.audit.study import Study
 from nnlv_ref.estimators import EQUATIONS, equations, regressors, ridge_penalty

@@ -8,15 +8,14 @@ import numpy as np
 
 from nnlv_ref.audit.datasets import DEVIATIONS
 from nnlv_ref.audit.dynamics.solvers import ACCURATE, Inputs, round_steps, solve
-from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.models import Model, NumberBook, State, printed_values, row_of
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities.equilibria import Equilibrium, eigenvalues
-from nnlv_ref.audit.quantities.series import series
-from nnlv_ref.audit.quantities.trajectories import complete
+from nnlv_ref.audit.quantities.series import complete, series
 from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
+from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.spec import sections
-from nnlv_ref.audit.spec.naming import pick
+from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import Printed
 from nnlv_ref.audit.study import Study
 from nnlv_ref.support.arrays import Array

@@ -1,35 +1,145 @@
-"""Series (m or 1, rows, n) over a window of the data, with the subjects' rows one after another."""
+"""The series (m or 1, rows, n) of the data, a baseline or a model, over a window of the data's rows.
+
+The subjects' rows follow one another. A model runs from some start, or predicts each row from the one before.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Literal
 
 import numpy as np
 
-from nnlv_ref.audit.experiments import Experiment, windows
+from nnlv_ref.audit.assumptions import FIRST_ROW
 from nnlv_ref.audit.models import Model
-from nnlv_ref.audit.problem import Problem
+from nnlv_ref.audit.problem import Experiment, Problem, windows
 from nnlv_ref.audit.quantities.baselines import baseline_dependencies, is_forecast, predict
-from nnlv_ref.audit.quantities.trajectories import (
-    Start,
-    as_scored,
-    complete,
-    fitted_start,
-    from_printed_start,
-    is_one_step,
-    is_restored,
-    one_step_ahead,
-    run_dependencies,
-    run_through,
-)
 from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing, side_by_side
-from nnlv_ref.audit.spec.naming import pick
+from nnlv_ref.audit.reasons import NotCheckableError
+from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.study import Study
+from nnlv_ref.shooting import misfit
 from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.derivatives import central_jacobian
 from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.least_squares import minimise
 
+Start = Literal["first", "window", "printed", "fitted"]
+Prediction = Literal["free-run", "one-step"]
+REFINEMENTS = 2  # Gauss-Newton steps that carry a fitted start over to moved inputs
+START_STEPS = 20
+START_TOLERANCE = 1e-8  # the relative fall in the loss at which its fit stops
+MOST_LEAD_IN = 1000  # times
 Rows = Callable[[Problem, Experiment, slice], Array]
 TIMES_BETWEEN_ROWS = 2000  # in all, at which a peak is sought
+
+
+def run_dependencies(model: Model, start: Start | None = None) -> Dependencies:
+    """What the model's states at the data's rows rest on. Without a `start`, conventions give it."""
+    dependencies = Dependencies.of(model) | Dependencies(trajectory=True)
+    if model.closed_form:
+        return dependencies
+    dependencies |= Dependencies(solver=not model.discrete, printed_start=start == "printed")
+    if start:
+        return dependencies | choosing("start_fit") if start == "fitted" else dependencies
+    starts = ("first", "printed", "fitted") if model.printed_start else ("first", "fitted")
+    return dependencies | choosing("prediction") | choosing("start", *starts) | choosing("start_fit")
+
+
+def is_one_step(problem: Problem) -> bool:
+    return problem.conventions.get("prediction") == "one-step"
+
+
+def is_restored(problem: Problem) -> bool:
+    return problem.conventions.get("scored") == "restored"
+
+
+def as_scored(problem: Problem, run: Experiment, states: Array, first: int, one_step: bool) -> Array:
+    """States (m, T, n) from row `first` on. Totals that are to be restored each lose the one before."""
+    if not is_restored(problem):
+        return states
+    observed_before = (run.observed - run.restored(run.observed))[:, first : first + states.shape[1]]
+    return states - (observed_before if one_step else side_by_side([observed_before[:, :1], states[:, :-1]]))
+
+
+def complete(start: Array) -> Array:
+    """A starting state, if all of it is known."""
+    if np.isnan(start).any():
+        raise NotCheckableError("The row that the trajectory starts from has a missing value.")
+    return start
+
+
+def run_through(problem: Problem, model: Model, run: Experiment, times: Array, start: Array) -> Array:
+    """The states (m, T, n) at these times of the experiment, from `start` at the first of them."""
+    origin = problem.conventions.get(f"models.{model.name}.time_origin", 0.0)
+    inputs = run.forcing(model.inputs)
+    return problem.trajectory(model.name, start, times - origin, replace(inputs, times=inputs.times - origin))
+
+
+def from_printed_start(problem: Problem, model: Model, run: Experiment, times: Array) -> Array:
+    """The same from the model's own start, which may lie before the first row."""
+    since = problem.conventions.get(f"models.{model.name}.start_time", FIRST_ROW)
+    since = times[0] if since == FIRST_ROW else since
+    if since > times[0]:
+        raise NotCheckableError(f"The start is at time {since:g}, after the first row that is needed.")
+    # Earlier times are as far apart as rows are, so that "a step a row" keeps its length.
+    count = min(int(np.ceil((times[0] - since) / np.median(np.diff(run.t)))), MOST_LEAD_IN)
+    grid = np.append(np.linspace(since, times[0], count, endpoint=False), times)
+    return run_through(problem, model, run, grid, model.start().at(problem.parameters))[:, count:]
+
+
+def one_step_ahead(problem: Problem, model: Model, run: Experiment, observed: Array) -> Array:
+    """Each of the first rows (m or 1, T, n), predicted from the one before. The very first is as observed.
+
+    A row after an incomplete one is NaN. Intervals of one length, under the same inputs, are solved at once.
+    """
+    settings = max(len(observed), problem.dynamics(model.name).count)
+    predicted = np.full((settings, *observed.shape[1:]), np.nan)
+    predicted[:, 0] = observed[:, 0]
+    origins = np.flatnonzero(np.isfinite(observed[0, :-1]).all(axis=1))
+    lengths = np.diff(run.t).astype(np.float32)[origins]
+    traits = np.column_stack(
+        [lengths, run.input_values(model.inputs)[origins], run.t[origins] * model.uses_time]
+    )
+    kinds = np.unique(traits, axis=0, return_inverse=True)[1]
+    for kind in np.unique(kinds):
+        rows = origins[kinds == kind]
+        starts = np.broadcast_to(observed, predicted.shape)[:, rows].reshape(-1, observed.shape[-1])
+        values = {name: np.broadcast_to(problem.parameters[name], settings) for name in model.numbers}
+        repeated = problem.moved({name: np.repeat(value, len(rows)) for name, value in values.items()})
+        ends = run_through(repeated, model, run, run.t[rows[0] : rows[0] + 2], starts)[:, -1]
+        predicted[:, rows + 1] = ends.reshape(settings, len(rows), -1)
+    return predicted
+
+
+def first_seen(u: Array) -> Array:
+    """Each species' first positive value, or 0."""
+    return np.nan_to_num(u[(u > 0).argmax(axis=0), range(u.shape[1])])
+
+
+def fitted_start(problem: Problem, model: Model, run: Experiment) -> Array:
+    """The start (m, n) with the least squared misfit over the training rows."""
+    rows = run.rows("train")
+    printed = problem.as_printed
+    log = problem.conventions.get("start_fit") == "log"
+    guess = first_seen(run.u[rows])
+
+    def residuals(problem: Problem, logs: Array) -> Array:
+        starts = guess * np.exp(logs.reshape(-1, len(guess)))
+        return misfit(run.u[rows], run_through(problem, model, run, run.t[rows], starts), log)
+
+    def fit() -> tuple[Array, Array]:
+        def at(logs: Array) -> Array:
+            return residuals(printed, logs).reshape(*logs.shape[:-1], -1)
+
+        best = minimise(at, np.zeros(len(guess)), START_STEPS, tolerance=START_TOLERANCE).parameters
+        return best[None], np.linalg.pinv(central_jacobian(at, best, START_TOLERANCE**0.5))
+
+    by_cells = misfit(run.u[rows], run.observed[:, rows], log)
+    logs, inverse = printed.once((model.name, problem.unmoved(run), "fitted start"), fit)
+    for _ in range(REFINEMENTS if problem is not printed else 0):
+        logs = logs - (residuals(problem, logs) - by_cells) @ inverse.T
+    return guess * np.exp(logs)
 
 
 def pooled(window: str | None, rows_of: Rows, dependencies: Dependencies) -> Quantity:

@@ -7,11 +7,9 @@ from itertools import compress
 
 import numpy as np
 
-from nnlv_ref.audit.errors import NotCheckableError
-from nnlv_ref.audit.experiments import Experiment, windows
 from nnlv_ref.audit.models import Model
-from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantities.trajectories import (
+from nnlv_ref.audit.problem import Experiment, Problem, windows
+from nnlv_ref.audit.quantities.series import (
     as_scored,
     complete,
     first_seen,
@@ -22,6 +20,7 @@ from nnlv_ref.audit.quantities.trajectories import (
     run_through,
 )
 from nnlv_ref.audit.quantity import batches
+from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.spec.printed import Digits, Printed, values_of
 from nnlv_ref.shooting import misfit
 from nnlv_ref.support.arrays import Array

@@ -10,20 +10,18 @@ from typing import Any, cast, get_args
 
 import numpy as np
 
-from nnlv_ref.audit.errors import NotCheckableError
-from nnlv_ref.audit.experiments import windows
 from nnlv_ref.audit.intervals import Interval
 from nnlv_ref.audit.models import row_of
-from nnlv_ref.audit.problem import Problem
+from nnlv_ref.audit.problem import Problem, windows
 from nnlv_ref.audit.quantities.equilibria import Equilibrium, on_faces
 from nnlv_ref.audit.quantities.errors import FORMS, parameters_a_series, score, scored_pair
 from nnlv_ref.audit.quantities.regressions import regression
 from nnlv_ref.audit.quantities.scenarios import scenario
-from nnlv_ref.audit.quantities.series import series
-from nnlv_ref.audit.quantities.trajectories import Start
+from nnlv_ref.audit.quantities.series import Start, series
 from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
+from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.spec.expressions import MATHS, Builder, Constant, Formula, apply, formula
-from nnlv_ref.audit.spec.naming import pick
+from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.study import Study
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError

@@ -12,12 +12,19 @@ from nnlv_ref import network
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.evidence.kinds import Assessment, CounterExample, Undecided, Witness
 from nnlv_ref.audit.quantity import Dependencies, choosing
-from nnlv_ref.audit.reruns.exhibits import loss_curves, strip_chart, strips, table
+from nnlv_ref.audit.reasons import show
 from nnlv_ref.audit.reruns.runs import each, seeded, training_data
-from nnlv_ref.audit.reruns.uncertainty import among_runs, compare_coefficients, compared
+from nnlv_ref.audit.reruns.summaries import (
+    among_runs,
+    compare_coefficients,
+    compared,
+    loss_curves,
+    strip_chart,
+    strips,
+    table,
+)
 from nnlv_ref.audit.spec.printed import Numbers, values_of
 from nnlv_ref.audit.study import Study
-from nnlv_ref.audit.words import show
 from nnlv_ref.estimators import equations
 from nnlv_ref.ffnn2hl import EPOCHS, REGRESSIONS, smooth
 from nnlv_ref.identifiability import undetermined

@@ -12,11 +12,10 @@ from nnlv_ref.algorithm1 import BLOCK
 from nnlv_ref.algorithm2 import ARCHITECTURES, search_readings
 from nnlv_ref.audit.charts import Chart
 from nnlv_ref.audit.checks.base import Check
-from nnlv_ref.audit.errors import NotCheckableError
 from nnlv_ref.audit.evidence.kinds import Assessment
-from nnlv_ref.audit.experiments import Experiment
+from nnlv_ref.audit.problem import Experiment
+from nnlv_ref.audit.reasons import NotCheckableError, show
 from nnlv_ref.audit.reruns import known_truth
-from nnlv_ref.audit.reruns.exhibits import AXIS_MARGIN, span, strip_chart, strips, table
 from nnlv_ref.audit.reruns.ffnn2hl import Differences
 from nnlv_ref.audit.reruns.known_truth import Trial, fit_to_logs, relative_error
 from nnlv_ref.audit.reruns.runs import (
@@ -30,16 +29,20 @@ from nnlv_ref.audit.reruns.runs import (
     seeded,
     training_data,
 )
-from nnlv_ref.audit.reruns.uncertainty import (
+from nnlv_ref.audit.reruns.summaries import (
+    AXIS_MARGIN,
     above,
     below,
     mean_ratio,
     median,
     printed_coefficients,
     proportion,
+    span,
+    strip_chart,
+    strips,
+    table,
 )
 from nnlv_ref.audit.study import Study
-from nnlv_ref.audit.words import show
 from nnlv_ref.estimators import equations
 from nnlv_ref.ffnn2hl import RATE, REGRESSIONS, smooth
 from nnlv_ref.metrics import rmse

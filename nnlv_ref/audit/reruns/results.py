@@ -8,7 +8,7 @@ import numpy as np
 
 from nnlv_ref.algorithm1 import errors
 from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Sample, Undecided
-from nnlv_ref.audit.reruns.exhibits import span, table
+from nnlv_ref.audit.reasons import show
 from nnlv_ref.audit.reruns.runs import (
     ALL_ARCHITECTURES,
     Architectures,
@@ -25,7 +25,7 @@ from nnlv_ref.audit.reruns.runs import (
     split_series,
     winner_errors,
 )
-from nnlv_ref.audit.reruns.uncertainty import (
+from nnlv_ref.audit.reruns.summaries import (
     above,
     accuses,
     compare_coefficients,
@@ -35,10 +35,11 @@ from nnlv_ref.audit.reruns.uncertainty import (
     median,
     printed_coefficients,
     proportion,
+    span,
+    table,
 )
 from nnlv_ref.audit.spec.printed import Numbers
 from nnlv_ref.audit.study import Study
-from nnlv_ref.audit.words import show
 from nnlv_ref.reading import Reading
 from nnlv_ref.support.arrays import Array
 

@@ -5,7 +5,7 @@ from decimal import Decimal, localcontext
 import numpy as np
 import pytest
 
-from nnlv_ref.audit.dynamics.linear_bounds import eigenvalue_discs, root_bounds
+from nnlv_ref.audit.dynamics.lotka_volterra import eigenvalue_discs, root_bounds
 from nnlv_ref.audit.intervals import Interval, UnboundedError, lift
 
 SAMPLES = 400

@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 
-from nnlv_ref.audit.evidence.box import response
-from nnlv_ref.audit.evidence.linear_enclosures import excludes
-from nnlv_ref.audit.evidence.targets import Target
-from nnlv_ref.audit.evidence.witnesses import find_witness
+from nnlv_ref.audit.evidence.box import find_witness, response
+from nnlv_ref.audit.evidence.enclosures import excludes
+from nnlv_ref.audit.evidence.question import Target
 from nnlv_ref.audit.models import printed_values
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantity import Dependencies, Quantity

@@ -1,13 +1,26 @@
-"""The parts of a reason's sentences."""
+"""The parts of a verdict's reason, and the errors that say why a claim stops short of one."""
 
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nnlv_ref.support.errors import InputError
 from nnlv_ref.support.text import number
 
 LONGEST_LIST = 16
+
+
+class NotCheckableError(Exception):
+    """Something that the claim needs is missing, or does not exist."""
+
+
+class AwaitedFileError(NotCheckableError):
+    """A file that the user has still to obtain."""
+
+
+class MissingRowsError(InputError):
+    """A window that these data do not have."""
 
 
 def listed(items: Sequence[str], separator: str = ", ") -> str:
