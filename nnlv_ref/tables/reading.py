@@ -196,6 +196,7 @@ def _reshape(cells: Cells, times: Times, keys: list[Array], u: Any, v: Any, opti
         averaged = listed(dict.fromkeys(compress(times.labels, repeated)))
         cells = cells.noting(f"{repeated.sum():,} rows share their times, and are averaged: {averaged}.")
     if (pd.Series(times.t).groupby([subject, series]).diff() < 0).any() and cells.frame.index.is_unique:
+        _refuse_a_leap_back(cells, times, [subject, series])
         cells = cells.noting("Rows are put in order of time.")
     labels = pd.Series(times.labels).groupby(moment).first()
     if len(labels) * len(titles) > MOST_CELLS:
@@ -213,6 +214,17 @@ def _reshape(cells: Cells, times: Times, keys: list[Array], u: Any, v: Any, opti
         subjects=tuple(subjects) if any(subjects) else (),
         subject=labels.index.get_level_values(0).to_numpy(int, copy=True),
     )
+
+
+def _refuse_a_leap_back(cells: Cells, times: Times, keys: list[Array]) -> None:
+    """Sorting would misplace weeks 52, 1, 2, or a mistyped year: rows in order but for a leap over a void."""
+    steps = pd.Series(times.t).groupby(keys).diff()
+    is_mostly_void = np.diff(np.unique(times.t)).max() > np.ptp(times.t) / 2
+    is_otherwise_in_order = (steps < 0).groupby(keys).sum().max() == 1 and (steps > 0).sum() > 2
+    if is_mostly_void and is_otherwise_in_order and steps.min() < -np.ptp(times.t) / 2:
+        row = int(steps.argmin())
+        advice = "write each time whole, with its year, or put the rows in order"
+        raise InputError(f"{cells.row(row)}: the times leap back to {times.labels[row]}; {advice}")
 
 
 def _among_names(table: Table, inputs: list[str], excluded: list[str], options: ReadOptions) -> Table:

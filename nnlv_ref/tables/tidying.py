@@ -12,7 +12,7 @@ from nnlv_ref.tables.files import MARGIN
 from nnlv_ref.tables.options import spell_option
 from nnlv_ref.tables.shares import ENOUGH_ROWS, ROUNDED_SUM, ROUNDING, find_whole
 from nnlv_ref.tables.table import Table, input_changes
-from nnlv_ref.tables.text import listed, quoted
+from nnlv_ref.tables.text import listed, mostly, quoted
 from nnlv_ref.tables.time_forms import names_time
 
 SPARSE = 5  # a column with this many times fewer values than the fullest is no series
@@ -152,6 +152,10 @@ def refuse_doubtful(table: Table, wanted: Sequence[str]) -> None:
             doubts[name] = "may only describe the others"
         elif re.search(r"\btotal\b", name, re.I) and (u[:, k] >= (1 - ROUNDING) * others[:, k]).all():
             doubts[name] = "may be a total that holds the other series and more"
+        elif are_many and _mostly_equal(u[:, k], others[:, k]):
+            doubts[name] = "is the sum of the others in most rows"
+        elif are_many and name == table.names[-1] and _mostly_equal(k * u[:, k], others[:, k]):
+            doubts[name] = "is the mean of the columns before it"
         elif are_many and any(np.allclose(others[:, k], whole, rtol=ROUNDING / 3) for whole in (1, 100)):
             doubts[name] = "stands beside shares, and is not one"
     for name, doubt in doubts.items():
@@ -159,6 +163,10 @@ def refuse_doubtful(table: Table, wanted: Sequence[str]) -> None:
         inputs = f"{spell_option('inputs', alike)} or " if "input" in doubt else ""
         ways = f"{inputs}{spell_option('exclude', alike)}, or name every species in --columns"
         raise InputError(f"{name!r} {doubt}; give {ways}")
+
+
+def _mostly_equal(series: Array, other: Array) -> bool:
+    return mostly(np.isclose(series, other, rtol=ROUNDED_SUM / 2) & (series > 0))
 
 
 def _counted_none(table: Table) -> Array:

@@ -170,13 +170,15 @@ def _unit(name: str) -> str:
 
 def _numbers(t: Array, labels: list[str], name: str) -> Times:
     """Plain numbers, unless they are years, codes such as YYYYMM, serial dates or Unix times."""
-    for code, (shift, parts, form) in _CODES.items():
+    unit = _unit(name)
+    named_first = sorted(_CODES, key=lambda code: not (unit == "week" and code == "YYYYWW"))
+    for code in named_first:
+        shift, parts, form = _CODES[code]
         whole = (t * shift).round()
         if np.allclose(t * shift, whole, rtol=0, atol=1e-6) and _within(whole // parts, (1700, 2200)):
             with suppress(_BadTimeError):
                 times = _calendar([form.format(*divmod(int(value), parts)) for value in whole], labels, None)
                 return replace(times, kind=f"{times.kind} in the form {code}")
-    unit = _unit(name)
     names_date = re.search(forms.DATE_NAME, name, re.I)
     if _within(t, SERIAL_DAYS) and (names_date or unit in ("month", "week")):
         moments = [SERIAL_ORIGIN + timedelta(seconds=round(SECONDS["day"] * value)) for value in t]

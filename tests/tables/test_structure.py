@@ -259,3 +259,22 @@ def test_a_row_of_zeros_among_small_counts_is_an_observation(chosen):
     assert chosen("day,flu,cold", rows).t.tolist() == [0, 1, 2, 3, 4]
     assert chosen("day,flu,cold", rows, shares=True).t.tolist() == [0, 1, 3, 4]
     assert chosen("day,flu,cold", [(t, 90 * a, 70 * b) for t, a, b in rows]).t.tolist() == [0, 1, 3, 4]
+
+
+@pytest.mark.parametrize("times", [[50, 51, 52, 1, 2, 3], [2014, 2015, 2106, 2017, 2018, 2019]])
+def test_a_leap_back_in_time_is_not_sorted_away(chosen, times):
+    with pytest.raises(InputError, match="leap back"):
+        chosen("t,a,b", [(time, 10 + k * k, 50 - k) for k, time in enumerate(times)])
+
+
+def test_codes_that_may_be_weeks_or_months_are_what_the_file_calls_them(chosen):
+    rows = [(202101 + k, 10 + k * k, 50 - k) for k in range(8)]
+    assert [chosen(f"{heading},a,b", rows).unit for heading in ("Week", "Month")] == ["week", "month"]
+
+
+@pytest.mark.parametrize("parts", [1, 3], ids=["sum", "mean"])
+def test_an_aggregate_with_a_slip_in_it_is_asked_about(chosen, parts):
+    series = [(900 - 7 * k * k, 500 + 13 * k, 200 + 31 * (k % 4)) for k in range(10)]
+    rows = [(2000 + k, *u, round(sum(u) / parts + 90 * (k == 4), 1)) for k, u in enumerate(series)]
+    with pytest.raises(InputError, match="'z' is the (sum|mean)"):
+        chosen("year,a,b,c,z", rows)
