@@ -93,8 +93,8 @@ class Assumptions:
         gap = self._even_gap
         if model.discrete and (model.step or gap != 1):
             steps = [1.0, gap] if gap and are_whole(self._gaps) else [gap or 1.0]
-            meanings = {ANY: "one iteration of the map takes {} units of time"}
-            yield self._choose(table, "step", model.step, steps, meanings)
+            durations = {ANY: "one iteration of the map takes {} units of time"}
+            yield self._choose(table, "step", model.step, steps, durations)
         if model.uses_time:
             from_rows = [first, first - float(self._gaps.min())]
             origins = [*from_rows, 0.0] if is_calendar else [0.0, *from_rows]
