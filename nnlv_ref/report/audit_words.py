@@ -116,6 +116,12 @@ def counts(claims: list[Result]) -> dict[str, int]:
     return {verdict: found[verdict] for verdict in VERDICTS if found[verdict]}
 
 
+def key(claims: list[Result]) -> str:
+    """What the verdicts of these claims mean."""
+    found = counts([claim for claim in claims if not is_control(claim)])
+    return " ".join(f"{spoken(verdict).capitalize()}: {VERDICTS[verdict].text}" for verdict in found)
+
+
 def tally(claims: list[Result]) -> str:
     """Those counts as a phrase."""
     return ", ".join(f"{count} {spoken(verdict)}" for verdict, count in counts(claims).items())
@@ -225,12 +231,14 @@ def sides(claim: Result) -> list[Value]:
 
 def conventions(claim: Result, *sources: str) -> str:
     """Those of the claim's conventions that are stated, inferred or assumed, as clauses."""
-    return "; ".join(each["text"] for each in claim["conventions"] if each["source"] in sources)
+    return "; ".join(
+        dict.fromkeys(each["text"] for each in claim["conventions"] if each["source"] in sources)
+    )
 
 
 def assumptions(claim: Result) -> tuple[str, ...]:
     """Those that the authors may have chosen in a way that we have not tried."""
-    return tuple(each["text"] for each in claim["conventions"] if each["open"])
+    return tuple(dict.fromkeys(each["text"] for each in claim["conventions"] if each["open"]))
 
 
 def explanation(claim: Result) -> str:

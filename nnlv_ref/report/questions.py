@@ -14,7 +14,7 @@ _FOR_THE_AUDITOR = re.compile(r"`|\bspec\b|\bclaim")
 _FORMULA_AS_LABEL = re.compile(r"^[^:]*[<>][^:]*: ")
 _IN_A_LETTER = {
     "the authors' own": "your own",
-    " readings": " versions of them",
+    " readings": " reconstructions",
     "It fails, whatever the rounding": "Rounding does not account for this",
 }
 _MISPRINTS = {"decimal-point", "sign-flipped", "digits-swapped", "species-swapped", "one-coefficient"}
@@ -103,12 +103,14 @@ def letter(result: Result) -> str:
     for paper in result["papers"]:
         claims = [claim for claim in theirs if claim["paper"] == paper["id"]]
         questions = _questions(claims)
+        verdicts = [claim["verdict"] for claim in claims if claim["role"] == "result"]
         used = {name for question in questions for claim in question.claims for name in claim["models"]}
         letters.append(
             render_markdown(
                 "questions.md",
                 paper=paper,
-                agreeing=sum(claim["verdict"] in ("reproduced", "consistent") for claim in claims),
+                checked=sum(verdict != "not_checkable" for verdict in verdicts),
+                agreeing=sum(verdict in ("reproduced", "consistent") for verdict in verdicts),
                 questions=questions,
                 models=[model for model in paper["models"] if model["name"] in used and model["equations"]],
                 data=[each for each in paper["data"] if each["status"] != "text"],

@@ -49,7 +49,7 @@ def test_what_we_assumed_is_put_as_ours(spec):
 
 
 def test_our_own_checks_are_not_raised(spec):
-    assert "no questions" in letter_on(spec(f'{EQUILIBRIUM}role = "ours"'))
+    assert "no discrepancy" in letter_on(spec(f'{EQUILIBRIUM}role = "ours"'))
 
 
 def test_a_number_that_the_auditor_miscopied_is_not_raised(spec, tmp_path):
@@ -71,3 +71,8 @@ def test_numbers_that_agree_are_not_put_in_question(spec):
     text = letter_on(spec(EQUILIBRIUM))
     assert "| 91.2 |" not in text
     assert "The other number there agrees with ours" in text
+
+
+def test_the_auditors_own_questions_are_asked(spec):
+    tables = spec.example.replace("[paper]", '[paper]\nquestions = ["Which solver did you use?"]')
+    assert "- Which solver did you use?" in letter_on(spec(EQUILIBRIUM, tables))

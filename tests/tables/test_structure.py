@@ -276,5 +276,5 @@ def test_codes_that_may_be_weeks_or_months_are_what_the_file_calls_them(chosen):
 def test_an_aggregate_with_a_slip_in_it_is_asked_about(chosen, parts):
     series = [(900 - 7 * k * k, 500 + 13 * k, 200 + 31 * (k % 4)) for k in range(10)]
     rows = [(2000 + k, *u, round(sum(u) / parts + 90 * (k == 4), 1)) for k, u in enumerate(series)]
-    with pytest.raises(InputError, match="'z' is the (sum|mean)"):
+    with pytest.raises(InputError, match=r"'z' is the (sum|mean)"):
         chosen("year,a,b,c,z", rows)

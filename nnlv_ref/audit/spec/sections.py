@@ -31,6 +31,7 @@ class Paper(Section):
     species: list[str] = Field(min_length=1, max_length=MOST_SPECIES)
     digits: Literal["rounded", "cut"] | None = None
     summary: str = Field(default="", max_length=2000)
+    questions: list[str] = []  # the auditor's own, on what the paper leaves open
     text: FileName | None = None
     vouched: Names = []  # numbers that the text lacks, such as those read from a figure
 
