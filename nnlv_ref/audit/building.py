@@ -138,10 +138,7 @@ def _lotka_volterra(
         responses = [cell(f"B[{i},{j}]", table.B[k][column]) for column, j in enumerate(inputs)]
         rows.append([rate, *effects, *responses])
 
-    def dynamics(parameters: Parameters) -> LotkaVolterra:
-        return LotkaVolterra(stack((row_of(row, parameters) for row in rows), axis=-2), len(species))
-
-    return dynamics
+    return lambda values: LotkaVolterra(stack((row_of(row, values) for row in rows), axis=-2), len(species))
 
 
 def _equations(
@@ -167,10 +164,12 @@ def _equations(
             return lambda instant: instant.v[k]
         if name not in book.names:
             return lambda instant: instant.t
-        return _at_an_instant(book.named(name))
+        number = book.named(name)
+        return lambda instant: number(instant.parameters)
 
     def decimal(equation: str, text: str) -> Formula:
-        return _at_an_instant(book.written(equation, text))
+        number = book.written(equation, text)
+        return lambda instant: number(instant.parameters)
 
     formulas = []
     for name in filter(texts.__contains__, species):
@@ -185,10 +184,6 @@ def _equations(
         return as_lotka_volterra(equations, len(inputs)) or equations
 
     return dynamics
-
-
-def _at_an_instant(number: Formula) -> Formula:
-    return lambda instant: number(instant.parameters)
 
 
 def _read_coefficients(table: sections.CoefficientTable, folder: Path) -> dict[str, Any]:
@@ -209,9 +204,7 @@ def _entry(cell: str | float, table: sections.CoefficientTable) -> Entry:
     number = Entry(value=text[:100]).literal()
     if number is None:
         raise InputError(f"{text!r} is not a number" if text else "a cell is empty")
-    if not number.value:
-        return Entry(value=text)
-    if table.digits:
+    if number.value and table.digits:
         first_place = math.floor(math.log10(abs(number.value)))
         return Entry(value=text, decimals=min(MOST_DECIMALS, table.digits - 1 - first_place))
-    return Entry(value=text, decimals=table.decimals)
+    return Entry(value=text, decimals=table.decimals if number.value else None)

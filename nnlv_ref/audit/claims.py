@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -51,6 +51,7 @@ class Judgement:
         return isinstance(self.assessment.obstacle, AwaitedFileError)
 
 
+@np.errstate(all="ignore")  # each thread has its own
 def judge(claim: Claim, checks: dict[str, Check], spec: Spec, study: Study) -> Judgement:
     """Assess the claim under each reading, and look for causes if the one that decides accuses it."""
     study = replace(study, establishes=lambda cause, models: _is_established(cause, models, spec, study))
@@ -147,15 +148,12 @@ def _suggestions(assessment: Assessment) -> Suggestions:
 
 def _is_established(cause: str, models: Iterable[str], spec: Spec, study: Study) -> bool:
     """Whether that cause explains the digits of some claim about one of those models."""
-    naming_it = (
-        check for _, checks in spec.claims for check in checks.values() if cause in check.named_causes()
-    )
-    return any(
-        isinstance(found.evidence, Witness)
-        and found.evidence.cause == cause
-        and set(models) & set(found.dependencies.models)
-        for found in (_trial(check, study).alone for check in naming_it)
-    )
+    every_check = (check for _, checks in spec.claims for check in checks.values())
+    for found in (_trial(check, study).alone for check in every_check if cause in check.named_causes()):
+        is_explained = isinstance(found.evidence, Witness) and found.evidence.cause == cause
+        if is_explained and set(models) & set(found.dependencies.models):
+            return True
+    return False
 
 
 def _idle_keys(claim: Claim, check: Check, assessment: Assessment) -> list[str]:
@@ -176,12 +174,9 @@ def _idle_keys(claim: Claim, check: Check, assessment: Assessment) -> list[str]:
 
 def _idle_parameters(spec: Spec, assessment: Assessment) -> list[str]:
     """A parameter that the spec writes only once may be the sign of a term left out."""
-    names = [
-        name for model in assessment.dependencies.models for name in spec.tables.models[model].parameters
-    ]
-    return [
-        f"No formula uses the parameter {name}: is a term missing?" for name in names if spec.words[name] == 1
-    ]
+    models = [spec.tables.models[name] for name in assessment.dependencies.models]
+    idle = [name for model in models for name in model.parameters if spec.words[name] == 1]
+    return [f"No formula uses the parameter {name}: is a term missing?" for name in idle]
 
 
 def _context(claim: Claim, study: Study) -> list[str]:
@@ -197,8 +192,7 @@ def _context(claim: Claim, study: Study) -> list[str]:
     return notes
 
 
-@dataclass(frozen=True, eq=False)
-class Task:
+class Task(NamedTuple):
     """A claim to judge, with its check under each reading."""
 
     claim: Claim
@@ -211,31 +205,23 @@ class Task:
         return any(check.trains for check in self.checks.values())
 
 
-def judge_all(tasks: Sequence[Task], specs: Sequence[Spec], watch: Watch) -> dict[str, Judgement]:
+def judge_all(tasks: Sequence[Task], specs: Sequence[Spec], watch: Watch | None) -> dict[str, Judgement]:
     """Each claim's judgement. A spec's mistakes are raised together, without waiting for any training."""
     judged = {}
     slow = [task for task in tasks if task.trains and not any(spec.mistakes.lines for spec in specs)]
     with _background(slow) as pool:
-        futures = {task: pool.submit(_judge, task) for task in slow}
+        futures = {task.claim.id: pool.submit(judge, *task) for task in slow}
         for task in (task for task in tasks if not task.trains):
             with task.spec.mistakes.noted():
-                judged[task.claim.id] = _judge(task)
-        _refuse_mistakes(specs)
-        for task in watch(slow, "Training networks", len(slow)) if slow else []:
+                judged[task.claim.id] = judge(*task)
+        for spec in specs:
+            spec.mistakes.refuse(spec.path)
+        for task in watch(slow, "Training networks", len(slow)) if slow and watch else slow:
             with task.spec.mistakes.noted():
-                judged[task.claim.id] = futures[task].result()
-    _refuse_mistakes(specs)
-    return judged
-
-
-@np.errstate(all="ignore")  # each thread has its own
-def _judge(task: Task) -> Judgement:
-    return judge(task.claim, task.checks, task.spec, task.study)
-
-
-def _refuse_mistakes(specs: Sequence[Spec]) -> None:
+                judged[task.claim.id] = futures[task.claim.id].result()
     for spec in specs:
         spec.mistakes.refuse(spec.path)
+    return judged
 
 
 @contextmanager

@@ -27,6 +27,7 @@ DEVIATIONS = 3.0  # times that error: as far as a value is likely to be off
 UNEVEN = 1.6  # the ratio of two intervals that shows a row to be missing
 MOST_DIGITS = 15
 MANY_MONTHS = 24
+READER_KEYS = {"sheet", "times", "subject", "keep", "names", "values", "inputs", "absent", "encoding"}
 
 
 @dataclass(frozen=True)
@@ -87,13 +88,7 @@ class Selection:
 
     def beside(self, other: "Selection") -> "Selection":
         """Each subject's rows, with the other selection's columns after their own."""
-        paired = []
-        for run in self.experiments:
-            partner = other.of_subject(run.name or None).experiments[0]
-            if len(partner.t) != len(run.t):
-                whose = f" of subject {run.name}" if run.name else ""
-                raise InputError(f"there are {len(partner.t)} rows of responses for {len(run.t)} rows{whose}")
-            paired.append(run.beside(partner))
+        paired = [run.beside(other.of_subject(run.name or None).experiments[0]) for run in self.experiments]
         return replace(self, experiments=tuple(paired))
 
 
@@ -118,7 +113,9 @@ def load(source: Source, data: Data, species: list[str], folder: Path) -> Datase
         if data.shares and _whole(table.u * factors) == 100:
             factors = factors / 100
             table = table.noting("Percentages were divided by 100.")
-        if source.replaced and not _has_rows(table, data.rows):
+        try:
+            rows_between(table.labels, data.rows if source.replaced else "..", len(table.t))
+        except MissingRowsError:
             table = table.noting(f"It has no rows {data.rows}, so it is read from its first.")
             data = data.model_copy(update={"rows": ".."})
         if data.row_of_month and not _is_dated(table.labels):
@@ -133,9 +130,8 @@ def load(source: Source, data: Data, species: list[str], folder: Path) -> Datase
     splits = {(run.cut, run.end - run.cut) for name, run in by_subject[0].items() if name in names}
     for cut, held_out in data.splits:
         if (cut, held_out) not in splits:
-            table = table.noting(
-                f"There are too few rows for the split {cut} + {held_out}, so it is left out."
-            )
+            split = f"{cut} + {held_out}"
+            table = table.noting(f"There are too few rows for the split {split}, so it is left out.")
     selections = [Selection(name, tuple(choices[name] for choices in by_subject)) for name in names]
     rebuilt = data.status == "rebuilt"
     error = USUAL_ERROR if data.error is None else data.error
@@ -150,30 +146,10 @@ def _spelt_as_key(option: str, value: str) -> str | None:
 
 
 def _read(path: Path, data: Data, species: list[str], folder: Path) -> Table:
-    return read_table(
-        path,
-        time=data.time_column,
-        sheet=data.sheet,
-        times=data.times,
-        subject=data.subject,
-        keep=data.keep,
-        names=data.names,
-        values=data.values,
-        inputs=data.inputs,
-        absent=data.absent,
-        encoding=data.encoding,
-        metadata=folder / data.metadata if data.metadata else None,
-        columns=[data.columns.get(name, name) for name in species],
-        spell=_spelt_as_key,
-    )
-
-
-def _has_rows(table: Table, window: str) -> bool:
-    try:
-        rows_between(table.labels, window, len(table.t))
-    except MissingRowsError:
-        return False
-    return True
+    columns = [data.columns.get(name, name) for name in species]
+    metadata = folder / data.metadata if data.metadata else None
+    options = data.model_dump(include=READER_KEYS) | {"time": data.time_column, "metadata": metadata}
+    return read_table(path, columns=columns, spell=_spelt_as_key, **options)
 
 
 def _whole(u: Array) -> int:

@@ -19,6 +19,7 @@ from nnlv_ref.audit.verdicts import verdict as verdict_of
 
 Entry = dict[str, Any]
 
+_AS_WRITTEN = {"id", "where", "statement", "check", "role", "headline", "gist", "expect", "finding"}
 _RERUN = "the outcome of the paper's method in our own implementation, from many random starts"
 _SUBJECTS = {
     "value": "a value from {inputs}",
@@ -53,11 +54,9 @@ _UNCERTAINTIES = {"standard_errors": "standard errors", "intervals": "intervals"
 
 def _evidence(assessment: Assessment) -> Entry:
     firmness = basis(assessment.evidence, assessment.dependencies)
-    details = {
-        key: value
-        for key, value in assessment.evidence.details.items()
-        if key != "bound" or firmness == "proved"
-    }
+    details = dict(assessment.evidence.details)
+    if firmness != "proved":
+        details.pop("bound", None)
     return details | ({"basis": firmness} if firmness else {})
 
 
@@ -67,25 +66,13 @@ def claim_entry(judgement: Judgement, paper: str, command: str) -> Entry:
     assessment = judgement.assessment
     verdict = verdict_of(assessment)
     readings = [
-        {
-            "name": name,
-            "verdict": verdict_of(other),
-            "reason": other.evidence.reason,
-            "judged": other is assessment,
-        }
-        for name, other in judgement.readings.items()
+        {"name": name, "verdict": verdict_of(one), "reason": one.evidence.reason, "judged": one is assessment}
+        for name, one in judgement.readings.items()
     ]
-    return {
-        "id": claim.id,
+    return claim.model_dump(include=_AS_WRITTEN) | {
         "paper": paper,
-        "where": claim.where,
-        "statement": claim.statement,
-        "role": claim.role,
-        "headline": claim.headline,
-        "gist": claim.gist,
         "names": claim.names or list(assessment.names),
         "models": list(assessment.dependencies.models),
-        "check": claim.check,
         "verdict": verdict,
         "published": assessment.published,
         "computed": assessment.computed,
@@ -101,10 +88,8 @@ def claim_entry(judgement: Judgement, paper: str, command: str) -> Entry:
         "causes_tried": judgement.suggestions.tried,
         "notes": [*assessment.notes, *judgement.context],
         "readings": readings if len(readings) > 1 else [],
-        "expect": claim.expect,
         "changed": claim.expect not in (None, verdict) and not judgement.awaits_a_file,
         "uses_replaced_data": judgement.uses_replaced_data,
-        "finding": claim.finding,
         "command": command,
     }
 
@@ -245,7 +230,7 @@ def _findings(spec: Spec, claims: list[Entry]) -> list[Entry]:
     This also records in each claim whether the paper's conclusion changes.
     """
     shown = {}
-    for name, finding in spec.findings.items():
+    for name, finding in spec.commentary.findings.items():
         members = [claim for claim in claims if claim["finding"] == name]
         if members and all(map(_stands, members)):
             shown[name] = {"id": name, **finding.model_dump(), "claims": [claim["id"] for claim in members]}

@@ -13,13 +13,7 @@ from nnlv_ref.audit.evidence.spectra import as_complex
 from nnlv_ref.audit.models import Model
 from nnlv_ref.audit.problem import Experiment
 from nnlv_ref.audit.quantities.baselines import is_forecast
-from nnlv_ref.audit.quantities.equilibria import (
-    Equilibrium,
-    eigenvalues,
-    no_inputs,
-    on_faces,
-    printed_dynamics,
-)
+from nnlv_ref.audit.quantities.equilibria import Equilibrium, eigenvalues, interior
 from nnlv_ref.audit.quantities.long_run import attractors, destinations, horizon
 from nnlv_ref.audit.quantities.series import complete, series
 from nnlv_ref.audit.reasons import NotCheckableError, show
@@ -80,31 +74,24 @@ def _line(study: Study, source: str, run: Experiment) -> tuple[str, Array, Array
 def _series(figure: Figure, study: Study) -> Chart:
     run, which = _first_experiment(study)
     lines = [_line(study, source, run) for source in _sources(figure, study)]
+    t = run.clock
     own = slice(run.end)
     later = slice(run.end, None)
 
     def of_species(i: int) -> Chart:
         data = run.u[:, i]
-        layers = [layer("points", "data", run.clock[own], data[own], colour="black", marker=".")]
+        layers = [layer("points", "data", t[own], data[own], colour="black", marker=".")]
         if run.end < len(data):
-            layers.append(
-                layer("points", "later data", run.clock[later], data[later], colour=GREY, marker="+")
-            )
-        layers += [layer("line", label, t, u[:, i], colour=k) for k, (label, t, u) in enumerate(lines)]
+            layers.append(layer("points", "later data", t[later], data[later], colour=GREY, marker="+"))
+        layers += [layer("line", label, x, u[:, i], colour=k) for k, (label, x, u) in enumerate(lines)]
         if run.cut < run.end:
-            layers.append(
-                layer("rule", "test rows", run.clock[[run.cut, run.end - 1]], colour=GREY, dashed=True)
-            )
+            layers.append(layer("rule", "test rows", t[[run.cut, run.end - 1]], colour=GREY, dashed=True))
         ends = np.array([np.fmin.reduce(data), np.fmax.reduce(data)])
         return panel("", study.species[i], layers, y_limits=ends + MARGIN * np.ptp(ends) * np.array([-1, 1]))
 
     drawn = range(min(len(study.species), MOST_PANELS))
     left_out = f" Only the first {MOST_PANELS} series are drawn." * (len(study.species) > MOST_PANELS)
     return chart("series", figure.caption + which + left_out, [of_species(i) for i in drawn], 1.8)
-
-
-def _interior(study: Study, near: Array | None = None) -> Equilibrium:
-    return on_faces(study.model(), [tuple(range(len(study.species)))], near)
 
 
 def _starts(n: int, side: int, total: float) -> tuple[Array, Array, Array]:
@@ -120,12 +107,11 @@ def _starts(n: int, side: int, total: float) -> tuple[Array, Array, Array]:
 
 def _paths(model: Model, starts: Array, points: list[Equilibrium], settles: bool) -> Array:
     """Trajectories until they near the attractors, or else for a few turns round an equilibrium."""
-    dynamics = printed_dynamics(model)
+    dynamics = model.as_printed
     inputs = Inputs.constant(points[0].v)
     if model.discrete:
-        return solve(
-            dynamics, starts, (model.step or 1) * np.arange(PATH_POINTS), inputs, Solver("euler", model.step)
-        )
+        times = (model.step or 1) * np.arange(PATH_POINTS)
+        return solve(dynamics, starts, times, inputs, Solver("euler", model.step))
     progress = np.linspace(0, 1, PATH_POINTS)
     if settles:  # most of the way is covered early
         return solve(dynamics, starts, horizon(points, SETTLING) * progress**2, inputs, ROUGH)
@@ -141,7 +127,7 @@ def _phase(figure: Figure, study: Study) -> Chart:
     model = study.model()
     printed = values_of(study.printed(figure.printed, n)) if figure.printed else None
     stable = attractors(model, n)
-    points = stable or [_interior(study, printed)]
+    points = stable or [interior(model, n, printed)]
     total = usual_total(study, np.max([point.printed for point in points], axis=0)) or 1.0
     _, states, positive = _starts(n, PATH_STARTS[n], total)
     paths = _paths(model, states[positive], points, settles=bool(stable))
@@ -155,11 +141,9 @@ def _phase(figure: Figure, study: Study) -> Chart:
     if len(stable) > 1:
         axis, states, positive = _starts(n, BASIN_CELLS, total)
         reached = np.full(positive.shape, -1)
-        reached[positive] = destinations(printed_dynamics(model), states[positive], stable).clip(-1)
+        reached[positive] = destinations(model.as_printed, states[positive], stable).clip(-1)
         layers.append(layer("regions", "", axis, axis, z=reached))
-        labels = [
-            f"{label}: {np.mean(reached[positive] == k):.0%} of starts" for k, label in enumerate(labels)
-        ]
+        labels = [f"{text}: {np.mean(reached[positive] == k):.0%} of starts" for k, text in enumerate(labels)]
     for k, (point, label) in enumerate(zip(points, labels)):
         layers.append(layer("points", label, *point.printed[plane], colour=k, hollow=not stable))
     if printed is not None:
@@ -169,14 +153,11 @@ def _phase(figure: Figure, study: Study) -> Chart:
 
 
 def _eigenvalues(figure: Figure, study: Study) -> Chart:
-    root = _interior(study)
+    root = interior(study.model(), len(study.species))
     [found] = root.eigenvalues(study.problems(root.dependencies)[0])
     circle = np.exp(2j * np.pi * np.linspace(0, 1, PATH_POINTS))
-    edge_of_stability = (
-        layer("line", "", circle.real, circle.imag, colour=GREY, dashed=True)
-        if root.model.discrete
-        else layer("rule", "", 0, colour=GREY, dashed=True)
-    )
+    edge = layer("line", "", circle.real, circle.imag) if root.model.discrete else layer("rule", "", 0)
+    edge_of_stability = edge | {"colour": GREY, "dashed": True}
     layers = [layer("points", "at the root", found.real, found.imag, colour=0), edge_of_stability]
     if figure.printed:
         printed = as_complex(values_of(complex_parts(study, figure.printed)))
@@ -184,7 +165,7 @@ def _eigenvalues(figure: Figure, study: Study) -> Chart:
     return chart("eigenvalues", figure.caption, [panel("real part", "imaginary part", layers)], 2.4)
 
 
-def solver_errors(dynamics: Dynamics, start: Array, v: Array, span: tuple[float, float]) -> Array:
+def _rk4_errors(dynamics: Dynamics, start: Array, v: Array, span: tuple[float, float]) -> Array:
     """The largest error of RK4 against SciPy's DOP853 along a trajectory, for each of STEP_COUNTS."""
     from scipy.integrate import solve_ivp
 
@@ -207,13 +188,12 @@ def _convergence(figure: Figure, study: Study) -> Chart:
         model = study.model(name)
         if model.discrete:
             continue
-        errors = solver_errors(printed_dynamics(model), complete(run.u[0]), no_inputs(model), span)
+        errors = _rk4_errors(model.as_printed, complete(run.u[0]), model.no_inputs, span)
         if np.isfinite(np.log(errors)).all():
             order = -np.polyfit(np.log(STEP_COUNTS), np.log(errors), 1)[0]
             label = f"{study.tables.models[name].label or name}: order {order:.2f}"
             layers.append(layer("line", label, STEP_COUNTS, errors, colour=len(layers), marker="o"))
     if not layers:
         raise NotCheckableError("No model has a trajectory on which RK4 errs by a finite amount.")
-    return chart(
-        "convergence", figure.caption, [panel("number of steps", "largest error", layers, log="xy")], 3
-    )
+    axes = panel("number of steps", "largest error", layers, log="xy")
+    return chart("convergence", figure.caption, [axes], 3)

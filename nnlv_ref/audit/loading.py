@@ -67,8 +67,7 @@ class Spec:
     tables: Tables
     claims: Claims
     places: dict[str, str]
-    findings: dict[str, Finding]
-    figures: list[Figure]
+    commentary: Commentary
     mistakes: Mistakes
 
     @cached_property
@@ -206,9 +205,7 @@ def read(name: str) -> Spec:
     if not tables:
         mistakes.refuse(path)
     assert tables
-    return Spec(
-        name, path, content, tables, claims, places, commentary.findings, commentary.figures, mistakes
-    )
+    return Spec(name, path, content, tables, claims, places, commentary, mistakes)
 
 
 def load(name: str) -> Spec:

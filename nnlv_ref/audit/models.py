@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from operator import itemgetter
 from typing import Any
 
@@ -64,6 +64,14 @@ class Model:
         if self.solver == "rk4" or self.solver == "euler":
             return Solver(self.solver, self.step)
         return Solver("rk4", self.step) if self.step else ACCURATE
+
+    @cached_property
+    def as_printed(self) -> Dynamics:
+        return self.dynamics(printed_values(self.numbers))
+
+    @property
+    def no_inputs(self) -> Array:
+        return np.zeros(len(self.inputs))
 
     def short(self, name: str) -> str:
         """The name of one of its numbers, as a spec gives it."""
@@ -160,7 +168,8 @@ class NumberBook:
     def state(self, owner: str, entries: list[Entry]) -> State:
         """A list of entries, one a species."""
         species = self.tables.paper.species
-        entries = [item for entry in entries for item in _spread(self.tables, entry)]
+        lists = {name: items for name, items in self.tables.numbers.items() if len(items) > 1}
+        entries = [item for entry in entries for item in lists.get(entry.value, [entry])]
         if len(entries) != len(species):
             raise InputError(f"wrong shape: start has {len(entries)} entries for {len(species)} species")
         cells = [self.entry(f"{owner}.start[{i}]", entry) for i, entry in zip(species, entries)]
@@ -171,12 +180,6 @@ class NumberBook:
         if written_zero or (self.table.exact and entry.decimals is None):
             entry = Entry(value=entry.value, exact=True)
         return entry.literal(decimals)
-
-
-def _spread(tables: sections.Tables, entry: Entry) -> list[Entry]:
-    """The list that an entry names in [numbers], or the entry itself."""
-    named = tables.numbers.get(entry.value, [])
-    return named if len(named) > 1 else [entry]
 
 
 def row_of(cells: list[Formula], values: Any) -> Any:

@@ -122,11 +122,8 @@ def read(path: Path) -> tuple[dict[int, str], list[Number]]:
         pages = dict(enumerate(map(plain_text, texts), first_page))
         every = (number for page, text in pages.items() for number in numbers_in(text, page))
         commas_are_points = _commas_are_points(pages)
-        numbers = [
-            number
-            for number in every
-            if not _is_a_pointer(number, pages[number.page]) and _suits(number, commas_are_points)
-        ]
+        values = (number for number in every if not _is_a_pointer(number, pages[number.page]))
+        numbers = [number for number in values if _suits(number, commas_are_points)]
         if not numbers:
             raise InputError("it has no text with numbers. If it is a scan, run OCR on it")
         return pages, numbers

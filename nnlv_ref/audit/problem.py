@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -11,10 +12,11 @@ from nnlv_ref.audit.conventions import Conventions
 from nnlv_ref.audit.dynamics.base import Dynamics
 from nnlv_ref.audit.dynamics.solvers import Inputs, Solver, solve
 from nnlv_ref.audit.intervals import Interval
-from nnlv_ref.audit.models import Model
+from nnlv_ref.audit.models import Model, printed_values
 from nnlv_ref.audit.reasons import MissingRowsError, NotCheckableError
 from nnlv_ref.audit.spec.printed import Printed
 from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.errors import InputError
 
 MONTH = re.compile(r"(\d{4})-(\d\d)")
 T = TypeVar("T")
@@ -67,24 +69,19 @@ class Experiment:
         return rows
 
     def beside(self, other: "Experiment") -> "Experiment":
-        """This experiment with the other's columns after its own, row by row."""
-        return replace(
-            self,
-            u=np.hstack([self.u, other.u]),
-            observed=np.concatenate([self.observed, other.observed], axis=-1),
-            half=np.hstack([self.half, other.half]),
-            coarse_half=np.hstack([self.coarse_half, other.coarse_half]),
-        )
+        """This experiment with the other's columns, its responses, after its own."""
+        if len(other.t) != len(self.t):
+            whose = f" of subject {self.name}" if self.name else ""
+            raise InputError(f"there are {len(other.t)} rows of responses for {len(self.t)} rows{whose}")
+        cells = "u", "observed", "half", "coarse_half"
+        joined: Any = {name: np.append(getattr(self, name), getattr(other, name), axis=-1) for name in cells}
+        return replace(self, **joined)
 
     def input_values(self, names: tuple[str, ...]) -> Array:
         """The inputs (T, k) that a model takes."""
         if lacking := [name for name in names if name not in self.inputs]:
             raise NotCheckableError(f"The model takes the input {lacking[0]}, which these data do not give.")
         return np.reshape([self.inputs[name] for name in names], (len(names), len(self.t))).T
-
-    def forcing(self, names: tuple[str, ...]) -> Inputs:
-        """Those inputs, each held from its row until the next."""
-        return Inputs(self.t, self.input_values(names))
 
 
 def windows(experiments: tuple[Experiment, ...], window: str) -> list[tuple[Experiment, slice]]:
@@ -101,14 +98,6 @@ def windows(experiments: tuple[Experiment, ...], window: str) -> list[tuple[Expe
     return found
 
 
-def _are_one_number(word: str, label: str) -> bool:
-    """As "6" and "6.0" are."""
-    try:
-        return float(word) == float(label)
-    except ValueError:
-        return False
-
-
 def rows_between(labels: tuple[str, ...], window: str, end: int) -> slice:
     """FIRST..LAST by label, start of a date or #position. Either may be left out; one alone is its row."""
 
@@ -121,8 +110,9 @@ def rows_between(labels: tuple[str, ...], window: str, end: int) -> slice:
             return [len(labels) - 1]
         if found := [k for k in range(len(labels)) if word in spellings(k)]:
             return found
-        if found := [k for k, label in enumerate(labels) if _are_one_number(word, label)]:
-            return found
+        with suppress(ValueError):  # "6" is the row "6.0"
+            if found := [k for k, label in enumerate(labels) if float(word) == float(label)]:
+                return found
         raise MissingRowsError(f'no row is called {word!r}: all the rows are "{labels[0]}..{labels[-1]}"')
 
     words = [word.strip() for word in window.split("..", 1)]
@@ -173,8 +163,8 @@ class Problem:
 
     def reprinted(self, numbers: Mapping[str, Printed]) -> "Problem":
         """This problem as if the paper had printed these numbers."""
-        values = {name: np.array([number.value]) for name, number in numbers.items()}
-        return replace(self, numbers={**self.numbers, **numbers}, parameters={**self.parameters, **values})
+        parameters = {**self.parameters, **printed_values(numbers)}
+        return replace(self, numbers={**self.numbers, **numbers}, parameters=parameters)
 
     def once(self, key: Hashable, work: Callable[[], T]) -> T:
         """`work`, which depends on nothing but this problem and the key, done once."""

@@ -1,7 +1,7 @@
 """A quantity: a function of a problem, with a record of what its value rests on."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -41,9 +41,7 @@ class Dependencies:
     stepwise: bool = False  # a count, which has no slopes
 
     def __or__(self, other: "Dependencies") -> "Dependencies":
-        return Dependencies(
-            **{part.name: getattr(self, part.name) | getattr(other, part.name) for part in fields(self)}
-        )
+        return Dependencies(**{name: own | getattr(other, name) for name, own in vars(self).items()})
 
     @property
     def is_arithmetic(self) -> bool:
@@ -85,6 +83,9 @@ class Quantity:
         for part in batches(count, at_once):
             values[part] = self.compute(settings(part))
         return values
+
+    def resting_on(self, more: Dependencies) -> "Quantity":
+        return Quantity(self.compute, self.dependencies | more)
 
     def then(self, function: Callable[[Array], Array]) -> "Quantity":
         """A function of this quantity's values."""

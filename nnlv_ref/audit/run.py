@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from nnlv_ref.audit import figures
 from nnlv_ref.audit.charts import Chart
-from nnlv_ref.audit.claims import Judgement, Task, Watch, judge_all
+from nnlv_ref.audit.claims import Task, Watch, judge_all
 from nnlv_ref.audit.datasets import Source, locate
 from nnlv_ref.audit.entries import Entry, claim_entry, paper_entry, text_source
 from nnlv_ref.audit.loading import BUNDLED, Spec, read
@@ -39,13 +38,9 @@ class Options:
     seed: int = 0
 
 
-def _unwatched(items: Any, _description: str, _total: int) -> Any:
-    return items
-
-
 @threadpool_limits.wrap(1)  # on matrices this small, BLAS threads only compete
 @np.errstate(all="ignore")  # a diverged run is a result, and is reported as one
-def audit(names: Sequence[str] = (), options: Options | None = None, watch: Watch = _unwatched) -> Entry:
+def audit(names: Sequence[str] = (), options: Options | None = None, watch: Watch | None = None) -> Entry:
     """Judge the claims of the specs at these paths, or of the bundled ones."""
     options = options or Options()
     specs = [read(name) for name in names or BUNDLED]
@@ -78,15 +73,16 @@ def audit(names: Sequence[str] = (), options: Options | None = None, watch: Watc
                 papers.append(paper_entry(spec, study, own) | texts[spec.path].entry(own))
                 charts += [] if options.claims else _figures(spec, study)
                 contents |= _contents(spec, study)
-    charts += [chart for task in tasks for chart in _claim_figures(judged[task.claim.id], task.spec)]
+    for claim in claims:
+        owners = {"paper": claim["paper"], "claim": claim["id"]}
+        for chart in judged[claim["id"]].assessment.charts:
+            charts.append(chart | {"name": f"{claim['id']}-{chart['name']}"} | owners)
     result = envelope(FORMAT, options.seed, contents) | {
         "quick": options.quick,
         "skipped": [task.claim.id for task in asked if options.quick and task.trains],
         "replaced": {name: path.name for name, path in options.data.items()},
         "original": options.original,
-        "unexpected": [
-            claim["id"] for claim in claims if claim["changed"] and not claim["uses_replaced_data"]
-        ],
+        "unexpected": [one["id"] for one in claims if one["changed"] and not one["uses_replaced_data"]],
         "papers": papers,
         "claims": claims,
         "figures": charts,
@@ -98,9 +94,8 @@ def _check_options(specs: list[Spec], options: Options) -> None:
     ids = Counter(claim.id for spec in specs for claim, _ in spec.claims)
     for kind, counts in {"paper": Counter(spec.tables.paper.id for spec in specs), "claim": ids}.items():
         if repeated := [name for name, count in counts.items() if count > 1]:
-            raise InputError(
-                f"{', '.join(str(s.path) for s in specs)}: {kind} id {repeated[0]} is used twice"
-            )
+            paths = ", ".join(str(spec.path) for spec in specs)
+            raise InputError(f"{paths}: {kind} id {repeated[0]} is used twice")
     for spec in specs if options.claims else []:  # a claim with a mistake has no id to ask for
         spec.mistakes.refuse(spec.path)
     for name in options.claims:
@@ -149,17 +144,11 @@ def _contents(spec: Spec, study: Study) -> dict[str, bytes]:
 def _figures(spec: Spec, study: Study) -> list[Chart]:
     paper = spec.tables.paper.id
     charts = []
-    for number, figure in enumerate(spec.figures, 1):
+    for number, figure in enumerate(spec.commentary.figures, 1):
         with blame(f"figures[{number}]"), suppress(NotCheckableError, np.linalg.LinAlgError):
             chart = figures.draw(figure, replace(study, model_name=figure.model, data_name=figure.data))
             charts.append(chart | {"name": f"{paper}-{number}-{chart['name']}", "paper": paper})
     return charts
-
-
-def _claim_figures(judgement: Judgement, spec: Spec) -> list[Chart]:
-    claim = judgement.claim.id
-    owners = {"paper": spec.tables.paper.id, "claim": claim}
-    return [chart | {"name": f"{claim}-{chart['name']}"} | owners for chart in judgement.assessment.charts]
 
 
 def _command(task: Task, options: Options) -> str:

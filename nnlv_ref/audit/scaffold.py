@@ -22,10 +22,8 @@ def schema() -> str:
     """The JSON Schema of a spec."""
     names: Any = Literal
     claims = [
-        create_model(
-            f"{name} claim", __base__=(Claim, check), __doc__=check.__doc__, check=(names[name], ...)
-        )
-        for name, check in ALL_CHECKS.items()
+        create_model(f"{name} claim", __base__=(Claim, kind), __doc__=kind.__doc__, check=(names[name], ...))
+        for name, kind in ALL_CHECKS.items()
     ]
     any_claim: Any = reduce(or_, claims)
     whole = create_model("nnlv-ref spec", __base__=(Tables, Commentary), claims=(list[any_claim], ...))
@@ -36,9 +34,8 @@ def _write_new(spec: Path, text: str, others: dict[str, str]) -> list[Path]:
     """Write a spec and what goes beside it, replacing nothing that a user may have edited."""
     files = {spec.name: f"#:schema {SCHEMA_FILE}\n{text}", **others}
     for name, content in files.items():
-        if (path := spec.parent / name).exists() and not (
-            path.is_file() and path.read_bytes() == content.encode()
-        ):
+        path = spec.parent / name
+        if path.exists() and not (path.is_file() and path.read_bytes() == content.encode()):
             raise InputError(f"{path}: already exists; move it, or choose another place")
     files[SCHEMA_FILE] = schema()
     write_files(spec.parent, files)
@@ -50,9 +47,8 @@ def copy(paper: str, out: Path) -> list[Path]:
     spec = load(str(BUNDLED[pick(BUNDLED, paper, "bundled paper")]))
     paths = [locate(data, spec.path.parent).path for data in spec.tables.data.values()]
     paths += [path.with_name("SOURCES.md") for path in paths]
-    return _write_new(
-        out / spec.path.name, spec.content.decode(), {p.name: p.read_text("utf-8") for p in paths}
-    )
+    others = {path.name: path.read_text("utf-8") for path in paths}
+    return _write_new(out / spec.path.name, spec.content.decode(), others)
 
 
 def starter(path: Path) -> list[Path]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from threading import Event, RLock
 from typing import Any, TypeVar
@@ -16,7 +17,7 @@ from nnlv_ref.audit.problem import Experiment, Problem
 from nnlv_ref.audit.quantity import Dependencies
 from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import Digits, Entry, Printed, remedy
-from nnlv_ref.audit.spec.sections import File, Tables
+from nnlv_ref.audit.spec.sections import Data, File, Tables
 from nnlv_ref.support.errors import InputError, blame
 
 T = TypeVar("T")
@@ -52,7 +53,7 @@ class Study:
         """The position of a species."""
         return self.species.index(pick(self.species, species, "species"))
 
-    def indices(self, species: list[str] | None) -> list[int]:
+    def indices(self, species: list[str] | None = None) -> list[int]:
         """The positions of some species, or by default of all."""
         return [self.index(name) for name in (self.species if species is None else species)]
 
@@ -81,15 +82,16 @@ class Study:
         """The name of the claim's data set."""
         return pick(self.tables.data, self.data_name, "data set")
 
+    @property
+    def data_table(self) -> Data:
+        return self.tables.data[self.data_key()]
+
     def dataset(self) -> Dataset:
         """The claim's data set."""
         name = self.data_key()
-        source = self.sources[name]
+        load = partial(datasets.load, self.sources[name], self.data_table, self.species, self.folder)
         with blame(f"data.{name}"):
-            return self.once(
-                ("data", name),
-                lambda: datasets.load(source, self.tables.data[name], self.species, self.folder),
-            )
+            return self.once(("data", name), load)
 
     def selections(self) -> list[Selection]:
         """Each way in which the paper may have taken the claim's rows."""
@@ -107,9 +109,8 @@ class Study:
 
     def side_files(self) -> dict[str, Source]:
         """The files that the spec reads besides its data sets: coefficient tables and sample sheets."""
-        files: dict[str, File] = {
-            f"{name} coefficients": m.table for name, m in self.tables.models.items() if m.table
-        }
+        models = self.tables.models
+        files: dict[str, File] = {f"{name} coefficients": m.table for name, m in models.items() if m.table}
         for name, data in self.tables.data.items():
             if data.metadata:
                 files[f"{name} sample sheet"] = File(file=data.metadata, obtain=data.obtain)
@@ -142,10 +143,6 @@ class Study:
         return Assumptions(self.tables, self.stated, self.inferred, experiments).behind(dependencies)
 
     @property
-    def rounded_digits(self) -> list[Digits]:
-        return self.conventions(Dependencies()).rounded_digits
-
-    @property
     def loosest_digits(self) -> Digits:
         return self.conventions(Dependencies()).loosest_digits
 
@@ -153,9 +150,8 @@ class Study:
         """The problem under its conventions, for each way to read the data that the spec gives."""
         conventions = self.conventions(dependencies)
         numbers = rounded_inputs(dependencies, conventions)
-        problem = Problem(
-            dependencies.models, numbers, printed_values(numbers), (), conventions, self.species
-        )
+        values = printed_values(numbers)
+        problem = Problem(dependencies.models, numbers, values, (), conventions, self.species)
         if not dependencies.data:
             return [problem]
         selections = self.selections()

@@ -179,25 +179,20 @@ class Transcription:
         used = judgement.assessment.dependencies
         runs = used.solver or used.data or any(".start[" in name for name in used.numbers)
         own = _mentions(self.checks[claim["id"]])
-        scenarios = [
-            name for name in tables.scenarios if runs and (name in own or len(tables.scenarios) == 1)
-        ]
+        scenarios = {one for one in tables.scenarios if runs and (one in own or len(tables.scenarios) == 1)}
         named = own | _mentions([*map(tables.models.get, used.models), *map(tables.scenarios.get, scenarios)])
         for copy in self.missing:
             kind, name, *keys = copy.place
             if kind == "data":
                 is_used = used.data or used.row_of_data
             elif kind != "models":
-                is_used = (
-                    name in {"claims": {claim["id"]}, "numbers": named, "scenarios": set(scenarios)}[kind]
-                )
+                is_used = name in {"claims": {claim["id"]}, "numbers": named, "scenarios": scenarios}[kind]
             elif name in used.models:
                 is_used = runs or keys != ["start"]
             else:  # a formula may name its parameters, and a regression is set against its coefficients
                 is_its_model = name in named or len(tables.models) == 1
-                is_used = is_its_model and (
-                    keys[-1] in own or copy.number.text in np.ravel(claim["published"])
-                )
+                is_compared = copy.number.text in np.ravel(claim["published"])
+                is_used = is_its_model and (keys[-1] in own or is_compared)
             if is_used:
                 yield copy
 

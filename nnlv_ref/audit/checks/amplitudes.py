@@ -11,7 +11,7 @@ from nnlv_ref.audit.evidence.comparison import compare
 from nnlv_ref.audit.evidence.kinds import Assessment, Undecided
 from nnlv_ref.audit.evidence.question import Question
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantities.equilibria import no_inputs, on_faces
+from nnlv_ref.audit.quantities.equilibria import interior
 from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
 from nnlv_ref.audit.reasons import NotCheckableError, show
 from nnlv_ref.audit.spec.printed import Numbers, Printed, values_of
@@ -34,7 +34,7 @@ class Amplitudes(OfDigits):
     def point(self, study: Study) -> Quantity:
         model = study.model()
         if not self.at:
-            root = on_faces(model, [tuple(range(len(study.species)))])
+            root = interior(model, len(study.species))
             return Quantity(root.point, root.dependencies)
         return printed_state(study.printed(self.at, len(study.species)), study)
 
@@ -45,7 +45,7 @@ class Amplitudes(OfDigits):
 
         def modes(problem: Problem) -> Array:
             """Unit eigenvectors as columns (m, n, n), or NaN where some are complex."""
-            jacobian = problem.dynamics(model.name).jacobian(point.compute(problem), no_inputs(model))
+            jacobian = problem.dynamics(model.name).jacobian(point.compute(problem), model.no_inputs)
             values, vectors = np.linalg.eig(np.nan_to_num(jacobian))
             ordered = np.take_along_axis(vectors.real, np.argsort(values.real)[:, None], -1)
             usable = np.all(values.imag == 0, axis=1) & np.all(np.isfinite(jacobian), axis=(1, 2))

@@ -60,7 +60,7 @@ class OfSeries(OfRegressions):
 
 def choosing_rows(study: Study, likeliest: str) -> Dependencies:
     """The convention `rows`. Its usual values differ only where the data have a split."""
-    others = ("all", "train", "test") if study.tables.data[study.data_key()].splits else ()
+    others = ("all", "train", "test") if study.data_table.splits else ()
     return choosing("rows", likeliest, *others)
 
 

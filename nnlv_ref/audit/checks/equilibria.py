@@ -23,7 +23,6 @@ from nnlv_ref.audit.quantities.equilibria import (
     eigenvalues,
     faces_near,
     neighbourhood,
-    no_inputs,
     on_faces,
 )
 from nnlv_ref.audit.quantities.scenarios import scenario
@@ -114,7 +113,7 @@ def _never_rests(study: Study, low: Array, high: Array) -> bool:
 
 def _not_at_rest(model: Model, problem: Problem, target: Target) -> str | None:
     """A proof that rules out every equilibrium in the target, including any that we have not found."""
-    never = problem.dynamics(model.name).never_rests(target.low, target.high, no_inputs(model))
+    never = problem.dynamics(model.name).never_rests(target.low, target.high, model.no_inputs)
     return NOT_AT_REST if never else None
 
 

@@ -96,7 +96,7 @@ class Error(OfSeries, OfDigits):
         columns = study.indices(self.series)
         printed = study.printed(self.printed, len(columns) if self.combine == "each" else 1)
         if self.metric == "mape" and self.form != "fraction":
-            printed = [number.in_per_cent() if number.text.endswith("%") else number for number in printed]
+            printed = [number.times(100) if number.text.endswith("%") else number for number in printed]
         source = self.source or study.model().name
         baseline = study.tables.baselines.get(source)
         question = Question(
@@ -147,7 +147,7 @@ class Refit(Check):
         found = study.data_dependencies() | run_dependencies(model) | Dependencies(optimiser=True)
         found |= Dependencies(choices={"start_fit": ()})  # here the start is fitted with the rest
         found |= choosing_rows(study, "train") | choosing("loss") | choosing("fixed", [])
-        if study.tables.data[study.data_key()].accumulate:
+        if study.data_table.accumulate:
             found |= choosing("scored", "accumulated", "restored")
         if len(study.species) > 1:
             found |= choosing("weights")

@@ -15,7 +15,6 @@ from nnlv_ref.audit.evidence.comparison import compare
 from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Sample, Undecided
 from nnlv_ref.audit.evidence.question import Question
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantities.equilibria import no_inputs
 from nnlv_ref.audit.quantities.long_run import exponent_at_rest, lyapunov_exponents, mean_periods, period
 from nnlv_ref.audit.quantities.scenarios import Scenario, scenario
 from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
@@ -188,7 +187,7 @@ def _run(study: Study, cycle: str) -> Scenario:
     if cycle != "start":
         return scenario(study, cycle)
     model = study.model()
-    run = Scenario(model, model.start(), Inputs.constant(no_inputs(model)), model.start_time or 0.0)
+    run = Scenario(model, model.start(), Inputs.constant(model.no_inputs), model.start_time or 0.0)
     return study.once((model, "from its start"), lambda: run)
 
 

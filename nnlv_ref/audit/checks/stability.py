@@ -28,7 +28,7 @@ from nnlv_ref.audit.evidence.question import Question, Target
 from nnlv_ref.audit.evidence.spectra import conditions_of, rates, traits_of
 from nnlv_ref.audit.models import State
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantities.equilibria import Equilibrium, all_equilibria, on_faces
+from nnlv_ref.audit.quantities.equilibria import Equilibrium, all_equilibria, interior
 from nnlv_ref.audit.quantities.long_run import DIVERGED, UNSETTLED, attractors, destinations, find_cycle
 from nnlv_ref.audit.quantities.scenarios import Scenario, scenario
 from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
@@ -194,7 +194,7 @@ class Attractor(Check):
         n = len(study.species)
         inside = [point for point in attractors(model, n) if len(point.face) == n]
         inside.sort(key=lambda point: not _is_allowed(point))
-        return attracts_every_start(inside[0] if inside else on_faces(model, [tuple(range(n))]), study)
+        return attracts_every_start(inside[0] if inside else interior(model, n), study)
 
 
 def _is_allowed(point: Equilibrium) -> bool:

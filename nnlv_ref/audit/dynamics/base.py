@@ -61,11 +61,14 @@ class Dynamics(ABC):
         moved = self.field(0.0, u, v)
         return moved - u if self.discrete else moved
 
+    def drift_slopes(self, u: Array, v: Array) -> Array:
+        return self.jacobian(u, v) - self.discrete * np.eye(u.shape[1])
+
     def nearest_rest(self, face: Face, guess: Array, v: Array) -> Array:
         """Each system's rest point nearest to `guess` (n), or NaN. It may be one of a line of them."""
         u = np.tile(guess, (self.count, 1))
         for _ in range(PROJECTIONS):
-            slopes = np.nan_to_num(self.jacobian(u, v) - self.discrete * np.eye(len(guess)))[..., list(face)]
+            slopes = np.nan_to_num(self.drift_slopes(u, v))[..., list(face)]
             u[:, list(face)] -= (np.linalg.pinv(slopes, NEGLIGIBLE) @ self.drift(u, v)[..., None])[..., 0]
         at_rest = np.abs(self.drift(u, v)) <= NEGLIGIBLE * np.abs(slopes).max() * np.abs(guess).max()
         return np.where(at_rest.all(axis=1, keepdims=True), u, np.nan)

@@ -181,10 +181,9 @@ class Equations(Dynamics):
             own = u[:, present]
             sizes = np.where(in_logs, own, unit)
             per_head = self.drift(u, v)[:, present] / sizes
-            block = self.jacobian(u, v)[:, present][:, :, present] - self.discrete * identity
-            slopes = (
-                block * sizes[:, None, :] / sizes[:, :, None] - (per_head * in_logs)[:, :, None] * identity
-            )
+            block = self.drift_slopes(u, v)[:, present][:, :, present]
+            rescaled = block * sizes[:, None, :] / sizes[:, :, None]
+            slopes = rescaled - (per_head * in_logs)[:, :, None] * identity
             solvable = np.abs(np.linalg.det(slopes)) > 0
             slopes[~solvable] = identity
             step = np.linalg.solve(slopes, -per_head[..., None])[..., 0]

@@ -148,19 +148,6 @@ def as_lotka_volterra(equations: Equations, inputs: int) -> LotkaVolterra | None
     return LotkaVolterra(stack(rows, axis=-2), n)
 
 
-@dataclass(frozen=True)
-class _Root:
-    """Every root is `centre + inverse @ offsets`, for some offsets in their intervals."""
-
-    centre: Array
-    inverse: Array
-    offsets: Interval
-
-    @property
-    def bounds(self) -> Interval:
-        return self.centre + self.inverse @ self.offsets
-
-
 def _contraction(matrix: Interval) -> float:
     """A bound below 1 on the row sums of |matrix|."""
     norm = float(abs(matrix).sum(axis=-1).high.max())
@@ -169,8 +156,11 @@ def _contraction(matrix: Interval) -> float:
     return norm
 
 
-def _krawczyk(r: Interval, A: Interval) -> _Root:
-    """With C near A's inverse, A C is nearly I, so (A C) y = -(r + A u0) bounds y with little excess."""
+def _krawczyk(r: Interval, A: Interval) -> tuple[Array, Array, Interval]:
+    """u0, C and bounds on y, such that every root is u0 + C y.
+
+    With C near A's inverse, A C is nearly I, so (A C) y = -(r + A u0) bounds y with little excess.
+    """
     try:
         inverse = np.linalg.inv(A.middle)
     except np.linalg.LinAlgError as error:
@@ -182,14 +172,15 @@ def _krawczyk(r: Interval, A: Interval) -> _Root:
     offsets = Interval(np.full(len(centre), -size), np.full(len(centre), size))
     for _ in range(REFINEMENTS):
         offsets = residual + defect @ offsets
-    return _Root(centre, inverse, offsets)
+    return centre, inverse, offsets
 
 
 def root_bounds(r: Interval, A: Interval, face: Face) -> Interval:
     """Bounds (n) on the equilibrium of that face."""
     low, high = np.zeros((2, len(r.low)))
     if present := list(face):
-        bounds = _krawczyk(r[present], A[np.ix_(present, present)]).bounds
+        centre, inverse, offsets = _krawczyk(r[present], A[np.ix_(present, present)])
+        bounds = centre + inverse @ offsets
         low[present] = bounds.low
         high[present] = bounds.high
     return Interval(low, high)
@@ -229,19 +220,19 @@ class Discs:
 
 def _discs_of_present(r: Interval, A: Interval) -> tuple[Array, Array]:
     """Centres and radii for diag(u) A, in the basis of its eigenvectors at the intervals' middle."""
-    root = _krawczyk(r, A)
-    n = len(root.centre)
-    values, vectors = np.linalg.eig(root.centre[:, None] * A.middle)
+    centre, inverse, offsets = _krawczyk(r, A)
+    n = len(centre)
+    values, vectors = np.linalg.eig(centre[:, None] * A.middle)
     dual = np.linalg.pinv(vectors)
     round_off = 8 * n * EPSILON
-    largest = root.bounds.magnitude[:, None]
+    largest = (centre + inverse @ offsets).magnitude[:, None]
     whole_size = np.abs(dual) @ (largest * A.magnitude) @ np.abs(vectors)
 
     moved = A.middle @ vectors
-    at_middle = np.abs((dual * root.centre) @ moved - np.diag(values))
+    at_middle = np.abs((dual * centre) @ moved - np.diag(values))
     # Summing over the offsets last keeps the components of the root moving together.
-    by_offset = np.abs(np.einsum("ij,jk,jl->kil", dual, root.inverse, moved, optimize=True))
-    from_root = np.tensordot(root.offsets.magnitude, by_offset, 1)
+    by_offset = np.abs(np.einsum("ij,jk,jl->kil", dual, inverse, moved, optimize=True))
+    from_root = np.tensordot(offsets.magnitude, by_offset, 1)
     from_matrix = np.abs(dual) @ (largest * A.radius) @ np.abs(vectors)
     radii = (at_middle + from_root + from_matrix + round_off * whole_size).sum(axis=1)
 

@@ -4,7 +4,6 @@ A run that blows up is +inf from then on. One that our solver fails on is NaN.
 """
 
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
@@ -22,7 +21,7 @@ BRAKING_POWER = 8
 MOST_STEPS = 200_000  # of a fixed-step solver or a map
 MOST_WORK = 1_000_000  # evaluations of one small system, or fewer of many
 NUMBERS_PER_EVALUATION = 400  # a batch of this many numbers takes twice as long as one small system
-MOST_LOOSE_EVALUATIONS = 30_000
+MOST_LOOSE_WORK = 30_000
 PACE_EVALUATIONS = 10_000  # over which a solver's progress is measured
 LEAST_SIZE = 1e-6  # of the smallest start: below it, a solver controls the absolute error
 LARGEST_LOG = 300.0  # keeps a solver's trial steps finite
@@ -112,7 +111,7 @@ def _advance(dynamics: Dynamics, start: Array, times: Array, v: Array, solver: S
     together = solver.method == "LSODA"
     try:
         if together or len(start) == 1:
-            run = (_lsoda if together else _explicit)(dynamics, start, times, v, solver, limit)
+            run = (_lsoda if together else _ode45)(dynamics, start, times, v, solver, limit)
             if len(start) == 1 or not np.isnan(run).any():
                 return run
     except _OutOfWorkError:
@@ -146,23 +145,19 @@ def _step_counts(times: Array, solver: Solver, discrete: bool) -> list[int]:
 
 
 def _in_fixed_steps(dynamics: Dynamics, start: Array, times: Array, v: Array, solver: Solver) -> Array:
-    steppers: dict[str, Callable[[Field, float, Array, float], Array]] = {
-        "rk4": rk4_step,
-        "euler": lambda f, t, u, h: u + h * f(t, u),
-        "map": lambda f, t, u, _: f(t, u),
-    }
-    stepper = steppers["map" if dynamics.discrete else solver.method]
     counts = _step_counts(times, solver, dynamics.discrete)
     if sum(counts) > MOST_STEPS:
         raise NotCheckableError(f"This run needs more than our limit of {MOST_STEPS} steps.")
-
     field = dynamics.under(v, len(start))
     u = start
     states = [u]
     for (begin, end), steps in zip(pairwise(times.tolist()), counts):
         h = (end - begin) / max(steps, 1)
-        for k in range(steps):
-            u = stepper(field, begin + k * h, u, h)
+        for t in (begin + k * h for k in range(steps)):
+            if dynamics.discrete:
+                u = field(t, u)
+            else:
+                u = rk4_step(field, t, u, h) if solver.method == "rk4" else u + h * field(t, u)
         states.append(u)
     return np.nan_to_num(np.stack(states, axis=1), nan=np.inf, posinf=np.inf, neginf=np.inf)
 
@@ -234,15 +229,11 @@ def _lsoda(dynamics: Dynamics, start: Array, times: Array, v: Array, solver: Sol
     return state(run.reshape(-1, m, n)).swapaxes(0, 1)
 
 
-def _explicit(
-    dynamics: Dynamics, start: Array, times: Array, v: Array, solver: Solver, limit: float
-) -> Array:
+def _ode45(dynamics: Dynamics, start: Array, times: Array, v: Array, solver: Solver, limit: float) -> Array:
     """One system, as an author would hand it to `solve_ivp` or `ode45`."""
     from scipy.integrate import solve_ivp
 
     field = dynamics.under(v, 1)
-    rates = _rationed(
-        lambda t, u: _braked(field(t, u[None]), u[None], limit)[0], MOST_LOOSE_EVALUATIONS, times
-    )
+    rates = _rationed(lambda t, u: _braked(field(t, u[None]), u[None], limit)[0], MOST_LOOSE_WORK, times)
     run = solve_ivp(rates, times[[0, -1]], start[0], solver.method, times, rtol=solver.tolerance)
     return run.y.T[None] if run.success else np.full((1, len(times), start.shape[1]), np.nan)

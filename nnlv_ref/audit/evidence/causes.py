@@ -89,10 +89,9 @@ def _mirrored_parameters(question: Question, problem: Problem) -> Iterator[Varia
 
 def times_ten_to(power: int, number: Printed) -> Printed:
     """The number with its decimal point moved."""
-    factor = 10.0**power
     digits = number.text.partition("/")[0].rstrip(" %")
     text = f"{Decimal(digits).scaleb(power):f}{number.text.removeprefix(digits)}"
-    return Printed(text, number.value * factor, number.half * factor, number.coarse_half * factor)
+    return replace(number.times(10.0**power), text=text)
 
 
 def negated(number: Printed) -> Printed:

@@ -88,7 +88,7 @@ def _in_our_unit(question: Question, problem: Problem) -> tuple[Question, bool]:
     if question.knows_its_unit or not in_per_cent.any():
         return question, False
     printed = [
-        number.in_per_cent() if scaled else number for number, scaled in zip(question.printed, in_per_cent)
+        number.times(100) if scaled else number for number, scaled in zip(question.printed, in_per_cent)
     ]
     return replace(question, printed=printed), bool((values[in_per_cent] < 1).all())
 

@@ -9,7 +9,7 @@ from nnlv_ref import stability
 from nnlv_ref.audit.dynamics.base import Dynamics, Face
 from nnlv_ref.audit.dynamics.lotka_volterra import Discs, LotkaVolterra, eigenvalue_discs, root_bounds
 from nnlv_ref.audit.intervals import SMALLEST, Interval, NoBoundError, lift
-from nnlv_ref.audit.models import Model, printed_values
+from nnlv_ref.audit.models import Model
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantity import Dependencies, Quantity
 from nnlv_ref.audit.reasons import NotCheckableError, listed, show
@@ -69,10 +69,7 @@ class Equilibrium:
     def _side(self, problem: Problem, root: Array) -> Array:
         """The sign of the determinant that vanishes where the equilibrium goes to infinity or folds."""
         dynamics = problem.dynamics(self.model.name)
-        if isinstance(dynamics, LotkaVolterra):
-            matrix = dynamics.A
-        else:
-            matrix = dynamics.jacobian(root, self.v) - dynamics.discrete * np.eye(root.shape[1])
+        matrix = dynamics.A if isinstance(dynamics, LotkaVolterra) else dynamics.drift_slopes(root, self.v)
         return np.linalg.slogdet(block(matrix, self.face))[0]
 
     def jacobian(self, problem: Problem) -> Array:
@@ -134,20 +131,9 @@ def eigenvalues(matrices: Array) -> Array:
     return np.where(finite[:, None], np.sort(values), np.nan)
 
 
-def printed_dynamics(model: Model) -> Dynamics:
-    return model.dynamics(printed_values(model.numbers))
-
-
-def no_inputs(model: Model) -> Array:
-    return np.zeros(len(model.inputs))
-
-
 def _found(model: Model, faces: Iterable[Face], near: Array | None = None) -> list[Equilibrium]:
-    dynamics = printed_dynamics(model)
-    v = no_inputs(model)
-    return [
-        Equilibrium(model, face, root, v) for face in faces for root in dynamics.equilibria(face, v, near)
-    ]
+    roots = {face: model.as_printed.equilibria(face, model.no_inputs, near) for face in faces}
+    return [Equilibrium(model, face, root, model.no_inputs) for face in roots for root in roots[face]]
 
 
 def on_faces(model: Model, faces: list[Face], near: Array | None = None) -> Equilibrium:
@@ -169,17 +155,21 @@ def on_faces(model: Model, faces: list[Face], near: Array | None = None) -> Equi
     return allowed[0]
 
 
+def interior(model: Model, n: int, near: Array | None = None) -> Equilibrium:
+    """The one at which all n species are present."""
+    return on_faces(model, [tuple(range(n))], near)
+
+
 def _on_a_line(model: Model, near: Array, isolated: list[Equilibrium]) -> list[Equilibrium]:
     """The rest point nearest to `near`, if it is one of a line of them."""
     face = tuple(np.flatnonzero(near).tolist())
     if not face or any(point.face == face for point in isolated):
         return []
-    dynamics = printed_dynamics(model)
-    v = no_inputs(model)
-    root = dynamics.nearest_rest(face, near, v)
+    v = model.no_inputs
+    root = model.as_printed.nearest_rest(face, near, v)
     if not (root[0, list(face)] / near[list(face)] > SMALL).all() or np.isnan(root).any():
         return []
-    slopes = block(dynamics.jacobian(root, v) - dynamics.discrete * np.eye(len(near)), face)[0]
+    slopes = block(model.as_printed.drift_slopes(root, v), face)[0]
     is_singular = np.linalg.matrix_rank(slopes, rtol=stability.NEGLIGIBLE) < len(face)
     return [Equilibrium(model, face, root[0], v, isolated=False)] if is_singular else []
 

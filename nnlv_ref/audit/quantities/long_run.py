@@ -10,7 +10,7 @@ from nnlv_ref.audit.dynamics.solvers import ROUGH, Inputs, Solver, solve
 from nnlv_ref.audit.intervals import SMALLEST
 from nnlv_ref.audit.models import Model, State
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantities.equilibria import Equilibrium, all_equilibria, eigenvalues, printed_dynamics
+from nnlv_ref.audit.quantities.equilibria import Equilibrium, all_equilibria, eigenvalues
 from nnlv_ref.audit.quantities.scenarios import Scenario
 from nnlv_ref.audit.quantity import Quantity
 from nnlv_ref.audit.reasons import NotCheckableError
@@ -230,7 +230,7 @@ def lyapunov_exponents(scenario: Scenario, problem: Problem, runs: int) -> tuple
 
 def attractors(model: Model, n: int) -> list[Equilibrium]:
     """The stable equilibria that have no negative entry, those with most species first."""
-    dynamics = printed_dynamics(model)
+    dynamics = model.as_printed
     positive = [point for point in all_equilibria(model, n) if (point.printed >= 0).all()]
     return [point for point in positive if point.standing(dynamics)[1][0]]
 
@@ -238,7 +238,7 @@ def attractors(model: Model, n: int) -> list[Equilibrium]:
 def horizon(points: list[Equilibrium], decay_times: float) -> float:
     """So many times the slowest decay at these attractors."""
     model = points[0].model
-    dynamics = printed_dynamics(model)
+    dynamics = model.as_printed
     modes = [point.modes(dynamics.jacobian(point.printed[None], point.v)) for point in points]
     slowest = np.abs(dynamics.growth(np.vstack(modes))).min()
     time = decay_times / slowest

@@ -193,9 +193,7 @@ def regression(study: Study, method: str, window: str | None = None) -> Regressi
                 estimated[name] = study.model(name).estimated()
     if estimated:
         dependencies |= choosing("model", *estimated, "")
-    return Regression(
-        method, window, tuple(study.tables.data[study.data_key()].inputs), estimated, dependencies
-    )
+    return Regression(method, window, tuple(study.data_table.inputs), estimated, dependencies)
 
 
 class Parameterisation:

@@ -11,6 +11,7 @@ from typing import Literal
 import numpy as np
 
 from nnlv_ref.audit.assumptions import FIRST_ROW
+from nnlv_ref.audit.dynamics.solvers import Inputs
 from nnlv_ref.audit.models import Model
 from nnlv_ref.audit.problem import Experiment, Problem, windows
 from nnlv_ref.audit.quantities.baselines import baseline_dependencies, is_forecast, predict
@@ -72,8 +73,8 @@ def complete(start: Array) -> Array:
 def run_through(problem: Problem, model: Model, run: Experiment, times: Array, start: Array) -> Array:
     """The states (m, T, n) at these times of the experiment, from `start` at the first of them."""
     origin = problem.conventions.get(f"models.{model.name}.time_origin", 0.0)
-    inputs = run.forcing(model.inputs)
-    return problem.trajectory(model.name, start, times - origin, replace(inputs, times=inputs.times - origin))
+    inputs = Inputs(run.t - origin, run.input_values(model.inputs))
+    return problem.trajectory(model.name, start, times - origin, inputs)
 
 
 def from_printed_start(problem: Problem, model: Model, run: Experiment, times: Array) -> Array:
@@ -165,7 +166,7 @@ def series(
     if source not in tables.models and start not in (None, "first"):
         raise InputError(f"`start` is for a model's trajectory, and the source is {source}")
     dependencies = study.data_dependencies()
-    if tables.data[study.data_key()].accumulate:
+    if study.data_table.accumulate:
         dependencies |= choosing("scored")
     if source == "data":
         return pooled(window, observations, dependencies)

@@ -13,7 +13,7 @@ import numpy as np
 from nnlv_ref.audit.intervals import Interval
 from nnlv_ref.audit.models import row_of
 from nnlv_ref.audit.problem import Problem, windows
-from nnlv_ref.audit.quantities.equilibria import Equilibrium, on_faces
+from nnlv_ref.audit.quantities.equilibria import Equilibrium, interior, on_faces
 from nnlv_ref.audit.quantities.errors import FORMS, parameters_a_series, score, scored_pair
 from nnlv_ref.audit.quantities.regressions import regression
 from nnlv_ref.audit.quantities.scenarios import scenario
@@ -157,7 +157,7 @@ class _Vocabulary:
         return self.coefficient(model, species, column)
 
     def jacobian(self) -> Formula:
-        point = self.picked or on_faces(self.study.model(), [tuple(self.study.indices(None))])
+        point = self.picked or interior(self.study.model(), len(self.study.species))
         return self.use(Quantity(point.jacobian, point.dependencies | Dependencies(numerical=True)))
 
     def root(self, species: Argument, *names: Argument) -> Formula:

@@ -17,7 +17,7 @@ from nnlv_ref.audit.quantities.baselines import predict
 from nnlv_ref.audit.quantity import Dependencies, choosing
 from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.spec.mistakes import pick
-from nnlv_ref.audit.spec.sections import Baseline
+from nnlv_ref.audit.spec.sections import Baseline, Outputs, States
 from nnlv_ref.audit.study import Study
 from nnlv_ref.metrics import rmse
 from nnlv_ref.model import join
@@ -135,7 +135,7 @@ def split_series(study: Study) -> list[Experiment]:
 
 def has_shares(study: Study) -> bool:
     """Whether the claim's data are shares of a whole."""
-    return study.tables.data[study.data_key()].shares
+    return study.data_table.shares
 
 
 def seeded(study: Study) -> Dependencies:
@@ -165,8 +165,8 @@ class SearchCheck(Check):
     trains: ClassVar[bool] = True
     searches: Runs = USUAL_SEARCHES
     architectures: Architectures = ALL_ARCHITECTURES
-    outputs: Literal["shares", "derivatives"] | None = None
-    states: Literal["network", "observed"] | None = None
+    outputs: Outputs | None = None
+    states: States | None = None
     scale: Annotated[float, Field(gt=0, le=100)] | Literal["glorot"] | None = None
     normalise: bool | None = None
 

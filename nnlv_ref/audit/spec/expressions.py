@@ -58,12 +58,7 @@ def _numeric(operand: Formula | str) -> Formula:
 def apply(function: Callable[..., Any], *operands: Formula | str) -> Formula:
     """The formula `function(*operands)`."""
     formulas = [_numeric(operand) for operand in operands]
-    match formulas:  # the usual cases are spelt out, since a solver runs them at every step
-        case [only]:
-            return lambda values: function(only(values))
-        case [left, right]:
-            return lambda values: function(left(values), right(values))
-    return lambda values: function(*(formula(values) for formula in formulas))
+    return lambda values: function(*[formula(values) for formula in formulas])
 
 
 def _unary(function: Callable[[Any], Any]) -> Builder:
@@ -135,9 +130,7 @@ def formula(
             case ast.Constant(value=str() as word):
                 return word
             case ast.BinOp(op=ast.Pow(), right=ast.Constant(value=float() as power)) if 2 * power % 1 == 0:
-                return apply(
-                    operator.pow, build(node.left), Constant(power)
-                )  # a square or a root is no estimate
+                return apply(pow, build(node.left), Constant(power))  # a square or a root is no estimate
             case ast.Constant(value=float() as number) if decimal and number and spelling(node)[-1] != ".":
                 return decimal(spelling(node))
             case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):

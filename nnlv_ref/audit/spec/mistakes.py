@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from nnlv_ref.audit.spec.printed import Entry
-from nnlv_ref.audit.spec.sections import Baseline, Data, Model, Scenario, Tables
+from nnlv_ref.audit.spec.sections import Data, Model, Scenario, Tables
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.support.text import closest
 
@@ -104,10 +104,8 @@ def _place(location: tuple[str | int, ...], table: Any) -> str:
 def complaints(failure: ValidationError, table: dict[str, Any], keys: set[str]) -> list[str]:
     """One for each place, unknown keys first. `keys` are those that a misspelt one may mean."""
     found: dict[str, str] = {}
-    errors = sorted(
-        failure.errors(), key=lambda error: (error["type"] != "extra_forbidden", -len(error["loc"]))
-    )
-    for error in errors:
+    deepest_first = sorted(failure.errors(), key=lambda error: -len(error["loc"]))
+    for error in sorted(deepest_first, key=lambda error: error["type"] != "extra_forbidden"):
         place = _place(error["loc"], table)
         key = str(error["loc"][-1]) if error["loc"] else ""
         if error["type"] == "extra_forbidden":
@@ -140,7 +138,8 @@ def note_conflicts(tables: Tables, mistakes: Mistakes) -> None:
     for name, scenario in tables.scenarios.items():
         mistakes.add(f"scenarios.{name}", *_scenario(scenario, tables))
     for name, baseline in tables.baselines.items():
-        mistakes.add(f"baselines.{name}", *_baseline(baseline))
+        idle = sorted(baseline.model_fields_set & {"order", "drift"}) if baseline.method != "arima" else []
+        mistakes.add(f"baselines.{name}", *(f"`{key}` is for ARIMA only" for key in idle))
 
 
 def _twice(names: Iterable[str], kind: str) -> list[str]:
@@ -191,10 +190,3 @@ def _scenario(scenario: Scenario, tables: Tables) -> Iterator[str]:
         yield unknown(tables.models, scenario.model, "model")
     if scenario.data is not None and scenario.data not in tables.data:
         yield unknown(tables.data, scenario.data, "data set")
-
-
-def _baseline(baseline: Baseline) -> Iterator[str]:
-    if baseline.method != "arima":
-        yield from (
-            f"`{key}` is for ARIMA only" for key in sorted(baseline.model_fields_set & {"order", "drift"})
-        )

@@ -97,9 +97,9 @@ class Printed:
         below, above = self.reach(digits)
         return self.value + below * self.radius(digits), self.value + above * self.radius(digits)
 
-    def in_per_cent(self) -> "Printed":
-        """A number printed with a per cent sign as the number before it: 45 for "45%"."""
-        return Printed(self.text, 100 * self.value, 100 * self.half, 100 * self.coarse_half)
+    def times(self, factor: float) -> "Printed":
+        """The same text, as standing for a multiple of itself: "45%" times 100 is 45."""
+        return Printed(self.text, factor * self.value, factor * self.half, factor * self.coarse_half)
 
 
 def values_of(printed: Sequence[Printed]) -> Array:
@@ -178,9 +178,8 @@ def _as_table(raw: Any) -> Any:
         return table
     text = table["value"].strip().replace("\N{MINUS SIGN}", "-")  # as pasted from a PDF
     if re.fullmatch(r"[+-]?\d+,\d+ ?%?", text):
-        options = (
-            f'"{text.replace(",", ".")}" for a decimal comma, or "{text.replace(",", "")}" for thousands'
-        )
+        decimal, thousands = (text.replace(",", mark) for mark in (".", ""))
+        options = f'"{decimal}" for a decimal comma, or "{thousands}" for thousands'
         raise ValueError(f"a comma can mean two things: write {options}")
     return table | {"value": text}
 
@@ -194,7 +193,6 @@ Number = Annotated[Entry, BeforeValidator(_as_table, json_schema_input_type=str 
 Numbers = Annotated[
     list[Number], Field(min_length=1), BeforeValidator(as_list, json_schema_input_type=Number | list[Number])
 ]
-Words = Annotated[
-    list[str], Field(min_length=1), BeforeValidator(as_list, json_schema_input_type=str | list[str])
-]
-Names = Annotated[list[str], BeforeValidator(as_list, json_schema_input_type=str | list[str])]
+_ONE_OR_MANY = BeforeValidator(as_list, json_schema_input_type=str | list[str])
+Names = Annotated[list[str], _ONE_OR_MANY]
+Words = Annotated[list[str], Field(min_length=1), _ONE_OR_MANY]

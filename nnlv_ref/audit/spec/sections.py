@@ -14,10 +14,13 @@ Positive = Annotated[int, Field(gt=0)]
 Factor = Annotated[float, Field(gt=0)]
 Label = Annotated[str, BeforeValidator(lambda raw: str(raw) if type(raw) is int else raw, str | int)]
 Step = Annotated[list[float], Field(min_length=2, max_length=2)]  # from this time on, this value
+Split = Annotated[list[Positive], Field(min_length=2, max_length=2)]  # training rows, test rows
 Range = Annotated[list[Annotated[float, Field(allow_inf_nan=True)]], Field(min_length=2, max_length=2)]
 FileName = Annotated[str, Field(max_length=250), text_of_form(r"[^\x00]+", "a file's name")]
 Hash = Annotated[str, text_of_form(r"[0-9a-fA-F]{64}", "64 hexadecimal digits")]
 SolverName = Literal["rk4", "euler", "adaptive"]
+Outputs = Literal["shares", "derivatives"]
+States = Literal["network", "observed"]
 Verdict = Literal["reproduced", "explained", "contradicted", "consistent", "not_reproduced", "not_checkable"]
 
 
@@ -70,9 +73,7 @@ class Data(File):
     time_scale: Factor = 1.0
     rows: str = ".."
     row_of_month: list[int] = Field(default=[], max_length=31)
-    splits: list[Annotated[list[Positive], Field(min_length=2, max_length=2)]] = Field(
-        default=[], max_length=10
-    )
+    splits: list[Split] = Field(default=[], max_length=10)
 
 
 class CoefficientTable(File):
@@ -147,15 +148,9 @@ class Baseline(Section):
 class Search(Section):
     """The readings of the architecture search to run: every combination, `seeds` times each."""
 
-    outputs: list[Literal["shares", "derivatives"]] = Field(
-        default=["shares", "derivatives"], min_length=1, max_length=2
-    )
-    states: list[Literal["network", "observed"]] = Field(
-        default=["network", "observed"], min_length=1, max_length=2
-    )
-    scale: list[Annotated[float, Field(gt=0)] | Literal["glorot"]] = Field(
-        default=[0.1], min_length=1, max_length=5
-    )
+    outputs: list[Outputs] = Field(default=["shares", "derivatives"], min_length=1, max_length=2)
+    states: list[States] = Field(default=["network", "observed"], min_length=1, max_length=2)
+    scale: list[Factor | Literal["glorot"]] = Field(default=[0.1], min_length=1, max_length=5)
     normalise: list[bool] = Field(default=[False], min_length=1, max_length=2)
     seeds: int = Field(default=1, ge=1, le=20)
 
