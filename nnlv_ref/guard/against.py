@@ -1,6 +1,7 @@
 """A run beside a record: which failures are unchanged, and which cases are lost or mended."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from nnlv_ref.guard.cases.case import LARGE, TINY, Case
 from nnlv_ref.guard.compare import difference, finite, mismatch, usable
 from nnlv_ref.guard.diagnosis.evidence import blown_up
 from nnlv_ref.guard.expected import Bar, code_for, expected, quietly, tolerance
+from nnlv_ref.guard.faults.numbers import fits_single
 from nnlv_ref.guard.judge import FAILING, Operations, every_case, read
 from nnlv_ref.guard.options import Check
 from nnlv_ref.guard.protocol import (
@@ -111,6 +113,8 @@ def _moved(case: Case, now: Parts, before: Parts, bar: Bar) -> str | None:
     if shapes(now) == shapes(before) and finite(now) and finite(before) and case.op == "block_bootstrap":
         same = resampling.alike(np.atleast_2d(now["result"]), np.atleast_2d(before["result"]))
         return None if same else "the indices follow another scheme"
+    if fits_single(flat(now)):  # float32's round-off changes with the order of a sum
+        bar = replace(bar, single=True)
     if case.op in MINIMISATIONS and usable(case, now) and usable(case, before):
         return _fit_moved(case, now, before, bar)
     if blown_up(case, now) and blown_up(case, before) and case.op in (*SOLVERS, "evaluate"):

@@ -10,8 +10,8 @@ import numpy as np
 
 from nnlv_ref.guard import minimum
 from nnlv_ref.guard.cases.case import Case
+from nnlv_ref.guard.cases.draws import PAPER_RUNS, PAPERS
 from nnlv_ref.guard.cases.methods import UNTRAINED
-from nnlv_ref.guard.cases.systems import PAPER_RUNS, PAPERS
 from nnlv_ref.guard.expected import Bar, Interpretation, code_for, compute, first_wrong
 from nnlv_ref.guard.mutations.catalogue import Mutation
 from nnlv_ref.guard.mutations.mutant import Implementation

@@ -3,20 +3,22 @@
 import os
 import shlex
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, islice
 from math import isfinite
 from pathlib import Path
 
-from nnlv_ref.guard.cases import find
+import numpy as np
+
+from nnlv_ref.guard.cases import cases, find, restricted, single
 from nnlv_ref.guard.cases.case import Case
+from nnlv_ref.guard.cases.dynamics import INSTANT
 from nnlv_ref.guard.defaults import PRECISIONS, RESTRICTIONS, RTOL, TIMEOUT
-from nnlv_ref.guard.expected import Bar, under
+from nnlv_ref.guard.expected import SINGLE, Bar, expected, tolerance, under
 from nnlv_ref.guard.mutations.catalogue import conventions
-from nnlv_ref.guard.protocol import OPERATIONS, operation_of
+from nnlv_ref.guard.protocol import EXACT, OPERATIONS, flat, operation_of
 from nnlv_ref.guard.resampling import SCHEMES
-from nnlv_ref.guard.selection import select
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.support.text import closest
 
@@ -134,3 +136,41 @@ def _require_among(what: str, known: Sequence[str], names: Sequence[str]) -> Non
         if name not in known:
             suggested = closest(str(name), known) or ", ".join(known)
             raise InputError(f"{name!r} is not {what}; try {suggested}")
+
+
+GENERATED = 30  # cases an operation, for restricted code
+SEEDED = 6  # and further ones under a seed
+_TRIES = 400
+_LOOSEST = 0.01  # of the answer: a case that needs a wider tolerance in single precision checks too little
+
+
+def suits_single(case: Case) -> bool:
+    """Whether float32 can hold a case's numbers, and answer it closely enough to show a mistake."""
+    if case.undetermined or case.name.endswith(INSTANT) or (case.relation and case.relation.kind == "order"):
+        return False
+    if case.op not in EXACT:
+        return True
+    size = np.abs(flat(expected(case))).max()
+    if 0 < size < np.sqrt(SINGLE.smallest):
+        return False
+    return bool(flat(tolerance(case, Bar(single=True))).max() <= _LOOSEST * (size or 1))
+
+
+def select(op: str, seed: int = 0, in_single: bool = False, accepts: Collection[str] = ()) -> list[Case]:
+    """An operation's cases, smallest first."""
+
+    def suits(case: Case) -> bool:
+        return not in_single or suits_single(case)
+
+    usual = [*cases(op, seed), *(single.cases(op) if in_single else ())]
+    chosen = [case for case in usual if restricted.suits(case, accepts) and suits(case)]
+
+    def generated(stream: int, count: int) -> list[Case]:
+        drawn = (restricted.generated(op, accepts, stream, number) for number in range(1, _TRIES))
+        return list(islice(filter(suits, drawn), count))
+
+    if accepts and seed:
+        chosen += generated(seed, SEEDED)
+    if accepts:
+        chosen += generated(0, GENERATED)
+    return sorted(chosen, key=lambda case: case.size)

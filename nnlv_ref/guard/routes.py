@@ -4,15 +4,16 @@ import os
 import shutil
 import sys
 from collections.abc import Sequence
-from itertools import filterfalse
+from dataclasses import dataclass, field
+from itertools import filterfalse, groupby
 from pathlib import Path
 
 from nnlv_ref.guard import worker
 from nnlv_ref.guard.answers import Answer, Transcript
 from nnlv_ref.guard.cases import find
 from nnlv_ref.guard.cases.case import Case
-from nnlv_ref.guard.process import FLOOD
-from nnlv_ref.guard.session import Session
+from nnlv_ref.guard.process import FLOOD, Ending, launch
+from nnlv_ref.guard.protocol import ESTIMATES, METHODS
 from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.support.files import read_file
 
@@ -78,3 +79,131 @@ def _interpreter(python: str | None) -> str:
 def from_command(command: Sequence[str], cases: Sequence[Case], timeout: float) -> Transcript:
     """Answers from a program that reads requests on standard input."""
     return Session(command, timeout).run(cases)
+
+
+PATIENCE = dict.fromkeys(ESTIMATES, 6) | dict.fromkeys(METHODS, 15)  # times the time limit
+_STRAYS = 1000  # unknown or repeated ids that make a flood
+_TRIES = 3  # crashes that end an operation; also the hangs and floods that end a run
+
+
+@dataclass
+class Session:
+    """A Python `module` answers each request before it reads the next. Other programs may buffer."""
+
+    command: Sequence[str]
+    timeout: float
+    module: str | None = None
+    transcript: Transcript = field(default_factory=Transcript)
+    blamed: list[Ending] = field(default_factory=list)
+    answered: bool = False
+
+    def run(self, cases: Sequence[Case]) -> Transcript:
+        self._ask_all([case for case in cases if case.op not in PATIENCE])
+        self._ask_all([case for case in cases if case.op in PATIENCE])
+        return self.transcript
+
+    def _open(self, cases: Sequence[Case]) -> list[Case]:
+        return [case for case in cases if case.id not in self.transcript.answers]
+
+    @property
+    def _given_up(self) -> bool:
+        slow = sum(ending.how != "exited" for ending in self.blamed)
+        return slow >= _TRIES or (len(self.blamed) >= _TRIES and not self.answered)
+
+    def _ask_all(self, cases: Sequence[Case]) -> None:
+        """All at once. If that stops, each operation alone: this finds the culprit and checks the rest."""
+        stop = None if self._given_up else self._ask(cases)
+        blamed_before = len(self.blamed)
+        if stop:
+            due = self._open(cases)[0]
+            own = [case for case in cases if case.op == due.op]
+            if self.module or own == list(cases):
+                self._blame(own, stop)
+            elif stop.how == "silent" and (again := self._ask([due])):  # saves waiting for the operation too
+                self._blame(own, again, due)
+        for _, group in groupby(self._open(cases), lambda case: case.op):
+            self._ask_alone(list(group))
+        if stop and len(self.blamed) == blamed_before:
+            self.transcript.problems.append(
+                f"Given all the requests at once, {self._described(stop, cases[0])}."
+            )
+
+    def _ask_alone(self, cases: Sequence[Case]) -> None:
+        for _ in range(_TRIES):
+            if not self._given_up and (stop := self._ask(self._open(cases))):
+                self._blame(cases, stop)
+        self._skip(cases, "the program kept stopping")
+
+    def _skip(self, cases: Sequence[Case], reason: str) -> None:
+        for case in self._open(cases):
+            self.transcript.answers[case.id] = Answer(error=f"not run, since {reason}", run=False)
+
+    def _blame(self, cases: Sequence[Case], stop: Ending, culprit: Case | None = None) -> None:
+        """A crash costs the case that was due. A hang or a flood is too slow to try again on the others."""
+        self.blamed.append(stop)
+        suspects = self._open(cases)
+        if stop.how == "silent" and not self.module and not culprit:
+            culprit = self._hanging(suspects)
+        culprit = culprit or suspects[0]
+        self.transcript.answers[culprit.id] = Answer(error=f"no answer: {self._described(stop, culprit)}")
+        if stop.how != "exited" or not stop.status or not self.answered:
+            self._skip(cases, f"the program stopped at {culprit.id}")
+
+    def _hanging(self, suspects: Sequence[Case]) -> Case:
+        """The case on which a program hangs. If it buffers answers, that may not be the first missing."""
+        count = 1
+        while len(suspects) > 1:
+            asked = suspects[:count]
+            suspects = self._open(asked) if self._ask(asked) else suspects[count:]
+            count = len(suspects) // 2
+        return suspects[0]
+
+    def _patience(self, case: Case) -> float:
+        return self.timeout * PATIENCE.get(case.op, 1)
+
+    def _ask(self, cases: Sequence[Case]) -> Ending | None:
+        """Launch the program, and say how it stopped if it left any of these cases open."""
+        if not cases:
+            return None
+        asked = {case.id for case in cases}
+        log = self.transcript
+        strays = len(log.unknown) + len(log.repeated)
+
+        def take(lines: list[str]) -> int | None:
+            log.read(lines, asked)
+            flooded = len(log.unknown) + len(log.repeated) > strays + _STRAYS
+            return None if flooded else len(asked - log.answers.keys())
+
+        patience = max(map(self._patience, cases))
+        ending = launch(self.command, "".join(case.request for case in cases), take, patience)
+        left = self._open(cases)
+        self.answered |= len(left) < len(cases)
+        if self.module and not self.answered:
+            self._require_started(ending)
+        if ending.stderr.strip() and (left or not self.blamed):  # a crash's last words outlast later warnings
+            log.stderr = ending.stderr
+        if left:
+            return ending
+        if ending.how == "silent":
+            log.notes.append("The program answered everything but did not exit, and was stopped.")
+        elif ending.how == "flooding" or ending.status:
+            log.problems.append(f"After its last answer, {self._described(ending, cases[0])}.")
+        return None
+
+    def _require_started(self, ending: Ending) -> None:
+        if ending.status == worker.NO_MODULE:
+            raise InputError(
+                f"{self.module}: no such module in {Path.cwd()} or among the packages of {self.command[0]}"
+            )
+        if ending.status == worker.NO_NUMPY:
+            raise InputError(f"{self.command[0]} has no NumPy, which carries the arguments: install it there")
+
+    def _described(self, ending: Ending, case: Case) -> str:
+        if ending.how == "silent":
+            when = "" if self.answered else " with nothing answered yet"
+            return f"the program timed out after {self._patience(case):g} s{when} (is --timeout too short?)"
+        if ending.how == "flooding":
+            return "the program flooded its output and was stopped"
+        if ending.status < 0:
+            return f"the program crashed with signal {-ending.status}"
+        return f"the program exited with status {ending.status}"

@@ -7,8 +7,8 @@ import pytest
 from nnlv_ref.guard.cases import cases, find
 from nnlv_ref.guard.compare import usable
 from nnlv_ref.guard.expected import expected
+from nnlv_ref.guard.options import select
 from nnlv_ref.guard.protocol import FITS, METHODS, OPERATIONS, PIPELINE
-from nnlv_ref.guard.selection import select
 from nnlv_ref.guard.worker import arguments
 
 
@@ -32,6 +32,10 @@ def test_the_later_requests_are_permanent_too():
     restricted = (case for op in earlier for case in select(op, accepts=["competition"]))
     assert digest_of(restricted) == "f989d50cab51d077"
     assert digest_of(case for op in earlier for case in select(op, in_single=True)) == "d5faf4055fef90a8"
+
+
+def test_the_methods_requests_are_permanent_too():
+    assert digest_of(case for op in METHODS for case in select(op, 1)) == "ac00591ee28fe9e9"
 
 
 def test_there_are_over_500_cases_with_distinct_ids_that_find_them():

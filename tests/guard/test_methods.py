@@ -9,7 +9,7 @@ import pytest
 from nnlv_ref import Reading
 from nnlv_ref.guard import reference
 from nnlv_ref.guard.cases import find
-from nnlv_ref.guard.cases.systems import PAPER_RUNS
+from nnlv_ref.guard.cases.draws import PAPER_RUNS
 from nnlv_ref.guard.methods import interpretations
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # fitted models diverge

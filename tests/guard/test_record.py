@@ -134,6 +134,12 @@ IN_ANOTHER_ORDER = ("(replicates, n // block + 1))", "(n // block + 1, replicate
             ("1.5 *", "1.51 *"),
         ),
         (
+            "rk4",
+            ("(u + a / 6", "(np.float32(u + a / 6", "d / 6)", "d / 6))"),
+            ("a / 6 + b / 3", "(a + 2 * b) / 6"),
+            ("u + c)", "u + b)"),
+        ),
+        (
             "block_bootstrap",
             CIRCULAR,
             IN_ANOTHER_ORDER,

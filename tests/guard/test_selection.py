@@ -7,8 +7,8 @@ import pytest
 
 from nnlv_ref.guard.cases import find
 from nnlv_ref.guard.expected import Bar
+from nnlv_ref.guard.options import select
 from nnlv_ref.guard.protocol import EXACT, OPERATIONS
-from nnlv_ref.guard.selection import select
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # wrong code overflows
 

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from nnlv_ref.guard.cases.case import Case, CaseRelation
-from nnlv_ref.guard.cases.draws import Draws, rounded, scaled
-from nnlv_ref.guard.cases.systems import (
+from nnlv_ref.guard.cases.draws import (
     COMPETITION,
     EXPONENTIAL,
     FOOD_CHAIN,
@@ -14,7 +13,10 @@ from nnlv_ref.guard.cases.systems import (
     NAMED,
     PAPERS,
     PREDATOR_PREY,
+    Draws,
     communities,
+    rounded,
+    scaled,
     system,
 )
 from nnlv_ref.guard.protocol import Args

@@ -5,9 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 
 from nnlv_ref.guard.cases.case import Case
-from nnlv_ref.guard.cases.draws import Draws, rounded, scaled
+from nnlv_ref.guard.cases.draws import (
+    CRYPTO,
+    NAMED,
+    SHARES,
+    WIDE_CYCLE,
+    Draws,
+    generated,
+    prefix,
+    rounded,
+    scaled,
+)
 from nnlv_ref.guard.cases.series import noisy
-from nnlv_ref.guard.cases.systems import CRYPTO, NAMED, SHARES, WIDE_CYCLE, generated, prefix
 from nnlv_ref.guard.cases.training import network
 from nnlv_ref.guard.oracle.operations import evaluate
 from nnlv_ref.guard.protocol import Args

@@ -8,10 +8,9 @@ import numpy as np
 
 from nnlv_ref.guard.cases import methods, pipeline, training
 from nnlv_ref.guard.cases.case import UNEVEN, Case
-from nnlv_ref.guard.cases.draws import Draws, rounded
+from nnlv_ref.guard.cases.draws import WIDE_CYCLE, Draws, prefix, rounded, system
 from nnlv_ref.guard.cases.dynamics import forced
 from nnlv_ref.guard.cases.series import noisy, observed, pair, sampled
-from nnlv_ref.guard.cases.systems import WIDE_CYCLE, prefix, system
 from nnlv_ref.guard.defaults import RESTRICTIONS
 from nnlv_ref.guard.protocol import ESTIMATES, FITS, MODEL, NETWORKS, REGRESSIONS, SOLVERS, Args
 

@@ -5,8 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 
 from nnlv_ref.guard.cases.case import Case, in_units, twin
-from nnlv_ref.guard.cases.draws import Draws, rounded, scaled
-from nnlv_ref.guard.cases.systems import NAMED, PAPERS, SHARES, WIDE_CYCLE, generated, prefix, system
+from nnlv_ref.guard.cases.draws import (
+    NAMED,
+    PAPERS,
+    SHARES,
+    WIDE_CYCLE,
+    Draws,
+    generated,
+    prefix,
+    rounded,
+    scaled,
+    system,
+)
 from nnlv_ref.guard.protocol import Args
 from nnlv_ref.model import simulate
 from nnlv_ref.support.arrays import Array

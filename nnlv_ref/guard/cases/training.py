@@ -8,8 +8,7 @@ from math import ceil
 import numpy as np
 
 from nnlv_ref.guard.cases.case import Case, CaseRelation
-from nnlv_ref.guard.cases.draws import Draws, rounded
-from nnlv_ref.guard.cases.systems import generated, prefix
+from nnlv_ref.guard.cases.draws import Draws, generated, prefix, rounded
 from nnlv_ref.guard.protocol import Args
 
 
