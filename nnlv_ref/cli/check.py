@@ -33,7 +33,7 @@ def check(
     export: Annotated[File, _option("FILE", "Write the requests, and stop.")] = None,
     answers: Annotated[File, _option("FILE", "Answers to exported requests.")] = None,
     init: Annotated[
-        str | None, _option("LANGUAGE", "Write a starter adapter: python, octave, matlab, r or javascript.")
+        str | None, _option("LANGUAGE", "A starter adapter: python, octave, matlab, r, julia or javascript.")
     ] = None,
     record: Annotated[File, _option("FILE", "Store the answers, right or wrong.")] = None,
     against: Annotated[File, _option("FILE", "Pass if each case is right or as in this record.")] = None,
