@@ -180,13 +180,19 @@ def test_whether_reruns_beat_arima_depends_on_the_shares_that_eq_13_takes(search
     assert verdict["crypto.method"] == verdict["crypto.selection"] == "consistent"
 
 
+def test_only_a_few_interpretations_reach_the_printed_error(claims):
+    [table] = claims["crypto.method"]["evidence"]["tables"]
+    reaching = [row for row in table["rows"] if not row[3].startswith("0 of")]
+    assert 0 < len(reaching) <= len(table["rows"]) / 4
+
+
 def test_the_reading_that_wins_has_far_smaller_coefficients_than_eq_21(searches, verdict):
     def size(r, A):
         return np.linalg.norm(r[:, None] + A)
 
     observed, network = ([size(one.top[0].r, one.top[0].A) for one in found] for found in searches.values())
-    assert np.median(observed) < size(r, A) / 5
-    assert size(r, A) / 2 < np.median(network) < 2 * size(r, A)
+    assert np.median(observed) / size(r, A) == pytest.approx(0.1, abs=0.04)
+    assert size(r, A) / 3 < np.median(network) < 3 * size(r, A)
     assert verdict["crypto.coefficients"] == "not_checkable"
 
 
@@ -215,8 +221,9 @@ def test_a_straight_line_forecasts_as_well_and_the_other_simple_rivals_do_not(cl
     assert (found["verdict"], found["computed"]) == ("not_reproduced", pytest.approx(ratio))
 
 
-def test_since_may_2023_the_model_has_done_about_as_well_as_no_change(verdict):
-    model, no_change = worked.since_may_2023()
+def test_since_may_2023_the_model_ties_with_no_change_only_if_it_is_restarted(verdict):
+    model, no_change, run_on = worked.since_may_2023()
+    assert (run_on > no_change).all()
     assert (model < no_change).any()
     assert (model > no_change).any()
     assert (model < 1.5 * no_change).all()

@@ -2,6 +2,7 @@
 
 import json
 import re
+from math import prod
 
 import numpy as np
 import pytest
@@ -27,7 +28,8 @@ def crypto_phrases():
     model, restarted, arima, line = map(
         held_out_errors, [worked.eq21, worked.eq21_restarted, worked.arima, worked.line]
     )
-    since, no_change = worked.since_may_2023()
+    since, no_change, run_on = worked.since_may_2023()
+    search = CRYPTO.spec["search"]
     return [
         f"in {(restarted < arima).sum()} of our {arima.size} comparisons",
         f"it does in {(model < arima).sum()}.",
@@ -37,6 +39,9 @@ def crypto_phrases():
         f"the model's {np.median(model.mean(axis=1)):.2g}",
         f"three configurations or {(10 - 5 + 1) ** 3}",
         f"({root})",
+        f"root sums to {np.linalg.solve(A, -r).sum():.2f}",
+        f"it scores {span(run_on)}",
+        f"{prod(len(choices) for choices in search.values() if isinstance(choices, list))} interpretations",
     ]
 
 
@@ -47,13 +52,12 @@ def telecom_phrases():
     large = gaps[~rounded] > 0.01
     totals = TABLE_1.sum(axis=1).round(2)
     return [
-        f"{printed.size} errors, {rounded.sum()} seem rounded",
+        f"{printed.size} RMSE values in Table 2, {rounded.sum()} differ by up to {gaps[rounded].max():.0%}",
         f"{large.sum()} is {gaps[~rounded].max():.0%} off",
         f"is {gaps[~rounded].max():.0%} larger",
         f"more than about {gaps[rounded].max():.0%}",
         f"within {np.ceil(1000 * gaps[~rounded][~large].max()) / 10}%",
         f"sum to {totals.max()} and {totals.min()}",
-        f"{len(TABLE_1)} noisy rows",
         f"{len(TABLE_1)} rows",
     ]
 

@@ -69,6 +69,11 @@ def test_only_two_rows_of_table_1_tell_the_signs_from_their_opposites(verdict):
     assert verdict["telecom.signs-meaning"] == "not_checkable"
 
 
+def test_y_gains_from_x_in_eq_27_alone(verdict):
+    assert [method for method in METHODS if TELECOM.system(method)[1][1, 0] > 0] == ["log-integral"]
+    assert verdict["telecom.mutualism"] == "reproduced"
+
+
 # Section 4.2: Table 2
 
 
@@ -108,7 +113,7 @@ def test_reruns_give_errors_like_the_printed_ones_only_with_forward_differences(
         kind: np.median([fit_errors(one.r, one.A) for one in found], axis=0) for kind, found in reruns.items()
     }
     assert typical["forward"] == pytest.approx(printed, rel=0.15)
-    assert typical["central"].mean() > 1.15 * printed.mean()
+    assert typical["central"].mean() > 3 * printed.mean()
     assert typical["midpoint"].mean() > 1.15 * printed.mean()
     assert verdict["telecom.method"] == "consistent"
 

@@ -43,12 +43,13 @@ def line(u, cut):
 
 @cache
 def since_may_2023():
-    """For each Sunday, the mean RMSE of Eq. 21 and of no change, both started in that month."""
+    """For each Sunday, the mean RMSE of Eq. 21 and of no change from that month, and of Eq. 21 run on."""
     errors = []
     for u in SUNDAYS:
         start, later = u[MAY_2023], u[MAY_2023 + 1 :]
-        forecasts = run(*EQ_21, start, len(later) + 1)[1:], lv.no_change([start], len(later))
-        errors.append(lv.rmse(later, forecasts))
+        restarted = run(*EQ_21, start, len(later) + 1)[1:]
+        run_on = eq21(u, MAY_2023 + 1)
+        errors.append(lv.rmse(later, [restarted, lv.no_change([start], len(later)), run_on]))
     return np.mean(errors, axis=-1).T
 
 
