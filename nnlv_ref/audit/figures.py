@@ -66,7 +66,7 @@ def _line(study: Study, source: str, run: Experiment) -> tuple[str, Array, Array
     first = run.cut if (is_forecast(baseline) if baseline else source == "no-change") else 0
     study = replace(study, stated={"scored": "accumulated"})  # as the data are drawn
     quantity = series(study, source, f"#{first + 1}..last", "printed" if model and model.start else "first")
-    states = quantity.at(study.problems(quantity.dependencies)[0])
+    states = study.value(quantity)
     table = model or baseline
     return (table and table.label) or source, run.clock[first:], states[: len(run.t) - first]
 

@@ -40,7 +40,7 @@ Departures = Mapping[str, Any]  # values, by the names of conventions
 
 
 @dataclass(frozen=True)
-class _Candidate:
+class _Proposal:
     """`odds` is how often one try would come this near by chance, and `tries` counts each name's values."""
 
     departures: Departures
@@ -100,15 +100,15 @@ class Trial:
                 found = min([found, *others], key=favour)
         return found
 
-    def _candidate(self, departures: Departures, tries: Mapping[str, int]) -> _Candidate:
+    def _candidate(self, departures: Departures, tries: Mapping[str, int]) -> _Proposal:
         first = self.under({})
         with suppress(NotCheckableError, InputError, np.linalg.LinAlgError):
             if first.odds:
                 problems = self.study.under(departures).problems(first.dependencies)
-                return _Candidate(departures, first.odds(problems), tries)
-        return _Candidate(departures, inf, tries)
+                return _Proposal(departures, first.odds(problems), tries)
+        return _Proposal(departures, inf, tries)
 
-    def _extensions(self, base: _Candidate) -> list[_Candidate]:
+    def _extensions(self, base: _Proposal) -> list[_Proposal]:
         """Those of its departures and one more that come nearer, the nearest first."""
         tries = {**base.tries, "pairs": MOST_EXTENDED} if base.departures else {}
         found = [
@@ -118,13 +118,13 @@ class Trial:
         ]
         return sorted((one for one in found if one.odds < base.odds), key=lambda one: one.odds)
 
-    def _confirmed(self, candidate: _Candidate) -> _Candidate | None:
+    def _confirmed(self, candidate: _Proposal) -> _Proposal | None:
         """The candidate if it gives the printed numbers: as it is, or else with their digits cut."""
         is_near = isinstance(self.under(candidate.departures).evidence, Undecided)
         cut = {**candidate.departures, DIGITS: "cut"}
         if is_near and DIGITS in self.assumed and isinstance(self.under(cut).evidence, Witness):
             tries = {**candidate.tries, "pairs": MOST_EXTENDED} if candidate.departures else {}
-            candidate = _Candidate(cut, candidate.odds, tries)
+            candidate = _Proposal(cut, candidate.odds, tries)
         found = self.under(candidate.departures)
         if favour(found) >= favour(self.likeliest) or not (
             passes(found) or isinstance(found.evidence, WeakWitness)
@@ -133,19 +133,19 @@ class Trial:
         is_rough = isinstance(found.evidence, Sample) and not found.dependencies.is_unrepeatable
         return replace(candidate, odds=candidate.odds * ROUGH_MATCH) if is_rough else candidate
 
-    def _confirmed_among(self, candidates: Iterable[_Candidate]) -> list[_Candidate]:
-        hopeful = sorted((one for one in candidates if one.odds < HOPEFUL), key=_Candidate.coincidences)
+    def _confirmed_among(self, candidates: Iterable[_Proposal]) -> list[_Proposal]:
+        hopeful = sorted((one for one in candidates if one.odds < HOPEFUL), key=_Proposal.coincidences)
         return [match for one in hopeful[:MOST_CONFIRMED] if (match := self._confirmed(one))]
 
     @property
-    def singles(self) -> list[_Candidate]:
-        return self._once("singles", lambda: self._extensions(_Candidate({}, inf, {})))
+    def singles(self) -> list[_Proposal]:
+        return self._once("singles", lambda: self._extensions(_Proposal({}, inf, {})))
 
     @property
-    def matches(self) -> list[_Candidate]:
+    def matches(self) -> list[_Proposal]:
         return self._once("matches", self._matches)
 
-    def _matches(self) -> list[_Candidate]:
+    def _matches(self) -> list[_Proposal]:
         """The fewest departures that do better than the likeliest conventions, the firmest first.
 
         Cut digits are tried first, then single departures, and then the nearest of those with a second.
@@ -176,7 +176,7 @@ class Trial:
                 return self.under(match.departures)
         return self.likeliest
 
-    def support(self, name: str, value: Any) -> _Candidate | None:
+    def support(self, name: str, value: Any) -> _Proposal | None:
         """A match under that value, which another claim may have proposed."""
         found = [match for match in self.matches if match.departures.get(name) == value]
         found = found or self._confirmed_among([self._candidate({name: value}, {})])
@@ -253,13 +253,13 @@ def _qualified(accused: Assessment, trial: Trial) -> Assessment:
     without giving them, the authors are better asked about its numbers, which also show a slip more clearly.
     """
     if trial.matches:
-        match = min(trial.matches, key=_Candidate.coincidences)
+        match = min(trial.matches, key=_Proposal.coincidences)
         clauses = _clauses(trial.under(match.departures), trial)
         reason = f"{accused.evidence.reason} It could agree if {clauses}, but chance would account for that."
         if len(match.departures) == 1 and match.coincidences() < HOPEFUL:
             return replace(accused, evidence=Undecided(f"{reason} The test is too weak."))
         return replace(accused, evidence=replace(accused.evidence, reason=reason))
-    nearest = min(trial.singles, key=_Candidate.coincidences, default=None)
+    nearest = min(trial.singles, key=_Proposal.coincidences, default=None)
     if nearest and nearest.coincidences() < FIRM**2:
         return _saying_so(trial.under(nearest.departures), trial, "We come nearest if")
     return accused

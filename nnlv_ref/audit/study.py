@@ -14,10 +14,11 @@ from nnlv_ref.audit.conventions import Conventions
 from nnlv_ref.audit.datasets import Dataset, Selection, Source, locate
 from nnlv_ref.audit.models import Model, NumberBook, printed_values
 from nnlv_ref.audit.problem import Experiment, Problem
-from nnlv_ref.audit.quantity import Dependencies
+from nnlv_ref.audit.quantity import Dependencies, Quantity
 from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import Digits, Entry, Printed, remedy
 from nnlv_ref.audit.spec.sections import Data, File, Tables
+from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError, blame
 
 T = TypeVar("T")
@@ -145,6 +146,10 @@ class Study:
     @property
     def loosest_digits(self) -> Digits:
         return self.conventions(Dependencies()).loosest_digits
+
+    def value(self, quantity: Quantity) -> Array:
+        """The quantity as printed, in the first way to read the data."""
+        return quantity.at(self.problems(quantity.dependencies)[0])
 
     def problems(self, dependencies: Dependencies) -> list[Problem]:
         """The problem under its conventions, for each way to read the data that the spec gives."""

@@ -7,7 +7,6 @@ import numpy as np
 
 from nnlv_ref.audit.checks.base import OfDigits
 from nnlv_ref.audit.checks.equilibria import printed_state
-from nnlv_ref.audit.evidence.comparison import compare
 from nnlv_ref.audit.evidence.kinds import Assessment, Undecided
 from nnlv_ref.audit.evidence.question import Question
 from nnlv_ref.audit.problem import Problem
@@ -69,7 +68,7 @@ class Amplitudes(OfDigits):
         dependencies = (
             point.dependencies | Dependencies(start.numbers, numerical=True) | choosing("eigenvectors")
         )
-        return compare(Question(Quantity(coordinates, dependencies), printed), study, self.explanations)
+        return self.compare(Question(Quantity(coordinates, dependencies), printed), study)
 
 
 def _implied_start(point: Array, vectors: Array, printed: list[Printed], study: Study) -> Assessment:

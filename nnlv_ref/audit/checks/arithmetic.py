@@ -55,7 +55,7 @@ class Value(_OfExpressions):
             raise InputError(f"wrong shape: each explanation needs {len(printed)} expressions")
         alternatives = {name: calculation(study, other, point)[0] for name, other in spelt_out.items()}
         for other in alternatives.values():
-            quantity = replace(quantity, dependencies=quantity.dependencies | other.dependencies)
+            quantity = quantity.resting_on(other.dependencies)
         require_values(self.expression, quantity, study.problems(quantity.dependencies)[0])
         one_a_species = len(printed) == len(study.species)
         question = Question(

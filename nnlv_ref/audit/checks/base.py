@@ -1,10 +1,14 @@
 """What every check is: the keys that it takes from a claim, and the evidence that it finds."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar, Literal
 
 from nnlv_ref.audit.evidence.causes import CauseId
+from nnlv_ref.audit.evidence.comparison import compare
 from nnlv_ref.audit.evidence.kinds import Assessment
+from nnlv_ref.audit.evidence.question import Question
 from nnlv_ref.audit.quantities.errors import Form
 from nnlv_ref.audit.quantities.regressions import Central, Gaps
 from nnlv_ref.audit.quantities.series import Prediction, Start
@@ -37,6 +41,9 @@ class OfDigits(Check):
 
     def named_causes(self) -> list[CauseId]:
         return self.explanations
+
+    def compare(self, question: Question, study: Study, notes: Sequence[str] = ()) -> Assessment:
+        return replace(compare(question, study, self.explanations), notes=notes)
 
 
 class OfRegressions(Check):

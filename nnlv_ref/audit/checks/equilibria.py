@@ -165,7 +165,7 @@ class EquilibriumPoint(AtEquilibrium, OfDigits):
             notes.append(f"The entries of the root sum to {show(point.printed.sum())}.")
         if (point.printed < 0).any():
             notes.append(where(point))
-        return replace(compare(point_question(point, printed), study, self.explanations), notes=notes)
+        return self.compare(point_question(point, printed), study, notes=notes)
 
 
 def complex_parts(study: Study, entries: list[Entry]) -> list[Printed]:
@@ -218,7 +218,7 @@ class Eigenvalues(AtEquilibrium, OfDigits):
         )
         is_elsewhere = at and not np.allclose(point.printed, values_of(at), SAME_BRANCH, [x.half for x in at])
         notes = [where(point), *(["The printed point `at` is far from it."] if is_elsewhere else [])]
-        at_the_root = replace(compare(question, study, self.explanations), notes=notes)
+        at_the_root = self.compare(question, study, notes=notes)
         if not at or isinstance(at_the_root.evidence, Witness):
             return at_the_root
         if not isinstance(compare(point_question(point, at), study).evidence, Witness):
@@ -281,4 +281,4 @@ class Invasion(AtEquilibrium, OfDigits):
 
         dependencies = point.dependencies | choosing("growth") if point.model.discrete else point.dependencies
         question = Question(Quantity(rate, dependencies), study.printed(self.printed, 1), proof=by_its_bounds)
-        return replace(compare(question, study, self.explanations), notes=[where(point)])
+        return self.compare(question, study, notes=[where(point)])

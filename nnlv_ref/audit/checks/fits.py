@@ -9,7 +9,6 @@ import numpy as np
 from pydantic import Field
 
 from nnlv_ref.audit.checks.base import Check, OfDigits, OfSeries, choosing_rows, p_value
-from nnlv_ref.audit.evidence.comparison import compare
 from nnlv_ref.audit.evidence.kinds import Assessment
 from nnlv_ref.audit.evidence.question import Question
 from nnlv_ref.audit.evidence.refits import (
@@ -19,7 +18,6 @@ from nnlv_ref.audit.evidence.refits import (
     estimates,
     misprinted_estimates,
     optimality,
-    refit,
     uncertainty,
 )
 from nnlv_ref.audit.models import printed_values
@@ -42,6 +40,7 @@ from nnlv_ref.support.least_squares import minimise
 SCALES = {"mape": ("plain",), "r2": ("plain", "log")}  # where fewer than all are usual
 MATCHING_STEPS = 30
 Ends = Annotated[list[Number], Field(min_length=2, max_length=2)]
+POOR = 0.3  # of the loss of constants: an optimum that another start may beat
 
 
 class Error(OfSeries, OfDigits):
@@ -70,9 +69,8 @@ class Error(OfSeries, OfDigits):
             fitted = regression(study, source)
             pair = Quantity(fitted.fitted, fitted.dependencies)
         else:
-            pair = scored_pair(study, source, None)
-            pair = replace(
-                pair, dependencies=pair.dependencies | choosing("scale", *SCALES.get(self.metric, ()))
+            pair = scored_pair(study, source, None).resting_on(
+                choosing("scale", *SCALES.get(self.metric, ()))
             )
         if self.metric == "rse" and self.parameters is None and not fitted:
             raise InputError("`parameters` is missing: a residual standard error needs the number fitted")
@@ -107,7 +105,7 @@ class Error(OfSeries, OfDigits):
             knows_its_unit=self.metric == "mape",
             tolerance=baseline.tolerance if baseline else 0,
         )
-        found = compare(question, study, self.explanations)
+        found = self.compare(question, study)
         form = study.conventions(found.dependencies)["form"]
         is_idle = self.parameters is not None and self.metric != "rse" and form not in ("n-p", "adjusted")
         return replace(found, notes=[f"`parameters` plays no part in the {self.metric}."] if is_idle else [])
@@ -161,14 +159,10 @@ class Refit(Check):
         return found | choosing("distribution") if self.intervals or self.p_values else found
 
     def fit(self, study: Study, problem: Problem) -> TrajectoryFit:
-        return problem.once("fit", partial(self._fit, study, problem))
-
-    def _fit(self, study: Study, problem: Problem) -> TrajectoryFit:
         model = study.model()
         known = {model.short(name): name for name in problem.numbers}
-        fit = TrajectoryFit(
-            problem, model, [known[pick(known, name, "printed parameter")] for name in self.fixed]
-        )
+        fixed = [known[pick(known, name, "printed parameter")] for name in self.fixed]
+        fit = problem.once("fit", lambda: TrajectoryFit(problem, model, fixed))
         if not fit.own:
             raise NotCheckableError("The model has no printed number to refit.")
         if fit.observations <= len(fit.printed) or not fit.loss_of_constants > 0:
@@ -178,7 +172,9 @@ class Refit(Check):
     def contest(self, study: Study, problem: Problem) -> Contest:
         fit = self.fit(study, problem)
         tolerance = USUAL_TOLERANCE if self.tolerance is None else self.tolerance
-        best = refit(fit, partial(_from_regression, study, fit) if fit.model.is_lotka_volterra else None)
+        best = fit.minimum(fit.printed)
+        if fit.model.is_lotka_volterra and not best.loss <= POOR * fit.loss_of_constants:
+            best = min(best, fit.minimum(_from_regression(study, fit)), key=lambda minimum: minimum.loss)
         contest = Contest(fit, problem.conventions.rounded_digits[-1], tolerance, best).improved()
         apart = fit.equation_by_equation(contest.best.parameters)
         if apart and not self.prints_uncertainties:  # a large series must not hide a small one's misfit
@@ -194,7 +190,7 @@ class Refit(Check):
         contest = _closest(self.contest(study, problem) for problem in study.problems(dependencies))
         fit = contest.fit
         found = contest.best.parameters
-        own = [fit.unknowns[k] for k in fit.own]
+        own = list(fit.in_print)
         names = [fit.model.short(name) for name in own]
         shown = listed([f"{name} = {show(x)}" for name, x in zip(names, found[fit.own])])
         notes = [f"The fitted start is ({show(np.delete(found, fit.own))})."] * (len(found) > len(own))
@@ -220,19 +216,18 @@ class Refit(Check):
 
     def of_estimates(self, study: Study, fit: TrajectoryFit) -> Question:
         """Are the printed estimates near the optimum? A rough answer tells conventions apart."""
-        own = [fit.unknowns[k] for k in fit.own]
 
         def roughly(problem: Problem) -> Array:
             other = self.fit(study, problem)
             by_name = dict(zip(other.unknowns, other.rough_minimum))
-            return np.array([[by_name.get(name, np.nan) for name in own]])
+            return np.array([[by_name.get(name, np.nan) for name in fit.in_print]])
 
-        return Question(Quantity(roughly, self.dependencies(study)), [fit.numbers[name] for name in own])
+        return Question(Quantity(roughly, self.dependencies(study)), list(fit.in_print.values()))
 
     def uncertainties(self, study: Study, contest: Contest) -> Assessment:
         """The printed uncertainties if there are any, and otherwise the printed means."""
         fit = contest.fit
-        in_print = {fit.model.short(fit.unknowns[k]): fit.numbers[fit.unknowns[k]] for k in fit.own}
+        in_print = {fit.model.short(name): number for name, number in fit.in_print.items()}
         means = {} if self.prints_uncertainties else in_print
         if self.noise:
             means = dict(zip(_noises(fit), study.printed(self.noise, len(study.species))))

@@ -8,12 +8,10 @@ import numpy as np
 from pydantic import Field
 
 from nnlv_ref.audit.checks.base import OfDigits, OfRegressions, choosing_rows, p_value
-from nnlv_ref.audit.evidence.comparison import compare
 from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Sample, Undecided, Witness
 from nnlv_ref.audit.evidence.question import Label, Question
 from nnlv_ref.audit.models import printed_values
-from nnlv_ref.audit.quantities.regressions import Parameterisation, regression
-from nnlv_ref.audit.quantities.regressions import Regression as Fitted
+from nnlv_ref.audit.quantities.regressions import LinearFit, Parameterisation, regression
 from nnlv_ref.audit.quantity import Dependencies, choosing
 from nnlv_ref.audit.reasons import NotCheckableError, show
 from nnlv_ref.audit.spec.mistakes import pick
@@ -72,23 +70,19 @@ class Regression(OfRegressions, OfDigits):
         dependencies = fitted.dependencies | choosing_rows(study, "train") | choosing("ridge", {})
         if self.responses:
             dependencies |= Dependencies(responses=frozenset({self.responses}))
-        is_penalised = any(self.ridge.model_dump().values())
+        ridge = self.ridge.model_dump()
+        is_penalised = any(ridge.values())
         if self.threshold or is_penalised:  # programs differ in what such a number means
             dependencies |= choosing("scaling")
         if self.threshold and is_penalised:
             dependencies |= choosing("last_fit")
-        fitted = replace(
-            fitted,
-            dependencies=dependencies,
-            ridge=self.ridge.model_dump(),
-            threshold=self.threshold,
-        )
+        fitted = replace(fitted, dependencies=dependencies, ridge=ridge, threshold=self.threshold)
         species = {i: study.species[i] for i in study.indices(self.series)}
         in_series = np.isin(range(len(estimated)), list(species))[:, None]
         chosen = estimated & in_series
         fitted.require_unique(study.problems(fitted.dependencies)[0], species)
         if self.standard_errors or self.p_values:
-            return compare(self.uncertainties(study, fitted, chosen), study, self.explanations)
+            return self.compare(self.uncertainties(study, fitted, chosen), study)
 
         parameters = Parameterisation(model, chosen)
         zeros = ~estimated & in_series & bool(self.threshold)
@@ -103,9 +97,9 @@ class Regression(OfRegressions, OfDigits):
             labels=[cells[k] for k in parameters.places] + _labels(zeros) if parameters.is_plain else (),
             names=[model.short(name) for name in parameters.names] + _names(study, zeros),
         )
-        return compare(question, study, self.explanations)
+        return self.compare(question, study)
 
-    def uncertainties(self, study: Study, fitted: Fitted, chosen: Array) -> Question:
+    def uncertainties(self, study: Study, fitted: LinearFit, chosen: Array) -> Question:
         """The standard errors of all the chosen coefficients, if they are printed, and then some p-values."""
         cells = _names(study, chosen)
         errors = fitted.standard_errors.then(lambda table: table[:, chosen])
@@ -128,11 +122,8 @@ class Regression(OfRegressions, OfDigits):
 
 def _names(study: Study, cells: Array) -> list[str]:
     """Such as "r[x]" and "A[x,y]"."""
-    columns = [
-        "r[{}]",
-        *(f"A[{{}},{j}]" for j in study.species),
-        *(f"B[{{}},{k}]" for k in study.model().inputs),
-    ]
+    columns = ["r[{}]", *(f"A[{{}},{j}]" for j in study.species)]
+    columns += [f"B[{{}},{k}]" for k in study.model().inputs]
     return [columns[column].replace("{}", study.species[i], 1) for i, column in np.argwhere(cells)]
 
 
@@ -175,9 +166,8 @@ class Signs(OfRegressions):
         if supported == len(kindest):
             evidence = Witness(reason)
         elif kindest.min() < -DECISIVE:
-            evidence = Sample(
-                f"{reason} One is {-kindest.min():.0f} standard errors on the other side.", False
-            )
+            reason += f" One is {-kindest.min():.0f} standard errors on the other side."
+            evidence = Sample(reason, False)
         shown = f"{supported} of {len(kindest)} signs supported"
         return Assessment(evidence, errors.dependencies, computed=supported, shown=shown)
 

@@ -11,11 +11,10 @@ from nnlv_ref.audit.checks.base import OfDigits
 from nnlv_ref.audit.checks.equilibria import AtEquilibrium, where
 from nnlv_ref.audit.dynamics.solvers import Inputs
 from nnlv_ref.audit.evidence.box import Box
-from nnlv_ref.audit.evidence.comparison import compare
 from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Sample, Undecided
 from nnlv_ref.audit.evidence.question import Question
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantities.long_run import exponent_at_rest, lyapunov_exponents, mean_periods, period
+from nnlv_ref.audit.quantities.long_run import exponent_at_rest, find_cycle, lyapunov_exponents, mean_periods
 from nnlv_ref.audit.quantities.scenarios import Scenario, scenario
 from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
 from nnlv_ref.audit.reasons import NotCheckableError, listed, show, show_ranges
@@ -61,9 +60,8 @@ class ScenarioState(_OfTheLongRun):
         if self.time is None:
             return run.final_state()
         totals = run.states_at(times)
-        named = (
-            self.data or study.tables.scenarios[pick(study.tables.scenarios, self.scenario, "scenario")].data
-        )
+        scenarios = study.tables.scenarios
+        named = self.data or scenarios[pick(scenarios, self.scenario, "scenario")].data
         grey = [name for name, data in study.tables.data.items() if data.accumulate and named in (None, name)]
         if not grey:
             return totals
@@ -103,7 +101,7 @@ class ScenarioState(_OfTheLongRun):
             names=[f"{name} at {time:g}" for time in times for name in series] if len(times) > 1 else (),
             leeway=STOPPED_SHORT if self.time is None else 0.0,
         )
-        return compare(question, study, self.explanations)
+        return self.compare(question, study)
 
 
 class Period(AtEquilibrium, _OfTheLongRun):
@@ -128,7 +126,7 @@ class Period(AtEquilibrium, _OfTheLongRun):
             return np.take_along_axis(found, gaps.argmin(axis=1, keepdims=True), 1)
 
         quantity = Quantity(periods, point.dependencies | Dependencies(numerical=True))
-        if np.isnan(quantity.at(study.problems(quantity.dependencies)[0])).any():
+        if np.isnan(study.value(quantity)).any():
             raise NotCheckableError(
                 f"{where(point)} No mode turns there. For a cycle elsewhere, name a `scenario`."
             )
@@ -155,10 +153,8 @@ class Period(AtEquilibrium, _OfTheLongRun):
         choice = Dependencies() if picks_a_point else choosing("cycle", *self.cycles(study, printed))
         cycle = study.conventions(choice).get("cycle", "small")
         if cycle == "small":
-            found = compare(
-                Question(self.small_oscillations(study, printed), [printed]), study, self.explanations
-            )
-            found = replace(found, notes=[where(self.equilibrium(study))])
+            small = Question(self.small_oscillations(study, printed), [printed])
+            found = self.compare(small, study, notes=[where(self.equilibrium(study))])
         else:
             found = self.of_a_run(study, _run(study, cycle), printed)
 
@@ -167,19 +163,19 @@ class Period(AtEquilibrium, _OfTheLongRun):
             if chosen == cycle:
                 return np.reshape(found.computed, (1, 1))
             run = _run(study, chosen)
-            timed = study.once((run, "period"), lambda: period(run))
-            return timed.at(run.as_printed())[None] if timed else np.array([[_nearest_mean(run, printed)]])
+            if regular := study.once((run, "cycle"), lambda: find_cycle(run)):
+                return regular.period.at(run.as_printed)[None]
+            return np.array([[_nearest(mean_periods(run), printed)]])
 
         dependencies = found.dependencies | choice
         question = Question(Quantity(of_the_cycle_chosen, dependencies), [printed])
-        return replace(
-            found, dependencies=dependencies, odds=partial(question.odds, study.problems(dependencies))
-        )
+        odds = partial(question.odds, study.problems(dependencies))
+        return replace(found, dependencies=dependencies, odds=odds)
 
     def of_a_run(self, study: Study, run: Scenario, printed: Printed) -> Assessment:
-        if timed := study.once((run, "period"), lambda: period(run)):
-            timed = replace(timed, dependencies=timed.dependencies | Dependencies(trajectory=True))
-            return compare(Question(timed, [printed], leeway=READ_OFF_A_RUN), study, self.explanations)
+        if regular := study.once((run, "cycle"), lambda: find_cycle(run)):
+            timed = regular.period.resting_on(Dependencies(trajectory=True))
+            return self.compare(Question(timed, [printed], leeway=READ_OFF_A_RUN), study)
         return _of_an_irregular_cycle(printed, run, study)
 
 
@@ -191,8 +187,8 @@ def _run(study: Study, cycle: str) -> Scenario:
     return study.once((model, "from its start"), lambda: run)
 
 
-def _nearest_mean(run: Scenario, printed: Printed) -> float:
-    return min(mean_periods(run).values(), key=lambda mean: abs(mean - printed.value))
+def _nearest(means: dict[int, float], printed: Printed) -> float:
+    return min(means.values(), key=lambda mean: abs(mean - printed.value))
 
 
 def _of_an_irregular_cycle(printed: Printed, run: Scenario, study: Study) -> Assessment:
@@ -200,10 +196,8 @@ def _of_an_irregular_cycle(printed: Printed, run: Scenario, study: Study) -> Ass
     means = mean_periods(run)
     shown = listed([f"{show(mean, 3)} in {study.species[i]}" for i, mean in means.items()])
     reason = f"The scenario's cycles are irregular, and last on average {shown}."
-    nearest = min(means.values(), key=lambda mean: abs(mean - printed.value))
-    evidence: Evidence = Undecided(
-        f"{reason} The printed period is none of these, but may count other peaks."
-    )
+    nearest = _nearest(means, printed)
+    evidence: Evidence = Undecided(f"{reason} The printed period is none of them, but may count other peaks.")
     if abs(printed.value - nearest) <= printed.half + ABOUT * nearest:
         evidence = Sample(f"{reason} The printed period is within {ABOUT:.0%} of one of these.", True)
     return Assessment(evidence, run.dependencies, published=printed.text, computed=nearest, shown=shown)
@@ -220,9 +214,7 @@ class Lyapunov(_OfTheLongRun):
         [printed] = study.printed(self.printed, 1)
         run = scenario(study, self.scenario)
         if at_rest := study.once((run, "exponent at rest"), lambda: exponent_at_rest(run)):
-            return compare(
-                Question(_in_its_base(at_rest), [printed], leeway=FINITE_RUN), study, self.explanations
-            )
+            return self.compare(Question(_in_its_base(at_rest), [printed], leeway=FINITE_RUN), study)
         if self.explanations:
             raise InputError("the scenario does not settle, so its exponent has no digits to explain")
         natural, resolution = study.once((run, "exponents"), lambda: _exponents(run))
@@ -249,7 +241,7 @@ def _in_its_base(natural: Quantity) -> Quantity:
 
 def _exponents(run: Scenario) -> tuple[Array, float]:
     """Those of runs on the printed inputs and then on other roundings, and what such runs can resolve."""
-    box = Box(run.as_printed(), Digits(coarse=True))
+    box = Box(run.as_printed, Digits(coarse=True))
     roundings = np.random.default_rng(0).uniform(box.lower, box.upper, (RUNS + ROUNDINGS, box.size))
     roundings[:RUNS] = 0
     exponents, resolution = lyapunov_exponents(run, box.at(np.tile(roundings, (2, 1))), len(roundings))

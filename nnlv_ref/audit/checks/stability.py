@@ -12,7 +12,6 @@ from nnlv_ref.audit.dynamics.equations import SAME_POINT
 from nnlv_ref.audit.dynamics.solvers import ACCURATE, Inputs
 from nnlv_ref.audit.evidence.box import Box
 from nnlv_ref.audit.evidence.causes import CauseId
-from nnlv_ref.audit.evidence.comparison import compare
 from nnlv_ref.audit.evidence.conditions import Conditions, weigh
 from nnlv_ref.audit.evidence.enclosures import outside
 from nnlv_ref.audit.evidence.kinds import (
@@ -160,7 +159,7 @@ class StableStates(OfDigits):
 
         [printed] = study.printed(self.printed, 1)
         quantity = Quantity(census, Dependencies.of(model) | Dependencies(numerical=True, stepwise=True))
-        assessment = compare(Question(quantity, [printed]), study, self.explanations)
+        assessment = self.compare(Question(quantity, [printed]), study)
         more_would_mend_it = self.count == "unstable-fraction" or assessment.computed < printed.value
         if isinstance(assessment.evidence, Enclosure) and more_would_mend_it and not model.is_lotka_volterra:
             reason = f"Our search finds {assessment.shown}, and may have missed an equilibrium."
@@ -296,7 +295,7 @@ def limit_cycle(subject: Scenario | Equilibrium, study: Study) -> Assessment:
         return Assessment(CounterExample(reason, rigorous=True), shown="no limit cycle")
     run = subject if isinstance(subject, Scenario) else _from_beside(subject)
     problem = study.problems(run.dependencies)[0]
-    if cycle := find_cycle(run):
+    if cycle := study.once((run, "cycle"), lambda: find_cycle(run)):
         returns = Conditions(cycle.departure, Target(np.zeros(1), np.array([RETURNED])))
         shown = f"a cycle of period {show(cycle.length, 4)}"
         found: Evidence = Undecided(f"The run reaches {shown}, but we cannot show that it attracts others.")

@@ -28,13 +28,14 @@ LARGEST_LOG = 300.0  # keeps a solver's trial steps finite
 ROUND = np.array([1, 2, 2.5, 5])  # times a power of ten
 WHOLE = 1e-6  # how far from a whole number of steps still counts as one
 HOPELESS = 100  # times the work allowed
+Explicit = Literal["RK45", "RK23", "DOP853"]
 
 
 @dataclass(frozen=True)
 class Solver:
     """A fixed-step method takes steps within `step`, or else `divisions` steps between two rows."""
 
-    method: Literal["LSODA", "RK45", "RK23", "DOP853", "rk4", "euler"] = "LSODA"
+    method: Explicit | Literal["LSODA", "rk4", "euler"] = "LSODA"
     step: float | None = None
     divisions: int = 1
     tolerance: float = 1e-10

@@ -1,7 +1,6 @@
 """The box of all inputs that round to the printed ones: a quantity's range over it, and a witness in it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -31,17 +30,11 @@ GOOD_PROGRESS = 0.5  # of the miss before: slopes that achieve this serve for th
 LARGE_BOX = 400  # coordinates, beyond which a search is not restarted
 
 
-@dataclass(frozen=True)
-class _Cells:
-    """How the cells of all experiments, end to end, move: each by `shifts` times its `owners` coordinate."""
+def _cells(experiments: tuple[Experiment, ...], digits: Digits) -> tuple[Array, Array]:
+    """For all the cells, end to end: the coordinate that moves each, and by how much.
 
-    owners: Array
-    shifts: Array
-    sizes: Array  # the number of cells that each coordinate moves
-
-
-def _cells(experiments: tuple[Experiment, ...], digits: Digits) -> _Cells:
-    """A coordinate for each cell, or in a large table for each first-row cell and each bundle of the rest."""
+    Each has its own; but in a large table, those after the first row share them in bundles.
+    """
     halves = [run.coarse_half if digits.coarse else run.half for run in experiments]
     shifts = np.concatenate([np.zeros(0), *(half.ravel() for half in halves)])
     moving = np.flatnonzero(shifts)
@@ -56,7 +49,7 @@ def _cells(experiments: tuple[Experiment, ...], digits: Digits) -> _Cells:
         owners[alone] = np.arange(len(alone))
         owners[bundled] = len(alone) + np.arange(len(bundled)) % bundles
         shifts[bundled] *= rng.choice([-1, 1], len(bundled))
-    return _Cells(owners, shifts, np.bincount(owners[moving]))
+    return owners, shifts
 
 
 class Box:
@@ -69,27 +62,21 @@ class Box:
         self.problem = problem
         self.digits = digits
         self.numbers = {name: number for name, number in problem.numbers.items() if number.radius(digits)}
-        self.cells = _cells(problem.experiments, digits)
+        self.owners, self.shifts = _cells(problem.experiments, digits)
+        sizes = np.bincount(self.owners[self.shifts != 0])
         furthest = 2 if digits.cut else 1
         reaches = [number.reach(digits) for number in self.numbers.values()]
-        reaches += [(-1 if size == 1 else -furthest, furthest) for size in self.cells.sizes]
+        reaches += [(-1 if size == 1 else -furthest, furthest) for size in sizes]
         self.lower, self.upper = OPEN * np.reshape(reaches, (-1, 2)).T
-        of_cells = np.where(self.cells.sizes > 1, BUNDLE_MARGIN * np.sqrt(self.cells.sizes), 1)
+        of_cells = np.where(sizes > 1, BUNDLE_MARGIN * np.sqrt(sizes), 1)
         self.weights = np.append(np.ones(len(self.numbers)), of_cells)
-
-    @property
-    def size(self) -> int:
-        return len(self.lower)
-
-    @property
-    def has_bundles(self) -> bool:
-        return bool((self.weights > 1).any())
+        self.size = len(self.weights)
 
     def corner(self, slopes: Array) -> Array:
         """The corners (..., size) at which linear functions with these slopes are largest."""
         return np.where(slopes > 0, self.upper, np.where(slopes < 0, self.lower, 0.0))
 
-    def _parameters(self, z: Array) -> dict[str, Array]:
+    def parameters(self, z: Array) -> dict[str, Array]:
         return {
             name: number.value + number.radius(self.digits) * z[:, k]
             for k, (name, number) in enumerate(self.numbers.items())
@@ -97,10 +84,10 @@ class Box:
 
     def at(self, z: Array) -> Problem:
         """The problem at the points z (m, size)."""
-        parameters = self._parameters(z)
-        if not len(self.cells.sizes):
+        parameters = self.parameters(z)
+        if not self.shifts.any():
             return self.problem.moved(parameters)
-        shifts = z[:, len(self.numbers) + self.cells.owners] * self.cells.shifts
+        shifts = z[:, len(self.numbers) + self.owners] * self.shifts
         experiments = self.problem.experiments
         parts = np.split(shifts, np.cumsum([run.u.size for run in experiments])[:-1], axis=1)
         moved = [run.shifted(part.reshape(-1, *run.u.shape)) for run, part in zip(experiments, parts)]
@@ -108,14 +95,8 @@ class Box:
 
     def on_intervals(self) -> Problem:
         """The problem with each printed number as an interval."""
-        lowest, highest = (self._parameters(end[None]) for end in (self.lower, self.upper))
-        return self.problem.moved(
-            {name: Interval(lowest[name], highest[name]) + 0.0 for name in self.numbers}
-        )
-
-    def settings(self, z: Array) -> dict[str, float]:
-        """The printed numbers' values at a point, by name."""
-        return {name: float(values[0]) for name, values in self._parameters(z[None]).items()}
+        lowest, highest = (self.parameters(end[None]) for end in (self.lower, self.upper))
+        return self.problem.moved({name: Interval(lowest[name], highest[name]) + 0.0 for name in lowest})
 
 
 class Response:
@@ -132,28 +113,13 @@ class Response:
             return np.tile(self.centre, (len(z), 1))
         return self.quantity.over(self.box.problem, lambda part: self.box.at(z[part]), len(z))
 
-    def around(self, z: Array) -> tuple[Array, Array]:
-        """A small inward step along each coordinate, and the values (1 + size, k) at z and after each."""
-        return self._around(z) if z.any() else self._around_centre
-
-    @cached_property
-    def _around_centre(self) -> tuple[Array, Array]:
-        return self._around(np.zeros(self.box.size))
-
-    def _around(self, z: Array) -> tuple[Array, Array]:
-        steps = np.where(z > 0, -SLOPE_STEP, SLOPE_STEP)
-        if self.quantity.dependencies.stepwise:
-            return steps, np.tile(self(z[None]), (1 + len(z), 1))
-        return steps, self(np.vstack([z, z + np.diag(steps)]))
-
     @cached_property
     def probes(self) -> tuple[Array, Array]:
         """Points all over the box, the same whatever the seed, and the values there."""
         rng = np.random.default_rng(1)
         shape = PROBES, self.box.size
-        z = np.vstack(
-            [self.box.corner(rng.normal(size=shape)), rng.uniform(self.box.lower, self.box.upper, shape)]
-        )
+        corners = self.box.corner(rng.normal(size=shape))
+        z = np.vstack([corners, rng.uniform(self.box.lower, self.box.upper, shape)])
         return z, self(z)
 
 
@@ -164,8 +130,12 @@ def response(quantity: Quantity, problem: Problem, digits: Digits) -> Response:
 
 def linearised(response: Response, coordinates: Coordinates, z: Array) -> tuple[Array, Array]:
     """The coordinates (k) of the values at z, and their slopes (k, size)."""
-    steps, values = response.around(z)
-    found = coordinates(values)
+    steps = np.where(z > 0, -SLOPE_STEP, SLOPE_STEP)  # inwards
+    if response.quantity.dependencies.stepwise:
+        value = coordinates(response(z[None]))[0]
+        return value, np.zeros((len(value), len(z)))
+    around = np.vstack([z, z + np.diag(steps)])
+    found = coordinates(response.box.problem.once((response, z.tobytes()), lambda: response(around)))
     return found[0], (found[1:] - found[0]).T / steps
 
 

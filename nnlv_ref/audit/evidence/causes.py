@@ -38,6 +38,7 @@ DEPEND_ON_THE_DIGITS = {"decimal-point", "digits-swapped", "one-coefficient"}  #
 USUAL_POWERS = {-2, -1, 1, 2}  # of ten, by which a decimal point slips
 LARGEST_POWER = 20
 TWO_INDICES = re.compile(r"(\d+(?=_)|\d)(_?)((?<=_)\d+|\d)$")
+Reprint = tuple[str, str, Sequence[Printed]]  # a cause, its words, and the results that were meant
 
 
 @dataclass(frozen=True)
@@ -78,9 +79,7 @@ def _mirrored_parameters(question: Question, problem: Problem) -> Iterator[Varia
     """Parameters such as a12 and a21, or b1_2 and b2_1, each taken for the other."""
     numbers = problem.numbers
     mirrors = {name: TWO_INDICES.sub(r"\3\2\1", name) for name in numbers}
-    exchanged = {
-        name: numbers[other] for name, other in mirrors.items() if other != name and other in numbers
-    }
+    exchanged = {name: numbers[twin] for name, twin in mirrors.items() if twin != name and twin in numbers}
     if exchanged:
         example = next(iter(exchanged))
         text = f"With {example} and {mirrors[example]} exchanged, and any other such pair"
@@ -127,12 +126,6 @@ def slips(number: Printed) -> list[tuple[CauseId, Printed]]:
     return meant
 
 
-def _reprinted(
-    cause: str, text: str, question: Question, problem: Problem, printed: Sequence[Printed]
-) -> Variant:
-    return Variant(cause, text, replace(question, printed=printed), problem)
-
-
 def _corrected(printed: Sequence[Printed], k: int, right: Printed) -> Iterator[list[Printed]]:
     """The numbers with one corrected: alone, and wherever it stands again, as in a conjugate pair."""
     wrong = printed[k]
@@ -144,16 +137,16 @@ def _corrected(printed: Sequence[Printed], k: int, right: Printed) -> Iterator[l
 
 
 def _slips_in_one_number(
-    cause: str, question: Question, problem: Problem, corrections: Callable[[int, Printed], list[Printed]]
-) -> Iterator[Variant]:
+    cause: str, question: Question, corrections: Callable[[int, Printed], list[Printed]]
+) -> Iterator[Reprint]:
     for k, number in enumerate(question.printed):
         for right in corrections(k, number) if number.value and not is_a_bound(number) else []:
             text = f"With {right.text} for the printed {number.text}"
             for printed in _corrected(question.printed, k, right):
-                yield _reprinted(cause, text, question, problem, printed)
+                yield cause, text, printed
 
 
-def _decimal_points(question: Question, problem: Problem) -> Iterator[Variant]:
+def _decimal_points(question: Question, problem: Problem) -> Iterator[Reprint]:
     """Where each number has its own value, only the nearest power of ten could serve."""
     computed = question.aligned(question.quantity.at(problem))
     exponents = np.log10(np.abs(computed / values_of(question.printed)))
@@ -164,23 +157,22 @@ def _decimal_points(question: Question, problem: Problem) -> Iterator[Variant]:
     def corrections(k: int, number: Printed) -> list[Printed]:
         return [times_ten_to(power, number) for power in sorted({nearest[k], *others}) if power]
 
-    yield from _slips_in_one_number("decimal-point", question, problem, corrections)
+    yield from _slips_in_one_number("decimal-point", question, corrections)
     if known.sum() > 1 and not any(map(is_a_bound, question.printed)):
         for power in sorted({round(np.median(exponents[known])), *others} - {0}):
-            text = f"With every printed number times {10.0**power:g}"
             scaled = [times_ten_to(power, number) for number in question.printed]
-            yield _reprinted("decimal-point", text, question, problem, scaled)
+            yield "decimal-point", f"With every printed number times {10.0**power:g}", scaled
 
 
-def _signs(question: Question, problem: Problem) -> Iterator[Variant]:
-    yield from _slips_in_one_number("sign-flipped", question, problem, lambda _, number: [negated(number)])
+def _signs(question: Question) -> Iterator[Reprint]:
+    yield from _slips_in_one_number("sign-flipped", question, lambda _, number: [negated(number)])
     if np.count_nonzero(values_of(question.printed)) > 1:
         flipped = [negated(number) for number in question.printed]
-        yield _reprinted("sign-flipped", "With every printed sign reversed", question, problem, flipped)
+        yield "sign-flipped", "With every printed sign reversed", flipped
     effects = [len(label) == 2 and isinstance(label[1], int) for label in question.labels]
     if any(effects):
         flipped = [negated(number) if effect else number for number, effect in zip(question.printed, effects)]
-        yield _reprinted("sign-flipped", "With the signs of A reversed", question, problem, flipped)
+        yield "sign-flipped", "With the signs of A reversed", flipped
 
 
 def _relabelled(question: Question, relabel: Callable[[Label], Label]) -> list[Printed] | None:
@@ -197,20 +189,14 @@ def _exchanged(i: int, j: int, label: Label) -> Label:
     return tuple(other.get(part, part) for part in label)
 
 
-def _species_swaps(question: Question, problem: Problem) -> Iterator[Variant]:
-    species = problem.species
+def _species_swaps(question: Question, species: Sequence[str]) -> Iterator[Reprint]:
     for i, j in combinations(range(len(species)), 2):
         if moved := _relabelled(question, partial(_exchanged, i, j)):
-            text = f"With the numbers of {species[i]} and {species[j]} exchanged"
-            yield _reprinted("species-swapped", text, question, problem, moved)
+            yield "species-swapped", f"With the numbers of {species[i]} and {species[j]} exchanged", moved
 
 
-def _printed_transposed(question: Question, problem: Problem) -> Iterator[Variant]:
-    def mirrored(label: Label) -> Label:
-        return label[::-1] if all(isinstance(part, int) for part in label) else label
-
-    if moved := _relabelled(question, mirrored):
-        yield _reprinted("matrix-transposed", "With the printed A transposed", question, problem, moved)
+def _mirrored(label: Label) -> Label:
+    return label[::-1] if all(isinstance(part, int) for part in label) else label
 
 
 def _rounded_square(question: Question, problem: Problem) -> Iterator[Variant]:
@@ -233,11 +219,12 @@ def variants(question: Question, problem: Problem) -> Iterator[Variant]:
     for cause, (text, altered) in altered_problems(question.quantity.dependencies, problem).items():
         yield Variant(cause, text, question, altered)
     yield from _rounded_square(question, problem)
-    yield from _printed_transposed(question, problem)
+    if moved := _relabelled(question, _mirrored):
+        transposed = replace(question, printed=moved)
+        yield Variant("matrix-transposed", "With the printed A transposed", transposed, problem)
     yield from _mirrored_parameters(question, problem)
-    yield from _species_swaps(question, problem)
-    yield from _signs(question, problem)
-    yield from _decimal_points(question, problem)
-    yield from _slips_in_one_number(
-        "digits-swapped", question, problem, lambda _, number: digit_swaps(number)
-    )
+    reprints = [*_species_swaps(question, problem.species), *_signs(question)]
+    reprints += _decimal_points(question, problem)
+    reprints += _slips_in_one_number("digits-swapped", question, lambda _, number: digit_swaps(number))
+    for slip, text, printed in reprints:
+        yield Variant(slip, text, replace(question, printed=printed), problem)

@@ -9,14 +9,7 @@ import numpy as np
 
 from nnlv_ref.audit.evidence.box import Response, extent, find_witness, hull, response, span
 from nnlv_ref.audit.evidence.causes import Variant
-from nnlv_ref.audit.evidence.enclosures import (
-    Exclusion,
-    exclude,
-    over_runs,
-    prove,
-    solver_errors,
-    within_tolerance,
-)
+from nnlv_ref.audit.evidence.enclosures import exclude, over_runs, prove, solver_errors, within_tolerance
 from nnlv_ref.audit.evidence.kinds import (
     Assessment,
     Enclosure,
@@ -25,6 +18,7 @@ from nnlv_ref.audit.evidence.kinds import (
     Undecided,
     WeakWitness,
     Witness,
+    accuses,
 )
 from nnlv_ref.audit.evidence.question import Question, Target
 from nnlv_ref.audit.evidence.suggestions import match, named_variants, suggest
@@ -113,16 +107,14 @@ class _Comparison:
         if not self.question.quantity.dependencies.is_unrepeatable and (found := self.unmoved()):
             return found
         as_stated = over_runs(self.question, self.problems)
-        if not (isinstance(as_stated, Sample) and not as_stated.inside):
+        if not accuses(as_stated):
             return as_stated
         for variant in self.named:
             under_cause = over_runs(variant.question, [variant.problem])
             if isinstance(under_cause, Sample) and under_cause.inside:
                 reason = f"{as_stated.reason} {variant.text}, it lies inside."
-                explanation = {"name": variant.cause, "text": variant.text}
-                return Witness(
-                    reason, variant.cause, details={**as_stated.details, "explanation": explanation}
-                )
+                details = {**as_stated.details, "explanation": {"name": variant.cause, "text": variant.text}}
+                return Witness(reason, variant.cause, details=details)
         return replace(as_stated, reason=sentences(as_stated.reason, self.explanations_failed))
 
     @property
@@ -132,11 +124,8 @@ class _Comparison:
 
     def target(self, digits: Digits) -> Target:
         target = self.question.target(digits)
-        return (
-            target.surely_cut_to(self.question.printed)
-            if self.problems[0].conventions.tries_cutting
-            else target
-        )
+        tries_cutting = self.problems[0].conventions.tries_cutting
+        return target.surely_cut_to(self.question.printed) if tries_cutting else target
 
     def at_rounding(self, problem: Problem, digits: Digits) -> Response:
         return response(self.question.quantity, problem, digits)
@@ -211,15 +200,18 @@ class _Comparison:
         for variant in self.named:
             if not (found := match(variant, moving)):
                 continue
-            how = ", with inputs moved within their rounding" if found.point.any() else ""
+            at_rounding, point = found
+            own = len(variant.question.quantity.at(variant.problem))
+            values = at_rounding(point[None])[0, :own]
+            how = ", with inputs moved within their rounding" if point.any() else ""
             reason = sentences(
                 f"{self.as_stated}.",
-                f"{variant.text}, it gives {variant.question.show(found.values, 6)}{how}.",
+                f"{variant.text}, it gives {variant.question.show(values, 6)}{how}.",
                 "The same inputs give the printed point too." if variant.question.also else "",
                 matching_reading(variant.problem.name),
             )
-            value = variant.question.aligned(found.values)
-            details = _found_at(found.response, found.point) | {"range": self.ranges}
+            value = variant.question.aligned(values)
+            details = _found_at(at_rounding, point) | {"range": self.ranges}
             details["explanation"] = {"name": variant.cause, "text": variant.text, "value": value}
             if bound := self.bound_as_stated():
                 details["bound"] = bound
@@ -237,7 +229,7 @@ class _Comparison:
         return self.question.leeway * np.abs(values_of(self.question.printed))
 
     @cached_property
-    def exclusion(self) -> Exclusion | None:
+    def exclusion(self) -> Enclosure | None:
         target = self.question.target(self.problems[0].conventions.loosest_digits).widened(self.leeway)
         return exclude(self.question.quantity, self.question.proof, self.problems, target)
 
@@ -251,9 +243,9 @@ class _Comparison:
             f"None of {readings} ways to read the data gives it." if readings > 1 else "",
             self.explanations_failed,
         )
-        bound = self.exclusion.bound
-        details = {"range": self.ranges} | ({"bound": bound} if bound else {})
-        return Enclosure(reason, details=details, rigorous=bool(bound))
+        return replace(
+            self.exclusion, reason=reason, details={"range": self.ranges, **self.exclusion.details}
+        )
 
     def within_leeway(self) -> Evidence | None:
         """A miss no larger than an adaptive solver's tolerance, or the reading of a finite run, may leave."""
@@ -294,7 +286,7 @@ def _found_at(at_rounding: Response, point: Array) -> dict[str, Any]:
     box = at_rounding.box
     details: dict[str, Any] = {"thanks_to_rounding": bool(point.any())}
     if point.any() and box.numbers:
-        details["inputs"] = box.settings(point)
+        details["inputs"] = {name: float(value) for name, [value] in box.parameters(point[None]).items()}
     if box.problem.name:
         details["data_reading"] = box.problem.name
     return details

@@ -8,7 +8,7 @@ import numpy as np
 from nnlv_ref.audit.evidence.box import extent, response
 from nnlv_ref.audit.evidence.causes import altered_problems
 from nnlv_ref.audit.evidence.enclosures import exclude, finite_runs, prove, restarts, spread
-from nnlv_ref.audit.evidence.kinds import Enclosure, Evidence, Sample, Undecided, Witness
+from nnlv_ref.audit.evidence.kinds import Evidence, Sample, Undecided, Witness
 from nnlv_ref.audit.evidence.question import Proof, Target
 from nnlv_ref.audit.evidence.suggestions import require_bearing
 from nnlv_ref.audit.problem import Problem
@@ -77,10 +77,8 @@ def _for_every_rounding(conditions: Conditions, problem: Problem) -> Evidence:
 def _for_no_rounding(conditions: Conditions, problems: Sequence[Problem]) -> Evidence:
     finite_runs(conditions.margins.then(lambda margins: np.where(np.isnan(margins), np.nan, 0)), problems)
     found = exclude(conditions.margins, conditions.proof, problems, conditions.target)
-    if not found:
-        return Undecided("It fails as printed, but we cannot rule out that rounding or a solver decides it.")
-    details = {"bound": found.bound} if found.bound else {}
-    return Enclosure("It fails, whatever the rounding.", details=details, rigorous=bool(found.bound))
+    doubt = "It fails as printed, but we cannot rule out that rounding or a solver decides it."
+    return found or Undecided(doubt)
 
 
 def _over_runs(conditions: Conditions, problems: Sequence[Problem]) -> Evidence:
@@ -100,7 +98,7 @@ def _over_runs(conditions: Conditions, problems: Sequence[Problem]) -> Evidence:
         details["data_readings"] = {run.name or "all rows": ok for run, ok in zip(runs, held)}
     if any(held):
         return Sample(f"{reason}.", True, details=details)
-    outer = spread(margins, finite_runs(margins, problems), conditions.target, 0.0).outer
+    _, outer = spread(margins, finite_runs(margins, problems), conditions.target, 0.0)
     if conditions.target.overlaps(outer).all():
         return Undecided(f"{reason}, but it fails by too little to rule out.", details=details)
     return Sample(f"{reason}.", False, details=details)
@@ -120,10 +118,8 @@ def _explained(
             text, altered = altered_problems(dependencies, problem)[cause]
             if conditions.hold(altered) and study.establishes(cause, dependencies.models):
                 reason = f"{as_stated.reason} {text}, which gives another claim's digits, it holds."
-                details = {
-                    **as_stated.details,
-                    "explanation": {"name": cause, "text": text, "value": conditions.margins.at(altered)},
-                }
+                explanation = {"name": cause, "text": text, "value": conditions.margins.at(altered)}
+                details = {**as_stated.details, "explanation": explanation}
                 return Witness(reason, cause, details=details, rigorous=as_stated.rigorous)
     unmet = " No claim's digits establish an explanation under which it holds." if causes else ""
     return replace(as_stated, reason=as_stated.reason + unmet)

@@ -1,15 +1,16 @@
 """Sets that hold every value that a claim could have: from intervals, from slopes, or over many runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 from scipy.optimize import linprog
 
 from nnlv_ref.audit.datasets import DEVIATIONS
-from nnlv_ref.audit.dynamics.solvers import ACCURATE, Solver
+from nnlv_ref.audit.dynamics.solvers import ACCURATE, Explicit, Solver
 from nnlv_ref.audit.evidence.box import Box, Response, extent, hull, linearised, response, span
-from nnlv_ref.audit.evidence.kinds import Evidence, Sample, Undecided
+from nnlv_ref.audit.evidence.kinds import Enclosure, Evidence, Sample, Undecided
 from nnlv_ref.audit.evidence.question import LAST_BITS, Coordinates, Proof, Question, Target
 from nnlv_ref.audit.intervals import Interval, NoBoundError, UnboundedError, lift
 from nnlv_ref.audit.problem import Problem
@@ -26,11 +27,7 @@ AXES_TRIED = 2
 SMALLEST_UNIT = 1e-150  # whose square is still a number
 LARGEST_PROGRAMME = 200_000  # entries
 SOLVER_ACCURACY = 1e-7  # relative
-AT_DEFAULTS = (
-    Solver("RK45", tolerance=1e-3),
-    Solver("RK23", tolerance=1e-3),
-    Solver("DOP853", tolerance=1e-3),
-)
+AT_DEFAULTS = [Solver(method, tolerance=1e-3) for method in get_args(Explicit)]
 TOLERANCE_MARGIN = 2.0  # times the error seen, which varies erratically with the method and its tolerance
 CANCELLING = 0.3  # times a rise in a misfit: a solver's error adds to one far more readily than it cancels it
 FIFTH_DIGIT = 1e-4  # relative: a bound moved out by this is still one in the digits shown
@@ -51,19 +48,16 @@ def excludes(response: Response, target: Target) -> bool:
     value, slopes = linearised(response, coordinates, np.zeros(response.box.size))
     if not np.isfinite(slopes).all():
         return False
-    separating = _separating(response.box, value, slopes, goal)
-    return any(_bound(response, coordinates, weights) < _least(goal, weights) for weights in separating)
+    for weights in _separating(response.box, value, slopes, goal):
+        least_allowed = (weights * np.where(weights > 0, goal.low, goal.high)).sum(where=weights != 0)
+        if _bound(response, coordinates, weights) < least_allowed:
+            return True
+    return False
 
 
 def _reach(box: Box, slopes: Array) -> Array:
     """The most that linear functions with these slopes (..., size) gain over the box."""
     return (slopes * box.corner(slopes)) @ box.weights
-
-
-def _least(goal: Target, weights: Array) -> float:
-    """The least weighted sum that the goal allows."""
-    used = weights != 0
-    return float(weights[used] @ np.where(weights > 0, goal.low, goal.high)[used])
 
 
 def _separating(box: Box, value: Array, slopes: Array, goal: Target) -> list[Array]:
@@ -74,7 +68,7 @@ def _separating(box: Box, value: Array, slopes: Array, goal: Target) -> list[Arr
     gaps = (goal.shortfall(value) - reach) / units
     found = [signs[k] * np.eye(len(value))[k] for k in np.argsort(-gaps)[:AXES_TRIED] if gaps[k] > 0]
     # Some mixture of many values is deaf to a few bundles, though not to their cells.
-    if len(value) > 1 and 0 < slopes.size < LARGEST_PROGRAMME and not box.has_bundles:
+    if len(value) > 1 and 0 < slopes.size < LARGEST_PROGRAMME and box.weights.max() == 1:
         found += _mixture(box, value, slopes, goal, units)
     return found
 
@@ -115,13 +109,6 @@ def _bound(response: Response, coordinates: Coordinates, weights: Array) -> floa
     return float(weights @ value + (1 + REACH_MARGIN) * reach + REMAINDER_MARGIN * remainder)
 
 
-@dataclass(frozen=True)
-class Exclusion:
-    """`bound` is the proof, if there is one; otherwise the enclosure is linearised."""
-
-    bound: str | None = None
-
-
 def outside(bounds: Interval, target: Target, what: str = "it") -> str | None:
     """The bounds (k) in words, if they rule the target out."""
     ranges = np.column_stack([bounds.low, bounds.high])
@@ -156,7 +143,7 @@ def solver_errors(quantity: Quantity, problem: Problem, target: Target) -> Array
     def shifts() -> Array:
         centre = target.aligned(quantity.at(problem))
         is_adaptive = any(problem.solver_of(model) == ACCURATE for model in problem.models)
-        solvers = AT_DEFAULTS if quantity.dependencies.solver and is_adaptive else ()
+        solvers = AT_DEFAULTS if quantity.dependencies.solver and is_adaptive else []
         values = [target.aligned(quantity.at(replace(problem, solver=solver))) for solver in solvers]
         found = np.array([centre, *values]) - centre
         return found[np.isfinite(found).all(axis=1)]
@@ -164,9 +151,7 @@ def solver_errors(quantity: Quantity, problem: Problem, target: Target) -> Array
     return problem.once((quantity.compute, "solver errors"), shifts)
 
 
-def within_tolerance(
-    quantity: Quantity, problem: Problem, target: Target, margin: float = TOLERANCE_MARGIN
-) -> Target:
+def within_tolerance(quantity: Quantity, problem: Problem, target: Target, margin: float) -> Target:
     """The target that our accurate value must meet, if an ordinary adaptive solver is to meet this one."""
     if not quantity.dependencies.solver:
         return target
@@ -180,8 +165,8 @@ def within_tolerance(
 
 def exclude(
     quantity: Quantity, proof: Proof | None, problems: Sequence[Problem], target: Target
-) -> Exclusion | None:
-    """An exclusion that holds in each of the problems, however its digits may have been shortened."""
+) -> Enclosure | None:
+    """An enclosure that misses the target in each problem, however its digits may have been shortened."""
     bounds = []
     for problem in problems:
         digits = problem.conventions.loosest_digits
@@ -192,18 +177,13 @@ def exclude(
         except NoBoundError:
             bound = None
         at_rounding = response(quantity, problem, digits)
-        if not (bound or excludes(at_rounding, within_tolerance(quantity, problem, target))):
+        if not (
+            bound or excludes(at_rounding, within_tolerance(quantity, problem, target, TOLERANCE_MARGIN))
+        ):
             return None
         bounds.append(bound)
-    return Exclusion(bounds[0] if all(bounds) else None)
-
-
-@dataclass(frozen=True)
-class Spread:
-    """Ranges (k, 2): where a value is `likely` to lie, and the `outer` ones that it cannot pass."""
-
-    likely: Array
-    outer: Array
+    details = {"bound": bounds[0]} if all(bounds) else {}
+    return Enclosure("It fails, whatever the rounding.", details=details, rigorous=all(bounds))
 
 
 def finite_runs(quantity: Quantity, problems: Sequence[Problem]) -> list[Problem]:
@@ -227,29 +207,23 @@ def _data_leeway(quantity: Quantity, problem: Problem, target: Target) -> Array:
     if not error:
         return np.zeros(len(centre))
     rng = np.random.default_rng(0)
+    errors = {run: rng.normal(0, error, (DRAWS, *run.u.shape)) for run in problem.experiments}
 
     def settings(part: slice) -> Problem:
-        count = len(range(DRAWS)[part])
-        moved = [
-            run.shifted(run.restored(run.u) * rng.normal(0, error, (count, *run.u.shape)))
-            for run in problem.experiments
-        ]
-        return problem.moved({}, tuple(moved))
+        return problem.moved(
+            {}, tuple(run.shifted(run.restored(run.u) * errors[run][part]) for run in errors)
+        )
 
     shifts = target.aligned(quantity.over(problem, settings, DRAWS)) - centre
-    return np.nan_to_num(
-        DEVIATIONS * shifts.std(axis=0) + BIASES * np.abs(shifts.mean(axis=0)), nan=np.inf, posinf=np.inf
-    )
+    leeway = DEVIATIONS * shifts.std(axis=0) + BIASES * np.abs(shifts.mean(axis=0))
+    return np.nan_to_num(leeway, nan=np.inf, posinf=np.inf)
 
 
-def _probed(at_rounding: Response, target: Target) -> Array:
-    """The range (k, 2) over points all through the box, since an extreme need not lie at a corner."""
-    values = target.aligned(np.vstack([at_rounding.centre, at_rounding.probes[1]]))
-    return span(values[np.isfinite(values).all(axis=1)])
+def spread(quantity: Quantity, problems: Sequence[Problem], target: Target, tolerance: float) -> Array:
+    """The ranges (k, 2) where each value is likely to lie, and the outer ones that it cannot pass.
 
-
-def spread(quantity: Quantity, problems: Sequence[Problem], target: Target, tolerance: float) -> Spread:
-    """The range over the problems, widened by rounding, the data's errors and the optimiser's runs."""
+    They are those over the problems, widened by rounding, the data's errors and the optimiser's runs.
+    """
     values = np.array([target.aligned(quantity.at(problem)) for problem in problems])
     outermost = list(dict.fromkeys([*values.argmin(axis=0), *values.argmax(axis=0)]))[:MOST_WIDENED]
     likely = [span(values)]
@@ -261,12 +235,13 @@ def spread(quantity: Quantity, problems: Sequence[Problem], target: Target, tole
         runs += tolerance * np.abs(runs) * [-1, 1]
         rounding = extent(response(quantity, problem, problem.conventions.rounded_digits[0]), target) - centre
         loosest = response(quantity, problem, problem.conventions.loosest_digits)
-        cutting = hull([extent(loosest, target), _probed(loosest, target)]) - centre
+        probed = target.aligned(np.vstack([loosest.centre, loosest.probes[1]]))  # an extreme may lie inside
+        cutting = hull([extent(loosest, target), span(probed[np.isfinite(probed).all(axis=1)])]) - centre
         errors = _data_leeway(quantity, problem, target)[:, None] * [-1, 1]
         solving = span(solver_errors(quantity, problem, target))
         likely.append(runs + rounding + errors)
         outer.append(runs + OUTER_MARGIN * (cutting + errors + solving))
-    return Spread(hull(likely), hull(likely + outer))
+    return np.array([hull(likely), hull(likely + outer)])
 
 
 def over_runs(question: Question, problems: Sequence[Problem]) -> Evidence:
@@ -286,9 +261,8 @@ def over_runs(question: Question, problems: Sequence[Problem]) -> Evidence:
         opening = f"On {readings}data that are not the authors' own"
         details["data_readings"] = {problem.name or "all rows": row for problem, row in zip(problems, values)}
     if not target.overlaps(ranges).all():
-        widened = spread(quantity, problems, target, tolerance)
-        ranges = widened.likely.clip(0) if dependencies.misfit and (values > 0).all() else widened.likely
-        outer = widened.outer
+        likely, outer = spread(quantity, problems, target, tolerance)
+        ranges = likely.clip(0) if dependencies.misfit and (values > 0).all() else likely
         opening += ", allowing for rounding" + (" and their errors" if dependencies.rebuilt else "")
     reason = f"{opening}, we obtain {show_ranges(ranges, 3)}."
     details["range"] = ranges

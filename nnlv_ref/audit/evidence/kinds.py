@@ -47,6 +47,11 @@ class Sample(Evidence):
     inside: bool
 
 
+def accuses(evidence: Evidence) -> bool:
+    """Whether the runs leave the claim outside their range."""
+    return isinstance(evidence, Sample) and not evidence.inside
+
+
 @dataclass(frozen=True)
 class Undecided(Evidence):
     """Something is missing, the test is too weak, our solver failed, or nothing was found either way."""

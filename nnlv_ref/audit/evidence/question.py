@@ -126,10 +126,8 @@ class Question:
 
     def show(self, values: Array, digits: int = 5) -> str:
         """The quantity's values for a sentence, with more digits than the paper prints."""
-        finest = max(
-            (np.log10(abs(one.value) / one.half) for one in self.printed if one.half and one.value), default=0
-        )
-        digits = int(np.clip(np.ceil(finest) + 1, digits, MOST_DIGITS))
+        figures = [np.log10(abs(one.value) / one.half) for one in self.printed if one.half and one.value]
+        digits = int(np.clip(np.ceil(max(figures, default=0)) + 1, digits, MOST_DIGITS))
         return show(self.target(Digits()).for_reader(self.aligned(values)), digits)
 
     def is_too_weak(self, centre: Array, ranges: Array) -> bool:
@@ -165,9 +163,8 @@ class Question:
         widest = 2 * (np.abs(values_of(self.printed)) + after)
         ratios = after / np.clip(before, self.target(Digits()).half, widest)
         # A number that stands twice, as in a conjugate pair, agrees only once.
-        _, distinct = np.unique(
-            np.column_stack([widest, ratios]).astype(np.float32), axis=0, return_index=True
-        )
+        pairs = np.column_stack([widest, ratios]).astype(np.float32)
+        _, distinct = np.unique(pairs, axis=0, return_index=True)
         return float(np.nan_to_num(np.sort(ratios[distinct])[freedom:].prod(), nan=np.inf))
 
     def odds(self, likeliest: Sequence[Problem], others: Sequence[Problem]) -> float:
@@ -179,7 +176,6 @@ class Question:
         chance = min(self.chance(before, self.quantity.at(problem)) for problem in others)
         if others[0].conventions.tries_cutting and not likeliest[0].conventions.tries_cutting:
             chance = CUT_OR_ROUNDED
-        wrongness = max(
-            (miss / abs(one.value) for miss, one in zip(before, self.printed) if one.value), default=1
-        )
+        relative = [miss / abs(one.value) for miss, one in zip(before, self.printed) if one.value]
+        wrongness = max(relative, default=1)
         return chance * len(others) * np.clip(wrongness, LEAST_WRONGNESS, 1) if chance < NEARER else np.inf

@@ -26,7 +26,6 @@ USUAL_TOLERANCE = 0.01  # of the loss
 STOPPED_EARLY = 0.05  # of the loss: where an optimiser may well stop
 NO_DIFFERENCE = 1e-3  # the level at which a likelihood-ratio test tells the printed numbers from the optimum
 PERFECT = 1e-12  # of the loss of constants: a perfect fit has no ratio
-POOR = 0.3  # of the loss of constants: an optimum that another start may beat
 DIVERGES = 1e4  # times the loss of constants
 PROBES = 24
 MOST_CONFIRMED = 3  # corrections, those that come nearest to the refit
@@ -34,14 +33,6 @@ MOST_ESTIMATES = 200
 STANDS_OUT = 0.2  # the share of its distance from the refit that a correction may leave
 LEAST_NOISE = 1e-6  # of ours, where the data's rounding could be all of it
 UNDETERMINED = 1e-6  # a singular value of the unit slopes that is lost in their own error
-
-
-def refit(fit: TrajectoryFit, other_start: Callable[[], Array] | None = None) -> Minimum:
-    """The minimum nearest to the printed numbers; and if that fits poorly, the better of it and another."""
-    found = fit.minimum(fit.printed)
-    if other_start is None or found.loss <= POOR * fit.loss_of_constants:
-        return found
-    return min(found, fit.minimum(other_start()), key=lambda minimum: minimum.loss)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,9 +93,8 @@ class Contest:
 
     def __str__(self) -> str:
         unit = "" if self.fit.noise is None else ", counting 1 for each series, as they share no parameter"
-        opening = (
-            f"A refit has loss {show(self.best.loss, 7)}{unit}. Within their rounding, the printed numbers"
-        )
+        least = show(self.best.loss, 7)
+        opening = f"A refit has loss {least}{unit}. Within their rounding, the printed numbers"
         if self.printed.loss > DIVERGES * self.fit.loss_of_constants:
             return f"{opening} give a trajectory that diverges."
         more = max(0, self.printed.loss / self.best.loss - 1)
@@ -132,33 +122,25 @@ def optimality(contest: Contest, tolerance_is_stated: bool) -> Evidence:
     if not contest.is_met:
         return Sample(f"{contest} An optimiser that stopped a little early would leave that.", True)
     needs_rounding = contest.printed.loss > contest.best.loss * (1 + contest.tolerance)
-    return Witness(
-        str(contest) + " The rounding of the data and of the start covers the rest." * needs_rounding
-    )
+    rest = " The rounding of the data and of the start covers the rest." if needs_rounding else ""
+    return Witness(f"{contest}{rest}")
 
 
-@dataclass(frozen=True)
-class _Correction:
-    cause: str
-    text: str
-    numbers: Mapping[str, Printed]
-
-
-def _corrections(contest: Contest) -> Iterator[_Correction]:
-    fit = contest.fit
+def _corrections(fit: TrajectoryFit) -> Iterator[tuple[str, str, dict[str, Printed]]]:
+    """Each as its cause, its words, and the numbers that it changes."""
     model = fit.model
     printed = {name: fit.numbers[name] for name in fit.unknowns if name in model.numbers}
     for name, number in printed.items():
         for cause, right in slips(number):
             text = f"With {right.text} for {model.short(name)}, which is printed as {number.text}"
-            yield _Correction(cause, text, {name: right})
+            yield cause, text, {name: right}
     mirrored: dict[str, Printed] = {}
     for i, j in combinations(fit.problem.species, 2):
         pair = f"{model.name}.A[{i},{j}]", f"{model.name}.A[{j},{i}]"
         if set(pair) <= printed.keys():
             mirrored |= {pair[0]: printed[pair[1]], pair[1]: printed[pair[0]]}
     if mirrored:
-        yield _Correction("matrix-transposed", "With the printed A transposed", mirrored)
+        yield "matrix-transposed", "With the printed A transposed", mirrored
 
 
 def misprinted_estimates(contest: Contest) -> Suggestions:
@@ -176,16 +158,15 @@ def misprinted_estimates(contest: Contest) -> Suggestions:
         ]
         return float(np.linalg.norm(gaps))
 
-    as_printed = {fit.unknowns[k]: fit.numbers[fit.unknowns[k]] for k in fit.own}
-    corrections = list(_corrections(contest))
-    corrections.sort(key=lambda correction: distance(as_printed | dict(correction.numbers)))
+    as_printed = fit.in_print
+    corrections = sorted(_corrections(fit), key=lambda correction: distance(as_printed | correction[-1]))
     causes: dict[str, str] = {}
-    for correction in corrections[:MOST_CONFIRMED]:
-        if distance(as_printed | dict(correction.numbers)) > STANDS_OUT * distance(as_printed):
+    for cause, text, numbers in corrections[:MOST_CONFIRMED]:
+        if distance(as_printed | numbers) > STANDS_OUT * distance(as_printed):
             break
-        model = replace(fit.model, numbers={**fit.model.numbers, **correction.numbers})
+        model = replace(fit.model, numbers={**fit.model.numbers, **numbers})
         if replace(contest, fit=replace(fit, model=model)).is_met:
-            causes.setdefault(correction.cause, f"{correction.text}, the printed numbers are the optimum.")
+            causes.setdefault(cause, f"{text}, the printed numbers are the optimum.")
     return Suggestions(list(causes.items()), len(corrections))
 
 
@@ -232,7 +213,7 @@ def estimates(fit: TrajectoryFit, best: Array) -> Estimates:
     if not sizes.all() or np.linalg.matrix_rank(slopes / sizes, UNDETERMINED) < len(sizes):
         raise NotCheckableError("The data do not determine every estimate, so there are no standard errors.")
     influence = np.linalg.pinv(slopes / sizes) / sizes[:, None]
-    of_species = fit.species_of_residuals[:, None] == np.arange(len(fit.scales))
+    of_species = fit.of_species
     squares = fit.residuals(best[None])[0] ** 2 @ of_species
     counts = of_species.sum(axis=0) + len(fit.runs) * (conventions.get("start_row") == "scored")
     if conventions["variance"] == "by-series":
@@ -272,9 +253,8 @@ def uncertainty(
     if rounded.overlaps(ranges(usual)).all():
         return Sample(f"{reason} The printed numbers lie inside.", True, details=details)
     moved, absorbed = fit.disturbances(contest.best.parameters, contest.digits) / np.sqrt(contest.best.loss)
-    widest = Leeway(
-        usual.factor / max(1 - moved, LEAST_NOISE), usual.shift + absorbed * fit.observations**0.5
-    )
+    least_noise = max(1 - moved, LEAST_NOISE)
+    widest = Leeway(usual.factor / least_noise, usual.shift + absorbed * fit.observations**0.5)
     if question.target(fit.problem.conventions.loosest_digits).overlaps(ranges(widest)).all():
         weak = "The test is too weak: the rounding of the inputs could account for the rest."
         return Undecided(f"{reason} {weak}", details=details)

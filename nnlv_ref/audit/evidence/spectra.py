@@ -4,9 +4,9 @@ Complex numbers are held as their real parts followed by their imaginary ones.
 """
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, filterfalse
+from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -34,18 +34,7 @@ _TRAITS = {
     "cycle": ["limit", "cycle"],
 }
 _MEANINGS = {word: trait for trait, words in _TRAITS.items() for word in words}
-_IDLE_WORDS = {
-    "a",
-    "an",
-    "asymptotically",
-    "locally",
-    "linearly",
-    "point",
-    "equilibrium",
-    "local",
-    "asymptotic",
-    "fixed",
-}
+_IDLE_WORDS = re.compile(r"an?|asymptotic(ally)?|local(ly)?|linearly|fixed|point|equilibrium")
 
 
 def as_parts(values: Array) -> Array:
@@ -119,7 +108,7 @@ def _clusters(values: Array, errors: Array) -> list[list[int]]:
 
 def traits_of(kind: str) -> set[str]:
     """What a paper's words for an equilibrium assert."""
-    words = set(re.split(r"[\s\-\N{EN DASH}]+", kind.lower().strip())) - _IDLE_WORDS
+    words = set(filterfalse(_IDLE_WORDS.fullmatch, re.split(r"[\s\-\N{EN DASH}]+", kind.lower().strip())))
     if not words or words - set(_MEANINGS):
         raise ValueError(f"{kind!r} is not a kind of equilibrium; its words may be: {', '.join(_MEANINGS)}")
     traits = {_MEANINGS[word] for word in words}
@@ -148,72 +137,64 @@ def _discriminant(values: Array) -> Array:
     return np.where(turning > 0, turning**2, -((gaps / 2) ** 2))
 
 
-def _largest(discs: Discs, sign: int) -> tuple[float, float]:
-    bounds = discs.largest_real_part(sign)
-    return float(bounds.low), float(bounds.high)
+def _measures(point: Equilibrium, values: Array) -> dict[str, Array]:
+    """The functions (m) of eigenvalues (m, n) whose signs give the kind of an equilibrium."""
+    growth = rates(point, values).real
+    return {
+        "fastest growth": growth.max(axis=1),
+        "fastest decay": -growth.min(axis=1),
+        "one sign": np.maximum(growth.min(axis=1), -growth.max(axis=1)),
+        "not neutral": np.abs(growth).max(axis=1),
+        "turning": _discriminant(values),
+    }
 
 
-def _turning(discs: Discs) -> tuple[float, float]:
-    if discs.turning is None:
-        return -np.inf, np.inf
+def _bounds(discs: Discs) -> dict[str, Any]:
+    """The lowest and highest of each of those, for eigenvalues in these discs."""
+    growth, decay = ((bounds.low, bounds.high) for bounds in map(discs.largest_real_part, (1, -1)))
     least_speed = (np.abs(discs.centres.imag) - discs.radii).max()
-    return (least_speed**2, np.inf) if discs.turning else (-np.inf, 0.0)
+    turning = {True: (least_speed**2, np.inf), False: (-np.inf, 0.0), None: (-np.inf, np.inf)}
+    return {
+        "fastest growth": growth,
+        "fastest decay": decay,
+        "one sign": -np.minimum(growth, decay)[::-1],
+        "not neutral": (max(growth[0], decay[0]), np.inf),
+        "turning": turning[discs.turning],
+    }
 
-
-def _same_sign(discs: Discs) -> tuple[float, float]:
-    low, high = _largest(discs, 1)
-    other_low, other_high = _largest(discs, -1)
-    return -min(high, other_high), -min(low, other_low)
-
-
-@dataclass(frozen=True)
-class _Measure:
-    """A function of eigenvalues, its bounds from discs that hold them, and its degree in them."""
-
-    of: Callable[[Array, Array], Array]  # of the eigenvalues, and of their growth rates
-    bounds: Callable[[Discs], tuple[float, float]]
-    degree: int = 1
-
-
-_FASTEST_GROWTH = _Measure(lambda _, growth: growth.max(axis=1), lambda discs: _largest(discs, 1))
-_FASTEST_DECAY = _Measure(lambda _, growth: -growth.min(axis=1), lambda discs: _largest(discs, -1))
-_ONE_SIGN = _Measure(lambda _, growth: np.maximum(growth.min(axis=1), -growth.max(axis=1)), _same_sign)
-_NOT_NEUTRAL = _Measure(
-    lambda _, growth: np.abs(growth).max(axis=1),
-    lambda discs: (max(_largest(discs, 1)[0], _largest(discs, -1)[0]), np.inf),
-)
-_TURNING = _Measure(lambda values, _: _discriminant(values), _turning, degree=2)
 
 # The ends of each condition, in units of what is negligible.
 _POSITIVE = (1, np.inf)
 _NEGATIVE = (-np.inf, -1)
 _ZERO = (-1, 1)
 _NOT_POSITIVE = (-np.inf, 1)
-_CONDITIONS: dict[str, list[tuple[_Measure, tuple[float, float]]]] = {
-    "stable": [(_FASTEST_GROWTH, _NEGATIVE)],
-    "unstable": [(_FASTEST_GROWTH, _POSITIVE)],
-    "source": [(_FASTEST_DECAY, _NEGATIVE)],
-    "saddle": [(_FASTEST_GROWTH, _POSITIVE), (_FASTEST_DECAY, _POSITIVE)],
-    "node": [(_TURNING, _NOT_POSITIVE), (_ONE_SIGN, _POSITIVE)],
-    "focus": [(_TURNING, _POSITIVE), (_NOT_NEUTRAL, _POSITIVE)],
-    "centre": [(_FASTEST_GROWTH, _ZERO), (_FASTEST_DECAY, _ZERO), (_TURNING, _POSITIVE)],
+_CONDITIONS: dict[str, list[tuple[str, tuple[float, float]]]] = {
+    "stable": [("fastest growth", _NEGATIVE)],
+    "unstable": [("fastest growth", _POSITIVE)],
+    "source": [("fastest decay", _NEGATIVE)],
+    "saddle": [("fastest growth", _POSITIVE), ("fastest decay", _POSITIVE)],
+    "node": [("turning", _NOT_POSITIVE), ("one sign", _POSITIVE)],
+    "focus": [("turning", _POSITIVE), ("not neutral", _POSITIVE)],
+    "centre": [("fastest growth", _ZERO), ("fastest decay", _ZERO), ("turning", _POSITIVE)],
 }
 
 
 def conditions_of(point: Equilibrium, traits: set[str], among_present: bool, printed: Problem) -> Conditions:
     """The conditions under which the equilibrium has all those traits."""
-    measures, ends = zip(
-        *(condition for trait in sorted(traits - {"global"}) for condition in _CONDITIONS[trait])
-    )
+    names, ends = zip(*(needed for trait in sorted(traits - {"global"}) for needed in _CONDITIONS[trait]))
     negligible = NEGLIGIBLE * np.abs(point.modes(point.jacobian(printed), among_present)).max()
-    low, high = np.transpose(ends) * np.array([negligible**measure.degree for measure in measures])
+    low, high = np.transpose(ends) * np.array(
+        [negligible ** (2 if name == "turning" else 1) for name in names]
+    )
 
     def margins(problem: Problem) -> Array:
-        values = point.modes(point.jacobian(problem), among_present)
-        return np.stack([measure.of(values, rates(point, values).real) for measure in measures], axis=1)
+        measures = _measures(point, point.modes(point.jacobian(problem), among_present))
+        return np.stack([measures[name] for name in names], axis=1)
 
     def by_discs(problem: Problem, target: Target) -> str | None:
         discs = point.discs(problem, among_present)
-        return None if target.overlaps(np.array([m.bounds(discs) for m in measures])).all() else str(discs)
+        return (
+            None if target.overlaps(np.array([_bounds(discs)[name] for name in names])).all() else str(discs)
+        )
 
     return Conditions(Quantity(margins, point.dependencies), Target(low, high), by_discs)

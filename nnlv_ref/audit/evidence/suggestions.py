@@ -11,7 +11,7 @@ from nnlv_ref.audit.dynamics.solvers import ACCURATE, Solver
 from nnlv_ref.audit.evidence.box import Response, find_witness, linearised, response
 from nnlv_ref.audit.evidence.causes import DEPEND_ON_THE_DIGITS, Variant, slips, variants
 from nnlv_ref.audit.evidence.kinds import Misprint, Suggestions
-from nnlv_ref.audit.evidence.question import Coordinates, Question, Target
+from nnlv_ref.audit.evidence.question import Question, Target
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.reasons import NotCheckableError, show
 from nnlv_ref.audit.spec.printed import Digits, Printed, values_of
@@ -34,7 +34,7 @@ def misprinted_inputs(question: Question, problem: Problem) -> Iterator[tuple[Va
     numbers = {name: number for name, number in problem.numbers.items() if number.half}
     if not numbers or question.quantity.dependencies.stepwise:
         return
-    search = _Search(question, problem, numbers)
+    search = _InputSearch(question, problem, numbers)
     slipped = [(name, right) for name in search.suspects for _, right in slips(numbers[name])]
     for variant in search.best(slipped, freedom=0):
         yield variant, sum(len(slips(number)) for number in numbers.values())
@@ -44,7 +44,7 @@ def misprinted_inputs(question: Question, problem: Problem) -> Iterator[tuple[Va
 
 
 @dataclass(frozen=True, eq=False)
-class _Search:
+class _InputSearch:
     question: Question
     problem: Problem
     numbers: dict[str, Printed]
@@ -86,9 +86,8 @@ class _Search:
         return self.misses(self.question.quantity.over(problem, settings, len(names)))
 
     def misfits(self, names: Sequence[str], values: Array) -> Array:
-        return np.nan_to_num(
-            np.linalg.norm(self.misses_with(names, values), axis=1), nan=np.inf, posinf=np.inf
-        )
+        sizes = np.linalg.norm(self.misses_with(names, values), axis=1)
+        return np.where(np.isnan(sizes), np.inf, sizes)
 
     def tuned(self) -> list[tuple[str, Printed]]:
         """For the likeliest inputs, the values that come closest: a scan, and then Gauss-Newton steps."""
@@ -99,16 +98,15 @@ class _Search:
         chosen = np.union1d(nearest[: MOST_TUNED // 2], np.arange(len(nearest))[: MOST_TUNED // 2])
         names = [self.suspects[k] for k in chosen]
         values = scanned[chosen, misfits[chosen].argmin(axis=1)]
-        nudges = np.array([self.numbers[name].half for name in names])
+        steps = np.array([self.numbers[name].half for name in names])
         for _ in range(NEWTON_STEPS):
-            here, there = np.split(self.misses_with(names * 2, np.append(values, values + nudges)), 2)
-            slope = (there - here) / nudges[:, None]
+            here, there = np.split(self.misses_with(names * 2, np.append(values, values + steps)), 2)
+            slope = (there - here) / steps[:, None]
             step = np.nan_to_num(-(slope * here).sum(axis=1) / (slope**2).sum(axis=1), posinf=0, neginf=0)
-            longest = np.abs(values) + nudges
+            longest = np.abs(values) + steps
             values = values + step.clip(-longest, longest)
-        return [
-            (name, replace(self.numbers[name], text=show(x, 3), value=x)) for name, x in zip(names, values)
-        ]
+        rights = [replace(self.numbers[name], text=show(x, 3), value=x) for name, x in zip(names, values)]
+        return list(zip(names, rights))
 
     def best(self, corrections: list[tuple[str, Printed]], freedom: int) -> Iterator[Variant]:
         names, rights = zip(*corrections)
@@ -123,27 +121,12 @@ class _Search:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class _RankedCause:
     """A variant, and how many of its `tried` fellows chance alone would bring this close."""
 
     variant: Variant
     tried: int
     coincidences: float
-
-
-@dataclass(frozen=True)
-class Match:
-    """A point at which a variant gives the printed digits."""
-
-    variant: Variant
-    response: Response
-    point: Array
-
-    @property
-    def values(self) -> Array:
-        """The variant's own quantity there."""
-        own = len(self.variant.question.quantity.at(self.variant.problem))
-        return self.response(self.point[None])[0, :own]
 
 
 def chance(question: Question, problem: Problem, variant: Variant) -> float:
@@ -155,7 +138,7 @@ def chance(question: Question, problem: Problem, variant: Variant) -> float:
     return variant.question.chance(question.misses(question.quantity.at(problem)), values, variant.freedom)
 
 
-def _candidates(question: Question, problem: Problem, causes: Collection[str] | None) -> list[Candidate]:
+def _candidates(question: Question, problem: Problem, causes: Collection[str] | None) -> list[_RankedCause]:
     """The instances of those causes, or of all, the least likely to be a coincidence first."""
     found = [v for v in variants(question, problem) if causes is None or v.cause in causes]
     chances = [chance(question, problem, variant) for variant in found]
@@ -164,22 +147,21 @@ def _candidates(question: Question, problem: Problem, causes: Collection[str] | 
     tries = Counter(v.cause for v in found if v.question.printed[worst] != question.printed[worst])
     counted = [(variant, max(1, tries[variant.cause]), odds) for variant, odds in zip(found, chances)]
     if causes is None or "one-coefficient" in causes:
-        counted += [
-            (v, tried, chance(question, problem, v)) for v, tried in misprinted_inputs(question, problem)
-        ]
-    ranked = [Candidate(v, tried, 0.0 if v.cut else tried * odds) for v, tried, odds in counted]
+        misprints = misprinted_inputs(question, problem)
+        counted += [(v, tried, chance(question, problem, v)) for v, tried in misprints]
+    ranked = [_RankedCause(v, tried, 0.0 if v.cut else tried * odds) for v, tried, odds in counted]
     return sorted(ranked, key=lambda candidate: candidate.coincidences)
 
 
 def named_variants(question: Question, problems: Sequence[Problem], causes: Sequence[str]) -> list[Variant]:
     """The instances of the causes that a spec names, and its own other expressions, that beat chance."""
-    found: list[Candidate] = []
+    found: list[_RankedCause] = []
     for problem in problems:
         found += _candidates(question, problem, causes) if causes else []
         for name, quantity in question.alternatives.items():
             text = f"Taken as {_within_a_sentence(name)}"
             variant = Variant(name, text, replace(question, quantity=quantity), problem)
-            found.append(Candidate(variant, 1, chance(question, problem, variant)))
+            found.append(_RankedCause(variant, 1, chance(question, problem, variant)))
     require_bearing(causes, {candidate.variant.cause for candidate in found} | DEPEND_ON_THE_DIGITS)
     found.sort(key=lambda candidate: candidate.coincidences)
     return [candidate.variant for candidate in found if candidate.coincidences < STANDS_OUT]
@@ -202,18 +184,14 @@ class _Joint(Target):
     """Two targets, for a quantity whose last values belong to the second."""
 
     first: Target
-    second: Target
 
     def aligned(self, values: Array) -> Array:
-        extra = len(self.second.low)
+        extra = len(self.low) - len(self.first.low)
         return np.concatenate([self.first.aligned(values[..., :-extra]), values[..., -extra:]], axis=-1)
 
-    def smooth(self, centre: Array) -> tuple[Coordinates, Target]:
-        return self.aligned, self
 
-
-def match(variant: Variant, moving: bool) -> Match | None:
-    """A witness under the variant: with no input moved, or else with inputs `moving` in their rounding."""
+def match(variant: Variant, moving: bool) -> tuple[Response, Array] | None:
+    """A response and a witness under the variant: with no input moved, or with them `moving` in rounding."""
     question = variant.question
     digits = Digits(coarse=True, cut=True) if variant.cut else variant.problem.conventions.rounded_digits[-1]
     quantity = question.quantity
@@ -221,14 +199,13 @@ def match(variant: Variant, moving: bool) -> Match | None:
     if question.also:
         quantity = quantity.beside(question.also.quantity)
         second = question.also.target(digits)
-        target = _Joint(
-            np.append(target.low, second.low), np.append(target.high, second.high), target, second
-        )
+        low, high = np.append([target.low, target.high], [second.low, second.high], axis=1)
+        target = _Joint(low, high, target)
     at_rounding = response(quantity, variant.problem, digits)
     if not (moving or target.met(at_rounding.centre)):
         return None
     point = find_witness(at_rounding, target, persist=False)
-    return None if point is None else Match(variant, at_rounding, point)
+    return None if point is None else (at_rounding, point)
 
 
 def suggest(question: Question, problems: Sequence[Problem]) -> Suggestions:
@@ -246,7 +223,7 @@ def suggest(question: Question, problems: Sequence[Problem]) -> Suggestions:
         if variant.cause not in causes and (found := match(variant, moving=True)):
             count = len(variant.question.published or variant.question.printed)
             agree = AGREEMENT.get(count, f"all {count} printed numbers agree")
-            how = " within rounding" if found.point.any() else ""
+            how = " within rounding" if found[1].any() else ""
             causes[variant.cause] = f"{variant.text}, {agree}{how}."
             if variant.cause == "one-coefficient":
                 changed = dict(variant.problem.numbers.items() - problem.numbers.items())
@@ -254,10 +231,8 @@ def suggest(question: Question, problems: Sequence[Problem]) -> Suggestions:
 
     def comes_near(other: Misprint) -> bool:
         corrected = Variant("one-coefficient", other.text, question, problem.reprinted(other.numbers))
-        return (
-            other.numbers.keys() <= problem.numbers.keys()
-            and chance(question, problem, corrected) < STANDS_OUT
-        )
+        is_an_input = other.numbers.keys() <= problem.numbers.keys()
+        return is_an_input and chance(question, problem, corrected) < STANDS_OUT
 
     return Suggestions(list(causes.items()), tried.total(), misprint, comes_near)
 

@@ -65,6 +65,11 @@ def _between_crossings(times: Array, y: Array) -> Array:
     return np.diff(times[k] - y[k] * np.diff(times)[k] / np.diff(y)[k])
 
 
+def _roughly(scenario: Scenario, times: Array) -> Array:
+    """The states (T, n) of a long run, of which only the statistics matter."""
+    return scenario.run(replace(scenario.as_printed, solver=ROUGH), times)[0]
+
+
 def _are_alike(periods: Array) -> bool:
     return len(periods) > 1 and bool(np.ptp(periods) < ALIKE * periods.mean())
 
@@ -114,15 +119,11 @@ def find_cycle(scenario: Scenario) -> Cycle | None:
     """The simple cycle that the scenario reaches, if it reaches one."""
     if scenario.model.discrete:
         raise NotCheckableError("We time the cycles of differential equations only.")
-    return scenario.as_printed().once(find_cycle, lambda: _wait_for_a_cycle(scenario))
-
-
-def _wait_for_a_cycle(scenario: Scenario) -> Cycle | None:
-    problem = scenario.as_printed()
+    problem = scenario.as_printed
     since = scenario.last_change + FIRST_HORIZON * scenario.time_scale()
     for _ in range(EXTENSIONS):
         times = np.linspace(since, 2 * since, LOOKS)
-        periods = _periods(times, scenario.run(_roughly(scenario), np.append(0, times))[0, 1:])
+        periods = _periods(times, _roughly(scenario, np.append(0, times))[1:])
         if len(periods) > TOO_MANY_CYCLES and not _are_alike(periods):
             break
         if _are_alike(periods):
@@ -133,16 +134,11 @@ def _wait_for_a_cycle(scenario: Scenario) -> Cycle | None:
     return None
 
 
-def period(scenario: Scenario) -> Quantity | None:
-    cycle = find_cycle(scenario)
-    return cycle.period if cycle else None
-
-
 def mean_periods(scenario: Scenario) -> dict[int, float]:
     """The mean length of an irregular cycle, for each species that keeps up many."""
     horizon = scenario.last_change + IRREGULAR_HORIZON * scenario.time_scale()
     times = np.linspace(horizon / 2, horizon, IRREGULAR_LOOKS)
-    path = scenario.run(_roughly(scenario), np.append(0, times))[0, 1:]
+    path = _roughly(scenario, np.append(0, times))[1:]
     found = {}
     for i, y in enumerate(path.T):
         earlier, later = np.ptp(np.split(y, 2), axis=1)
@@ -155,14 +151,9 @@ def mean_periods(scenario: Scenario) -> dict[int, float]:
     return found
 
 
-def _roughly(scenario: Scenario) -> Problem:
-    """The problem for a long run of which only the statistics matter."""
-    return replace(scenario.as_printed(), solver=ROUGH)
-
-
 def exponent_at_rest(scenario: Scenario) -> Quantity | None:
     """The largest Lyapunov exponent of a scenario that goes straight to an equilibrium, which is its own."""
-    problem = scenario.as_printed()
+    problem = scenario.as_printed
     model = scenario.model
     if not scenario.start.at(problem.parameters).all():
         return None
@@ -186,14 +177,13 @@ def exponent_at_rest(scenario: Scenario) -> Quantity | None:
 def _on_attractor(scenario: Scenario, horizon: float) -> tuple[Array, float, float]:
     """The later half of a run, the time of its end, and a fixed step that follows it."""
     model = scenario.model
-    printed = _roughly(scenario)
     times = scenario.grid(scenario.last_change + horizon, WARM_UP_LOOKS)
-    path = scenario.run(printed, times)[0, WARM_UP_LOOKS // 2 :]
+    path = _roughly(scenario, times)[WARM_UP_LOOKS // 2 :]
     if not np.isfinite(path).all():
         raise NotCheckableError("The scenario diverges, or our solver fails on it.")
     if model.discrete:
         return path, times[-1], model.step or 1.0
-    jacobians = printed.dynamics(model.name).jacobian(path, scenario.inputs.values[-1])
+    jacobians = model.as_printed.jacobian(path, scenario.inputs.values[-1])
     return path, times[-1], STEP / np.abs(eigenvalues(jacobians)).max()
 
 
@@ -230,9 +220,8 @@ def lyapunov_exponents(scenario: Scenario, problem: Problem, runs: int) -> tuple
 
 def attractors(model: Model, n: int) -> list[Equilibrium]:
     """The stable equilibria that have no negative entry, those with most species first."""
-    dynamics = model.as_printed
     positive = [point for point in all_equilibria(model, n) if (point.printed >= 0).all()]
-    return [point for point in positive if point.standing(dynamics)[1][0]]
+    return [point for point in positive if point.standing(model.as_printed)[1][0]]
 
 
 def horizon(points: list[Equilibrium], decay_times: float) -> float:
@@ -245,9 +234,7 @@ def horizon(points: list[Equilibrium], decay_times: float) -> float:
     return min(np.ceil(time), MOST_ITERATIONS) * (model.step or 1) if model.discrete else time
 
 
-def destinations(
-    dynamics: Dynamics, starts: Array, points: list[Equilibrium], solver: Solver = ROUGH
-) -> Array:
+def destinations(system: Dynamics, starts: Array, points: list[Equilibrium], solver: Solver = ROUGH) -> Array:
     """For each start, the position of the attractor that it reaches, or UNSETTLED or DIVERGED."""
     solver = replace(solver, step=points[0].model.step)  # which only a map heeds
     ends = np.array([point.printed for point in points])
@@ -255,7 +242,7 @@ def destinations(
     for decay_times in SETTLING_TIMES:
         if (lost := reached == UNSETTLED).any():
             times = np.array([0, horizon(points, decay_times)])
-            last = solve(dynamics, starts[lost], times, Inputs.constant(points[0].v), solver)[:, -1]
+            last = solve(system, starts[lost], times, Inputs.constant(points[0].v), solver)[:, -1]
             gaps = np.abs(last[:, None] - ends).max(axis=-1)
             arrived = gaps.min(axis=1) <= REACHED * (np.abs(ends).max() or np.abs(starts).min())
             elsewhere = np.where(np.isinf(last).any(axis=1), DIVERGED, UNSETTLED)

@@ -30,7 +30,7 @@ SOLVED = 1e-11
 
 
 @dataclass(frozen=True)
-class Regression:
+class LinearFit:
     """`estimated` has, for each model that may be meant, the coefficients (n, 1 + n + k) not held at zero."""
 
     method: str
@@ -66,9 +66,8 @@ class Regression:
         design, target = equations(self.method, t, u, v, subject)
         if self.method == "central-difference":
             series = [(run.t[rows], run.observed[settings][:, rows]) for run, rows in runs]
-            target = side_by_side(
-                [_central_differences(t, u, conventions["central"]) for t, u in series if len(t) > 1]
-            )
+            slopes = [_central_differences(t, u, conventions["central"]) for t, u in series if len(t) > 1]
+            target = side_by_side(slopes)
         if conventions.get("gaps") == "interval":
             target = np.where(np.isnan(target.sum(axis=-1, keepdims=True)), np.nan, target)
         return design, target
@@ -90,9 +89,7 @@ class Regression:
         return batches(len(problem.experiments[0].observed), at_once)
 
     def _fit(self, problem: Problem, part: int) -> Array:
-        fits = [
-            self.solve(problem, *self.equations(problem, settings)) for settings in self._in_parts(problem)
-        ]
+        fits = [self.solve(problem, *self.equations(problem, some)) for some in self._in_parts(problem)]
         return np.concatenate([fit[part] for fit in fits])
 
     @property
@@ -145,10 +142,7 @@ class Regression:
         design = np.broadcast_to(design, (*target.shape, free.shape[1]))
         for i, name in species.items():
             usable = np.isfinite(target[:, i] + design[:, i].sum(axis=1))
-            columns = design[usable, i][:, free[i] & unpenalised]
-            scaled = columns / np.maximum(np.abs(columns).max(axis=0, initial=0), np.finfo(float).tiny)
-            rank = np.linalg.matrix_rank(scaled) if scaled.size else 0
-            if rank < columns.shape[1]:
+            if not _are_independent(design[usable, i][:, free[i] & unpenalised]):
                 raise NotCheckableError(f"The regression for {name} has no unique solution on these data.")
 
 
@@ -175,7 +169,7 @@ def _central_differences(t: Array, u: Array, way: Central) -> Array:
     return slopes
 
 
-def regression(study: Study, method: str, window: str | None = None) -> Regression:
+def regression(study: Study, method: str, window: str | None = None) -> LinearFit:
     """The regression with the zeros and the inputs of the model that the claim names, if it names one."""
     method = pick(EQUATIONS, method, "method")
     dependencies = study.data_dependencies() | Dependencies(numerical=True)
@@ -185,7 +179,7 @@ def regression(study: Study, method: str, window: str | None = None) -> Regressi
         dependencies |= choosing("gaps")
     if study.model_name is not None:
         model = study.model()
-        return Regression(method, window, model.inputs, {"": model.estimated()}, dependencies)
+        return LinearFit(method, window, model.inputs, {"": model.estimated()}, dependencies)
     estimated = {}
     for name in study.tables.models:
         with suppress(NotCheckableError):
@@ -193,7 +187,7 @@ def regression(study: Study, method: str, window: str | None = None) -> Regressi
                 estimated[name] = study.model(name).estimated()
     if estimated:
         dependencies |= choosing("model", *estimated, "")
-    return Regression(method, window, tuple(study.data_table.inputs), estimated, dependencies)
+    return LinearFit(method, window, tuple(study.data_table.inputs), estimated, dependencies)
 
 
 class Parameterisation:
@@ -209,7 +203,8 @@ class Parameterisation:
         self.names = [name for name, row in zip(model.numbers, influence) if row.any()]
         self.printed = [model.numbers[name] for name in self.names]
         influence = influence[influence.any(axis=1)]
-        if not _is_invertible(influence):
+        in_any_units = influence / np.abs(influence).max(axis=1, keepdims=True, initial=0)
+        if not (0 < len(influence) == chosen.sum() and _are_independent(in_any_units)):
             raise NotCheckableError(
                 f"The model has {len(self.names)} printed numbers for {chosen.sum()} coefficients, and they"
                 " do not match one to one, so a plain regression cannot have given it."
@@ -246,11 +241,7 @@ class Parameterisation:
         return central_jacobian(partial(self._coefficients, names), values, steps).T
 
 
-def _is_invertible(matrix: Array) -> bool:
-    """Whatever the units of its rows and columns."""
-    rows, columns = matrix.shape
-    if not 0 < rows == columns:
-        return False
-    scaled = matrix / np.abs(matrix).max(axis=1, keepdims=True)
-    scaled /= np.abs(scaled).max(axis=0).clip(SMALLEST)
-    return bool(np.linalg.matrix_rank(scaled) == rows)
+def _are_independent(columns: Array) -> bool:
+    """Whatever their units."""
+    scaled = columns / np.abs(columns).max(axis=0, initial=SMALLEST)
+    return bool((np.linalg.matrix_rank(scaled) if scaled.size else 0) == columns.shape[1])

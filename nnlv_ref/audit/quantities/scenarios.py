@@ -51,21 +51,14 @@ class Scenario:
     @property
     def dependencies(self) -> Dependencies:
         start = self.start
-        own = Dependencies(
-            start.numbers, row_of_data=start.row_of_data, rebuilt=start.rebuilt, numerical=True
-        )
-        return (
-            Dependencies.of(self.model) | own | (choosing("start", "first", "fitted") if self.fitted else own)
-        )
-
-    def as_printed(self) -> Problem:
-        return self._as_printed
+        of_start = Dependencies(start.numbers, row_of_data=start.row_of_data, rebuilt=start.rebuilt)
+        found = Dependencies.of(self.model) | of_start | Dependencies(numerical=True)
+        return found | choosing("start", "first", "fitted") if self.fitted else found
 
     @cached_property
-    def _as_printed(self) -> Problem:
-        return Problem(
-            self.dependencies.models, self.dependencies.numbers, printed_values(self.dependencies.numbers)
-        )
+    def as_printed(self) -> Problem:
+        numbers = self.dependencies.numbers
+        return Problem(self.dependencies.models, numbers, printed_values(numbers))
 
     def run(self, problem: Problem, times: Array, are_rows: bool = False) -> Array:
         """States (m, T, n) so long after the start, beginning with 0.
@@ -102,10 +95,6 @@ class Scenario:
         step = self.model.step or 1.0
         return np.arange(rows + 1) * step * np.ceil(horizon / step / rows)
 
-    def state_at(self, time: float) -> Quantity:
-        """The state (m, n) at that time."""
-        return self.states_at([time]).then(lambda states: states[:, 0])
-
     def states_at(self, times: list[float], earlier: float = 0.0) -> Quantity:
         """The states (m, T, n) at those times, or that much `earlier`, or at the start if that is later."""
 
@@ -120,10 +109,8 @@ class Scenario:
                 return counted_from(self.in_data)
             if min(times) >= self.in_data:
                 ways = {"run": counted_from(0.0), "data": counted_from(self.in_data)}
-                dependencies = ways["run"].dependencies | choosing("clock")
-                return Quantity(
-                    lambda problem: ways[problem.conventions["clock"]].compute(problem), dependencies
-                )
+                either = ways["run"].dependencies | choosing("clock")
+                return Quantity(lambda problem: ways[problem.conventions["clock"]].compute(problem), either)
         is_undated = self.since is None and self.in_data is None
         if are_dates and is_undated and (self.model.closed_form or len(times) > 1):
             key = "time_origin" if self.model.closed_form else "start_time"
@@ -152,9 +139,8 @@ class Scenario:
         """The fastest at the start, under the last inputs."""
         if self.model.discrete:
             return self.model.step or 1.0
-        problem = self.as_printed()
-        start = self.start.at(problem.parameters)
-        jacobian = problem.dynamics(self.model.name).jacobian(start, self.inputs.values[-1])
+        start = self.start.at(self.as_printed.parameters)
+        jacobian = self.model.as_printed.jacobian(start, self.inputs.values[-1])
         return 1 / (np.nan_to_num(np.abs(eigenvalues(jacobian)).max()) or 1.0)
 
     def end(self) -> Equilibrium:
@@ -175,17 +161,16 @@ class Scenario:
         """The equilibrium that it settles at, or a time by which it rests on a line of them."""
         if self.model.closed_form:
             raise NotCheckableError("We do not follow a curve to its end: give a late `time`.")
-        problem = self.as_printed()
         horizon = FIRST_HORIZON * self.time_scale()
         swing = np.inf
         for _ in range(EXTENSIONS):
             times = self.grid(self.last_change + horizon, LOOKS)
-            path = self.run(problem, times)[0]
+            path = self.run(self.as_printed, times)[0]
             if not np.isfinite(path).all():
                 raise NotCheckableError("The scenario diverges before it settles, or our solver fails on it.")
-            if self._rests_neutrally(problem, path):
+            if self._rests_neutrally(path):
                 return float(times[-1])
-            if found := self._settled(problem, path, times[-1]):
+            if found := self._settled(path, times[-1]):
                 return found
             late = path[LOOKS // 2 :]
             turns = (np.diff(np.sign(np.diff(late, axis=0)), axis=0) != 0).sum(axis=0).max()
@@ -195,36 +180,36 @@ class Scenario:
             horizon *= LONGER
         raise NotCheckableError("The scenario has not settled in the time that we simulate.")
 
-    def _rests_neutrally(self, problem: Problem, path: Array) -> bool:
+    def _growth(self, state: Array, involved: Array) -> Array:
+        """Of the modes at a state (n), among the species that the run involves."""
+        jacobian = self.model.as_printed.jacobian(state[None], self.inputs.values[-1])
+        return self.model.as_printed.growth(eigenvalues(jacobian[np.ix_([0], involved, involved)]))
+
+    def _rests_neutrally(self, path: Array) -> bool:
         """Whether the path has stopped, where the slowest mode neither grows nor decays."""
         peaks = np.abs(path).max(axis=0)
         if (np.ptp(path[LOOKS // 2 :], axis=0) > STOPPED * peaks).any():
             return False
-        dynamics = problem.dynamics(self.model.name)
-        involved = np.ix_([0], peaks > 0, peaks > 0)
-        growth = dynamics.growth(eigenvalues(dynamics.jacobian(path[-1:], self.inputs.values[-1])[involved]))
+        growth = self._growth(path[-1], peaks > 0)
         return bool(growth.size and abs(growth.max()) <= STOPPED * np.abs(growth).max())
 
-    def _settled(self, problem: Problem, path: Array, time: float) -> Equilibrium | None:
+    def _settled(self, path: Array, time: float) -> Equilibrium | None:
         """The equilibrium that the path has come to, if no species that it started with can invade."""
-        dynamics = problem.dynamics(self.model.name)
         v = self.inputs.values[-1]
         peaks = np.abs(path).max(axis=0)
         for fraction in EXTINCT:
             present = np.abs(path[-1]) > fraction * peaks
             face = tuple(np.flatnonzero(present).tolist())
-            root = dynamics.equilibrium(face, path[-1], v)[0]
-            if not np.allclose(path[-1, present], root[present], SETTLED, 0):
-                continue
-            involved = np.ix_([0], peaks > 0, peaks > 0)
-            if (dynamics.growth(eigenvalues(dynamics.jacobian(root[None], v)[involved])) < 0).all():
+            root = self.model.as_printed.equilibrium(face, path[-1], v)[0]
+            is_there = np.allclose(path[-1, present], root[present], SETTLED, 0)
+            if is_there and (self._growth(root, peaks > 0) < 0).all():
                 return Equilibrium(self.model, face, root, v, self._arrival(face, root, time))
         return None
 
     def _arrival(self, face: tuple[int, ...], printed: Array, time: float) -> Quantity:
         """Whether (m, 1) the scenario still ends at that equilibrium."""
         times = np.unique([0, 2 * time])
-        size = np.abs(printed).max() or np.abs(self.start.at(self.as_printed().parameters)).max()
+        size = np.abs(printed).max() or np.abs(self.start.at(self.as_printed.parameters)).max()
 
         def arrives(problem: Problem) -> Array:
             root = problem.dynamics(self.model.name).equilibrium(face, printed, self.inputs.values[-1])
@@ -271,9 +256,7 @@ def _scenario(study: Study, name: str, table: sections.Scenario, model: Model) -
     @cache
     def fitted() -> Array:
         first_row = series(own, model.name, "#1", "fitted")
-        return first_row.at(
-            replace(own, inferred={}, stated={"scored": "accumulated"}).problems(first_row.dependencies)[0]
-        )
+        return replace(own, inferred={}, stated={"scored": "accumulated"}).value(first_row)
 
     return Scenario(model, start, inputs, in_data=float(run.t[k]), fitted=None if table.row else fitted)
 

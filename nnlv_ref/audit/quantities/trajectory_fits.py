@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +28,7 @@ from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.derivatives import RELATIVE_STEP, central_jacobian
 from nnlv_ref.support.least_squares import Minimum, minimise
 
-EVALUATIONS = 60
+STEPS = 60
 STOPS_AT = 1e-8  # the relative fall in the loss
 MOST_SLOPES = 20_000_000  # residuals times unknowns
 AT_ONCE = 256
@@ -99,6 +100,11 @@ class TrajectoryFit:
         """The positions among those of the numbers that the paper prints."""
         return [k for k, name in enumerate(self.unknowns) if name not in self._own_starts]
 
+    @property
+    def in_print(self) -> dict[str, Printed]:
+        """Those numbers, by name."""
+        return {self.unknowns[k]: self.numbers[self.unknowns[k]] for k in self.own}
+
     @cached_property
     def printed(self) -> Array:
         """The estimated numbers, as printed or as first guessed."""
@@ -128,6 +134,11 @@ class TrajectoryFit:
     @cached_property
     def species_of_residuals(self) -> Array:
         return np.nonzero(np.isfinite(self.observed))[1]
+
+    @property
+    def of_species(self) -> Array:
+        """Which species (observations, n) each residual is of."""
+        return self.species_of_residuals[:, None] == np.arange(len(self.scales))
 
     @property
     def observations(self) -> int:
@@ -199,13 +210,9 @@ class TrajectoryFit:
 
     def equation_by_equation(self, best: Array) -> "TrajectoryFit | None":
         """If no two series share a number, the fit in which each counts alike. Its optimum is the same."""
-        of_species = self.species_of_residuals[:, None] == np.arange(len(self.scales))
-        squares = self.residuals(best[None])[0] ** 2 @ of_species
-        if (
-            len(squares) == 1
-            or not squares.all()
-            or ((np.abs(self.slopes(best)).T @ of_species > 0).sum(axis=1) > 1).any()
-        ):
+        squares = self.residuals(best[None])[0] ** 2 @ self.of_species
+        series_moved = (np.abs(self.slopes(best)).T @ self.of_species > 0).sum(axis=1)
+        if len(squares) == 1 or not squares.all() or (series_moved > 1).any():
             return None
         return replace(self, noise=self.scales * np.sqrt(squares))
 
@@ -217,12 +224,9 @@ class TrajectoryFit:
         level = np.exp(np.log(u).mean(axis=0, where=seen)) if self._log else u.mean(axis=0, where=seen)
         return float((self._misfit(np.broadcast_to(level, u.shape)) ** 2).sum())
 
-    def minimum(self, guess: Array, limits: Array | None = None) -> Minimum:
+    def minimum(self, guess: Array, limits: Any = (-np.inf, np.inf)) -> Minimum:
         """The nearest local one, within the limits."""
-        bounds = (-np.inf, np.inf) if limits is None else (limits[0], limits[1])
-        return minimise(
-            lambda x: self.residuals(x[None])[0], guess, EVALUATIONS, bounds, self.slopes, STOPS_AT
-        )
+        return minimise(lambda x: self.residuals(x[None])[0], guess, STEPS, limits, self.slopes, STOPS_AT)
 
     def disturbances(self, estimate: Array, digits: Digits) -> tuple[float, float]:
         """How far the authors' own data and fixed numbers may move the residuals, and the estimates absorb.
@@ -243,7 +247,6 @@ class TrajectoryFit:
         absorbable = np.linalg.qr(self.slopes(estimate))[0]
         leverages = (absorbable**2).sum(axis=1)
         in_all = np.linalg.norm(by_numbers, axis=1).sum() + np.linalg.norm(by_cells)
-        absorbed = np.linalg.norm(by_numbers @ absorbable, axis=1).sum() + np.sqrt(
-            2 * leverages @ by_cells**2
-        )
+        absorbed = np.linalg.norm(by_numbers @ absorbable, axis=1).sum()
+        absorbed += np.sqrt(2 * leverages @ by_cells**2)
         return float(in_all + by_first_rows), float((2 if digits.cut else 1) * absorbed + by_first_rows)

@@ -4,7 +4,7 @@ A value has shape (m or 1). The values of a window of several rows have shape (r
 """
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from operator import itemgetter
 from typing import Any, cast, get_args
 
@@ -36,9 +36,7 @@ def calculation(
     words = _Vocabulary(study, picked)
     formulas = [_single(text, formula(text, words.named, words.calls)) for text in expressions]
     dependencies = words.dependencies | Dependencies(words.book.rounded)
-    return Quantity(lambda problem: row_of(formulas, problem), dependencies), list(
-        dict.fromkeys(words.remarks)
-    )
+    return Quantity(partial(row_of, formulas), dependencies), sorted(words.remarks)
 
 
 def require_values(expressions: Sequence[str], quantity: Quantity, problem: Problem) -> None:
@@ -96,7 +94,7 @@ class _Vocabulary:
         self.picked = picked
         self.book = study.book()
         self.dependencies = Dependencies()
-        self.remarks: list[str] = []
+        self.remarks: set[str] = set()
         self.calls: dict[str, Builder] = MATHS | {
             "min": _over_all(lambda values: reduce(np.minimum, values)),
             "max": _over_all(lambda values: reduce(np.maximum, values)),
@@ -110,13 +108,13 @@ class _Vocabulary:
             "trace": lambda: apply(np.linalg.trace, self.jacobian()),
             "determinant": lambda: apply(np.linalg.det, self.jacobian()),
             "value": self.value,
-            "lowest": lambda source, i, rows="all": self.extreme(np.fmin.reduce, source, i, rows),
-            "highest": lambda source, i, rows="all": self.extreme(np.fmax.reduce, source, i, rows),
+            "lowest": partial(self.extreme, np.fmin),
+            "highest": partial(self.extreme, np.fmax),
             "turns": self.turns,
             "rmse": self.error,
             "count": self.count,
-            "estimate": lambda method, i, j=None: self.of_regression("coefficients", method, i, j),
-            "stderr": lambda method, i, j=None: self.of_regression("standard_errors", method, i, j),
+            "estimate": partial(self.of_regression, "coefficients"),
+            "stderr": partial(self.of_regression, "standard_errors"),
             "state": self.state,
             "final": self.final,
         }
@@ -168,35 +166,30 @@ class _Vocabulary:
         face = tuple(sorted(set(self.study.indices(words or None))))
         point = self.picked if self.picked and not names else on_faces(self.study.model(model), [face])
         if (point.printed < 0).any():
-            self.remarks.append("The root has a negative entry, so no population can rest there.")
+            self.remarks.add("The root has a negative entry, so no population can rest there.")
 
         def located(problem: Problem) -> Array | Interval:
             return point.bounds(problem)[None] if problem.is_on_intervals else point.point(problem)
 
         return self.of_species(self.use(Quantity(located, point.dependencies)), species)
 
-    def column(
-        self, source: Argument, species: Argument, rows: Argument, of_extremes: bool = False
-    ) -> Formula:
-        path = self.use(series(self.study, _quoted(source), _quoted(rows), of_extremes=of_extremes))
+    def column(self, source: Argument, species: Argument, rows: Argument, peaks: bool = False) -> Formula:
+        path = self.use(series(self.study, _quoted(source), _quoted(rows), of_extremes=peaks))
         return apply(np.transpose, self.of_species(path, species))
 
     def value(self, source: Argument, species: Argument, rows: Argument) -> Formula:
-        return apply(
-            lambda window: window[0] if len(window) == 1 else window, self.column(source, species, rows)
-        )
+        column = self.column(source, species, rows)
+        return apply(lambda window: window[0] if len(window) == 1 else window, column)
 
     def turns(self, source: Argument, species: Argument, rows: Argument = "all") -> Formula:
         self.study.series()
         self.dependencies |= Dependencies(stepwise=True)
         return apply(_turning_points, self.column(source, species, rows))
 
-    def extreme(
-        self, pick_out: Callable[[Array], Array], source: Argument, species: Argument, rows: Argument
-    ) -> Formula:
+    def extreme(self, of_two: np.ufunc, source: Argument, i: Argument, rows: Argument = "all") -> Formula:
         if source in self.study.tables.models and not self.study.model(_quoted(source)).discrete:
             self.dependencies |= choosing("extremes")
-        return apply(pick_out, self.column(source, species, rows, of_extremes=True))
+        return apply(of_two.reduce, self.column(source, i, rows, peaks=True))
 
     def error(
         self, source: Argument, species: Argument = "*", rows: Argument = "all", start: Argument | None = None
@@ -208,10 +201,8 @@ class _Vocabulary:
             pair = self.use(scored_pair(self.study, source, _quoted(rows), chosen))
             parameters = parameters_a_series(self.study, source)
         else:
-            observed = self.use(series(self.study, "data", _quoted(rows)))
-            pair = apply(
-                lambda u, level: np.broadcast_arrays(u, np.reshape(level, (-1, 1, 1))), observed, source
-            )
+            level = apply(lambda value: np.reshape(value, (-1, 1, 1)), source)
+            pair = apply(np.broadcast_arrays, self.use(series(self.study, "data", _quoted(rows))), level)
             parameters = 1
 
         def errors(problem: Problem) -> Array:
@@ -219,9 +210,7 @@ class _Vocabulary:
             return score("rmse", problem.conventions["form"], seen, predicted, parameters)
 
         return (
-            apply(lambda each: each.mean(axis=-1), errors)
-            if species == "*"
-            else self.of_species(errors, species)
+            apply(partial(np.mean, axis=-1), errors) if species == "*" else self.of_species(errors, species)
         )
 
     def count(self, rows: Argument = "all") -> Formula:
@@ -231,18 +220,16 @@ class _Vocabulary:
             sum(part.stop - part.start for _, part in windows(problem.experiments, window))
         )
 
-    def of_regression(
-        self, part: str, method: Argument, species: Argument, other: Argument | None
-    ) -> Formula:
+    def of_regression(self, part: str, method: Argument, i: Argument, j: Argument | None = None) -> Formula:
         fitted = self.use(getattr(regression(self.study, _quoted(method), "train"), part))
-        i = self.index(species)
-        column = 0 if other is None else 1 + self.index(other)
-        return apply(lambda table: table[:, i, column], fitted)
+        column = 0 if j is None else 1 + self.index(j)
+        return apply(itemgetter((..., self.index(i), column)), fitted)
 
     def state(self, name: Argument, species: Argument, time: Argument) -> Formula:
         if not isinstance(time, Constant):
             raise InputError("the time of a state must be a plain number")
-        return self.of_species(self.use(scenario(self.study, _quoted(name)).state_at(time.value)), species)
+        states = scenario(self.study, _quoted(name)).states_at([time.value])
+        return self.of_species(self.use(states.then(lambda rows: rows[:, 0])), species)
 
     def final(self, name: Argument, species: Argument) -> Formula:
         return self.of_species(self.use(scenario(self.study, _quoted(name)).final_state()), species)

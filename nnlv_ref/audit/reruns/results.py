@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from nnlv_ref.algorithm1 import errors
-from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Sample, Undecided
+from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Sample, Undecided, accuses
 from nnlv_ref.audit.reasons import show
 from nnlv_ref.audit.reruns.runs import (
     ALL_ARCHITECTURES,
@@ -27,7 +27,6 @@ from nnlv_ref.audit.reruns.runs import (
 )
 from nnlv_ref.audit.reruns.summaries import (
     above,
-    accuses,
     compare_coefficients,
     compared,
     excused,

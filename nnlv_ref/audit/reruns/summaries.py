@@ -104,11 +104,6 @@ def excused(evidence: Evidence, excuse: str) -> Evidence:
     return Undecided(f"{evidence.reason} {excuse}", details=evidence.details)
 
 
-def accuses(evidence: Evidence) -> bool:
-    """Whether the runs leave the claim outside their range."""
-    return isinstance(evidence, Sample) and not evidence.inside
-
-
 def far_outside(values: Array, runs: Array) -> Array:
     """Which values (k) lie beyond all the runs (m, k) by more than the runs' interquartile range.
 
