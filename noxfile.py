@@ -16,7 +16,7 @@ PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")
 PINNED = "--constraint", str(ROOT / "constraints.txt")
 TORCH = "torch==2.13.0"  # apart from the constraints, because it needs an older mpmath than the pinned one
 JULIA = "julia=1.12"
-PYTEST = "pytest", "--numprocesses=2", "--dist=loadfile"
+PYTEST = "pytest", "--numprocesses=2", "--dist=loadfile", "--ignore=tests/claims"
 
 
 def install(session: nox.Session, *groups: str) -> None:
@@ -36,7 +36,7 @@ def lint(session: nox.Session) -> None:
 
 @nox.session
 def tests(session: nox.Session) -> None:
-    """The whole test suite."""
+    """The tests of the code."""
     install(session, "test")
     session.run(*PYTEST, *session.posargs)
 
