@@ -152,7 +152,8 @@ class Trial:
         """
         first = self.under({})
         could_do_better = verdict(first) == "consistent" and not first.dependencies.is_unrepeatable
-        if not first.odds or (passes(self.likeliest) and not could_do_better):
+        is_undetermined = isinstance(first.evidence, WeakWitness) and first.dependencies.optimiser
+        if not first.odds or is_undetermined or (passes(self.likeliest) and not could_do_better):
             return []
         found = self._confirmed_among([replace(self._candidate({DIGITS: "cut"}, {}), departures={})])
         found += self._confirmed_among(self.singles)

@@ -140,7 +140,7 @@ def test_the_amplitudes_of_a_map(gives):
     values, vectors = np.linalg.eig(jacobian(system.rule, root))
     amplitudes = np.linalg.solve(vectors[:, values.argsort()], START - root)
     gives("reproduced", tables_of(system), check="amplitudes", printed=digits(amplitudes, 3))
-    gives("contradicted", tables_of(system), check="amplitudes", printed=digits(1.2 * amplitudes, 3))
+    gives("not_reproduced", tables_of(system), check="amplitudes", printed=digits(1.2 * amplitudes, 3))
 
 
 def test_the_period_of_small_oscillations(gives):

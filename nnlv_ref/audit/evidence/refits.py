@@ -13,7 +13,15 @@ from scipy.special import chdtri, stdtr, stdtrit
 
 from nnlv_ref.audit.evidence.box import span
 from nnlv_ref.audit.evidence.causes import slips
-from nnlv_ref.audit.evidence.kinds import CounterExample, Evidence, Sample, Suggestions, Undecided, Witness
+from nnlv_ref.audit.evidence.kinds import (
+    CounterExample,
+    Evidence,
+    Sample,
+    Suggestions,
+    Undecided,
+    WeakWitness,
+    Witness,
+)
 from nnlv_ref.audit.evidence.question import ANOTHER_SIZE, Question
 from nnlv_ref.audit.quantities.regressions import degrees_of_freedom
 from nnlv_ref.audit.quantities.trajectory_fits import TrajectoryFit
@@ -118,7 +126,9 @@ def optimality(contest: Contest, tolerance_is_stated: bool) -> Evidence:
             return Undecided(f"{contest} Cut digits could account for that.")
         return CounterExample(str(contest))
     if contest.is_too_weak:
-        return Undecided(f"{contest} But the test is too weak: numbers of another sign or size fit as well.")
+        return WeakWitness(
+            f"{contest} But the test is too weak: numbers of another sign or size fit as well."
+        )
     if not contest.is_met:
         return Sample(f"{contest} An optimiser that stopped a little early would leave that.", True)
     needs_rounding = contest.printed.loss > contest.best.loss * (1 + contest.tolerance)
