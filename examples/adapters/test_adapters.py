@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from nnlv_ref.guard.options import CheckOptions
 from nnlv_ref.guard.protocol import MODEL, NETWORKS, OPERATIONS, REGRESSIONS, SOLVERS
-from nnlv_ref.guard.run import Check, check
+from nnlv_ref.guard.run import check
 from nnlv_ref.guard.starters import write_starter
 from nnlv_ref.guard.wording import summary
 
@@ -34,7 +35,7 @@ ADAPTERS = {
 
 
 def assert_passes(**options):
-    result = check(Check(**options))
+    result = check(CheckOptions(**options))
     assert result["passed"], "\n".join(summary(result))
 
 
@@ -62,7 +63,7 @@ def test_pytorch_passes_in_single_precision(in_torch, seed):
 
 
 def test_pytorch_is_told_about_single_precision(in_torch):
-    result = check(Check(**in_torch, only=["rhs", "rk4", "fit_integral", "network_gradient", "adam"]))
+    result = check(CheckOptions(**in_torch, only=["rhs", "rk4", "fit_integral", "network_gradient", "adam"]))
     for outcome in result["operations"].values():
         assert "--precision single" in " ".join([*outcome["faults"].values(), *outcome["observations"]])
 
@@ -81,7 +82,7 @@ def test_starter_passes_with_the_command_that_it_prints(starter, language):
 
 def test_matlab_starter_answers_through_files(starter):
     _, commands = starter("matlab")
-    Path("requests.jsonl").write_text("".join(case.request for case in Check().select()))
+    Path("requests.jsonl").write_text("".join(case.request for case in CheckOptions().select()))
     subprocess.run([*OCTAVE, shlex.split(commands.splitlines()[1])[-1]], check=True)
     assert_passes(answers=Path("answers.jsonl"), require=["rhs"])
 
@@ -89,6 +90,6 @@ def test_matlab_starter_answers_through_files(starter):
 def test_octaves_own_writer_is_named_where_it_loses_numbers(starter):
     path, command = starter("octave")
     path.write_text(path.read_text().replace("nnlv_json(feval", "jsonencode(feval"))
-    outcome = check(Check(command=shlex.split(command)[3:], only=["rhs"]))["operations"]["rhs"]
+    outcome = check(CheckOptions(command=shlex.split(command)[3:], only=["rhs"]))["operations"]["rhs"]
     loses = subprocess.check_output([*OCTAVE, "disp(jsonencode(2e-20))"], text=True).strip() == "0"
     assert outcome["diagnosis"] == ("octave-jsonencode" if loses else None)

@@ -66,6 +66,7 @@ def check(
     further cases to the fixed ones.
     """
     from nnlv_ref.guard import run, starters, wording
+    from nnlv_ref.guard.options import CheckOptions
     from nnlv_ref.report import check_files
     from nnlv_ref.support.files import write_files
 
@@ -79,7 +80,7 @@ def check(
         path, commands = starters.write_starter(init, Path() if out == DEFAULT_OUT else out)
         say(f"Wrote {path}. Call your own code from it, then run in its folder:\n{commands}")
         return
-    options = run.Check(
+    options = CheckOptions(
         module=module,
         python=python,
         command=command or (),

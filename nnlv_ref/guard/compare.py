@@ -1,13 +1,15 @@
 """Whether one answer is right, by the oracle or by its relation to the implementation's other answers."""
 
 from collections.abc import Mapping
+from functools import cache
 
 import numpy as np
 
-from nnlv_ref.guard import estimates, methods, minimum, resampling
+from nnlv_ref.guard import estimates, methods, resampling
 from nnlv_ref.guard.cases.case import Case
-from nnlv_ref.guard.expected import Bar, aligned, also_right, code_for, expected, first_wrong, tolerance
-from nnlv_ref.guard.protocol import ESTIMATES, METHODS, Parts, shapes
+from nnlv_ref.guard.expected import Bar, aligned, compute, expected, first_wrong, tolerance
+from nnlv_ref.guard.mutations import mistakes, mutant
+from nnlv_ref.guard.protocol import ESTIMATES, METHODS, Parts, parts, shapes
 
 Seen = Mapping[Case, Parts]  # an operation's answers
 ORDER = 4
@@ -67,13 +69,22 @@ def difference(case: Case, found: Parts, target: Parts, allowed: Parts) -> str |
 
 
 def _excess_loss(case: Case, found: Parts, bar: Bar) -> str | None:
-    code = code_for(case)
+    code = case.oracle
     u, du = case.args["u"], case.args["du"]
-    gap = minimum.gap(code, found, expected(case), u, du)
-    if gap <= minimum.NEAR or (bar.early_stops and minimum.stopped_early(case, code, found, u, du)):
+    gap = estimates.gap(code, found, expected(case), u, du)
+    if gap <= estimates.NEAR or (bar.early_stops and estimates.stopped_early(case, code, found, u, du)):
         return None
-    reached, least = (((minimum.fitted(code, fit, u) - du) ** 2).sum() for fit in (found, expected(case)))
+    reached, least = (((estimates.fitted(code, fit, u) - du) ** 2).sum() for fit in (found, expected(case)))
     return f"the loss is {reached:.8g}, where {least:.8g} can be had"
+
+
+@cache
+def _also_right(case: Case) -> list[Parts]:
+    """Other answers that the protocol allows."""
+    if case.op != "differences":
+        return []
+    allowed = [mutation for mutation in mistakes() if mutation.allowed]
+    return [parts(case.op, compute(case, mutant=mutant(case, [mutation]))) for mutation in allowed]
 
 
 def mismatch(case: Case, found: Parts, bar: Bar) -> str | None:
@@ -88,7 +99,7 @@ def mismatch(case: Case, found: Parts, bar: Bar) -> str | None:
         if bar.iterative:
             return _excess_loss(case, found, bar)
     allowed = tolerance(case, bar)
-    if any(not difference(case, found, other, allowed) for other in also_right(case)):
+    if any(not difference(case, found, other, allowed) for other in _also_right(case)):
         return None
     return difference(case, found, expected(case), allowed)
 

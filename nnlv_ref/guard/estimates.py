@@ -1,4 +1,4 @@
-"""Whether the coefficients from a search are good enough: a network's, or a fit to the trajectory."""
+"""Whether the coefficients from an optimiser or a search are good enough, by the loss or du/dt they give."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -6,12 +6,41 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnlv_ref.guard.cases.case import Case
-from nnlv_ref.guard.expected import code_for, expected
-from nnlv_ref.guard.minimum import fitted
+from nnlv_ref.guard.cases.case import LARGE, TINY, Case
+from nnlv_ref.guard.expected import expected
+from nnlv_ref.guard.oracle import Implementation
+from nnlv_ref.guard.oracle.operations import with_ones
 from nnlv_ref.guard.protocol import Parts
 from nnlv_ref.model import join
 from nnlv_ref.support.arrays import Array
+
+NEAR = 1e-3  # of du/dt: the loss is then within a millionth of its range of the least
+_FLAT = 1e-4  # a gradient of the loss at which optimisers stop: ten times SciPy's default
+_ROUND_OFF = 100 * float(np.finfo(float).eps)
+
+
+def fitted(code: Implementation, fit: Parts, states: Array) -> Array:
+    """The du/dt that coefficients give at each row."""
+    return code["rhs"](fit["r"][:, None], fit["A"], states.T).T
+
+
+def gap(code: Implementation, found: Parts, best: Parts, states: Array, du: Array) -> float:
+    """How far a fit's du/dt is from the best fit's, beyond its own round-off, as a share of `du`.
+
+    The loss is quadratic, so its excess over the least is the square of that distance.
+    """
+    distance = np.linalg.norm(fitted(code, found, states) - fitted(code, best, states))
+    terms = np.abs(states) * (np.abs(best["r"]) + np.abs(states) @ np.abs(best["A"]).T)
+    return float(max(distance - _ROUND_OFF * np.linalg.norm(terms), 0) / np.linalg.norm(du))
+
+
+def stopped_early(case: Case, code: Implementation, found: Parts, states: Array, du: Array) -> bool:
+    """Whether a sound optimiser could stop here: on its way down from 0, on a flat or badly scaled loss."""
+    residuals = fitted(code, found, states) - du
+    gradient = 2 * (residuals * states).T @ with_ones(states)
+    flat = np.abs(gradient).max() <= _FLAT or bool(case.traits & {TINY, LARGE})
+    return bool(flat and np.linalg.norm(residuals) <= np.linalg.norm(du))
+
 
 # One training is noisy: the telecom paper's method ends up to 8% off in du/dt. So only the first limit holds
 # for a single answer, and the others for the mean of all the answers.
@@ -34,12 +63,12 @@ def slopes(case: Case, fit: Parts) -> Array:
     """The du/dt that coefficients give at the data, in one vector. The right one has length 1."""
     u = case.args["u"]
     sizes = _sizes(case)
-    return (fitted(code_for(case), fit, u) / sizes / np.sqrt(u.shape[1])).ravel()
+    return (fitted(case.oracle, fit, u) / sizes / np.sqrt(u.shape[1])).ravel()
 
 
 @cache
 def _sizes(case: Case) -> Array:
-    return np.linalg.norm(fitted(code_for(case), expected(case), case.args["u"]), axis=0)
+    return np.linalg.norm(fitted(case.oracle, expected(case), case.args["u"]), axis=0)
 
 
 class SlopeError(NamedTuple):
@@ -56,7 +85,7 @@ def _biases(case: Case) -> Array:
     right = slopes(case, expected(case))
     u = case.args["u"]
     tangents = np.gradient(u, case.args["t"], axis=0, edge_order=2)
-    half_early = code_for(case)["fit_gradient"](u, tangents + np.gradient(tangents, axis=0) / 2)
+    half_early = case.oracle["fit_gradient"](u, tangents + np.gradient(tangents, axis=0) / 2)
     return np.column_stack([2 * (slopes(case, half_early) - right), right])
 
 
@@ -76,7 +105,7 @@ def species_gains(case: Case, found: Parts) -> Array:
 def loss(case: Case, fit: Parts) -> float:
     """The summed squared distance between the data and the solution from their first row."""
     u = case.args["u"]
-    run = code_for(case)["simulate"](fit["r"], fit["A"], u[0], case.args["t"])
+    run = case.oracle["simulate"](fit["r"], fit["A"], u[0], case.args["t"])
     return float(np.nan_to_num(((run - u) ** 2).sum(), nan=np.inf, posinf=np.inf))
 
 

@@ -1,7 +1,7 @@
 """Each case's right answer, and how far round-off can honestly move each number in it."""
 
 import warnings
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
@@ -11,8 +11,7 @@ import numpy as np
 
 from nnlv_ref.guard.cases.case import LABELS, Case
 from nnlv_ref.guard.defaults import RTOL
-from nnlv_ref.guard.mutations.catalogue import Mutation, conventions, mistakes
-from nnlv_ref.guard.mutations.mutant import ORACLE, Implementation, mutant
+from nnlv_ref.guard.oracle import ORACLE, Implementation
 from nnlv_ref.guard.oracle.operations import with_ones
 from nnlv_ref.guard.protocol import EXACT, INTEGRALS, METHODS, REGRESSIONS, STEPPERS, Parts, flat, parts
 from nnlv_ref.model import join, split
@@ -75,20 +74,14 @@ def quietly() -> Iterator[None]:
         yield
 
 
-def code_for(case: Case, mutations: Sequence[Mutation] = ()) -> Implementation:
-    """The oracle, under the conventions that the user declared, and with any mutations that are on trial."""
-    declared = [conventions()[name] for name in case.conventions if name in conventions()]
-    return mutant([*declared, *mutations])
-
-
-def compute(case: Case, interpretation: Interpretation = (), mutations: Sequence[Mutation] = ()) -> Any:
-    """What that code gives for a case."""
+def compute(case: Case, interpretation: Interpretation = (), mutant: Implementation | None = None) -> Any:
+    """What a case's oracle gives, or a mutant that is on trial."""
     numeric = [
         name for name, value in case.args.items() if isinstance(value, np.ndarray) and name not in LABELS
     ]
     floats = {name: case.args[name].astype(float) for name in numeric}
-    rough = {"rtol": _TRIAL_RTOL} if mutations and case.op == "simulate" else {}
-    return code_for(case, mutations)[case.op](**case.args | floats | rough, **dict(interpretation))
+    rough = {"rtol": _TRIAL_RTOL} if mutant and case.op == "simulate" else {}
+    return (mutant or case.oracle)[case.op](**case.args | floats | rough, **dict(interpretation))
 
 
 def right_result(case: Case) -> Any:
@@ -154,8 +147,7 @@ def _of_part(case: Case, size: Array, bar: Bar) -> Array:
         solving = round_off * np.linalg.cond(args["A"]) ** 2  # squared, for the normal equations
         if case.op == "equilibrium":
             return size.max() * (of_terms + solving)
-        code = code_for(case)
-        J = code["jacobian"](**args, u=code["equilibrium"](**args))
+        J = case.oracle["jacobian"](**args, u=case.oracle["equilibrium"](**args))
         skew = np.linalg.cond(np.linalg.eig(J).eigenvectors)  # Bauer and Fike's bound
         return np.linalg.norm(J, 2) * (of_terms + solving * skew)
     if case.op in STEPPERS:
@@ -205,20 +197,9 @@ def _design_of(case: Case, u: Array) -> Array:
     return X
 
 
-def _oriented(case: Case, A: Array) -> Array:
+def oriented(case: Case, A: Array) -> Array:
     """A matrix in the protocol's convention from one in the user's, or the reverse."""
-    return code_for(case)["coefficients"](join(np.zeros(len(A)), A))["A"]
-
-
-def under(case: Case, names: Collection[str]) -> Case:
-    """A case for code that declares these conventions. It gets the same model, with A written its way."""
-    if not names:
-        return case
-    case = replace(case, conventions=tuple(sorted(set(names))))
-    if "A" not in case.args:
-        return case
-    A = case.args["A"]
-    return replace(case, args=case.args | {"A": _oriented(case, A).astype(A.dtype) + 0})
+    return case.oracle["coefficients"](join(np.zeros(len(A)), A))["A"]
 
 
 def _of_regression(case: Case, precision: Precision) -> Parts:
@@ -235,9 +216,9 @@ def _of_regression(case: Case, precision: Precision) -> Parts:
     conditions = condition(X / lengths[:, None]) ** 2 + condition(X)
     relative = 10 * precision.terms + precision.round_off * conditions
     right = expected(case)
-    largest_term = np.abs(join(right["r"], _oriented(case, right["A"])) * lengths).max(axis=1, keepdims=True)
+    largest_term = np.abs(join(right["r"], oriented(case, right["A"])) * lengths).max(axis=1, keepdims=True)
     allowed = dict(zip(right, split(relative * largest_term / lengths)))
-    allowed["A"] = np.abs(_oriented(case, allowed["A"]))
+    allowed["A"] = np.abs(oriented(case, allowed["A"]))
     if case.op == "evaluate":
         allowed["rmse"] = _THROUGH_RUN * relative.max() * np.maximum(right["rmse"], u.std(axis=0))
     return allowed
@@ -254,19 +235,10 @@ def aligned(case: Case, found: Parts, target: Parts) -> Parts:
         return {"result": np.array(ordered)}
     if case.undetermined and case.op not in METHODS and target["A"].shape == expected(case)["A"].shape:
         # Shares leave open what is added to r_i and taken from row i of A.
-        gap = join(target["r"] - found["r"], _oriented(case, found["A"] - target["A"]))
+        gap = join(target["r"] - found["r"], oriented(case, found["A"] - target["A"]))
         shift = gap.mean(axis=1)
         return {
             "r": found["r"] + shift,
-            "A": found["A"] - _oriented(case, np.outer(shift, np.ones(len(shift)))),
+            "A": found["A"] - oriented(case, np.outer(shift, np.ones(len(shift)))),
         }
     return found
-
-
-@cache
-def also_right(case: Case) -> list[Parts]:
-    """Other answers that the protocol allows."""
-    if case.op != "differences":
-        return []
-    allowed = [mutation for mutation in mistakes() if mutation.allowed]
-    return [parts(case.op, compute(case, mutations=[mutation])) for mutation in allowed]

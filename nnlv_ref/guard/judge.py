@@ -1,19 +1,34 @@
-"""One operation's answers -> its entry in check.json."""
+"""One operation's answers -> its entry in check.json: the verdicts, the diagnosis, and what was measured."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from math import ceil, floor, log10
 from typing import Any, NamedTuple
 
-from nnlv_ref.guard import measurements, methods
+import numpy as np
+
+from nnlv_ref.guard import methods
 from nnlv_ref.guard.answers import Answer, Answers
-from nnlv_ref.guard.cases.case import EXTINCT, LARGE, TINY, Case
+from nnlv_ref.guard.cases.case import EXTINCT, INTEGER, LARGE, TINY, Case, rounded
 from nnlv_ref.guard.cases.methods import PAPER, UNTRAINED
-from nnlv_ref.guard.compare import Seen, finite, mismatch, usable_answers, verdict
+from nnlv_ref.guard.compare import (
+    Seen,
+    carried,
+    finite,
+    mismatch,
+    observed_order,
+    relative_error,
+    usable,
+    usable_answers,
+    verdict,
+)
 from nnlv_ref.guard.diagnosis import NO_MATCH, Diagnosis, diagnose
+from nnlv_ref.guard.estimates import fitted
 from nnlv_ref.guard.expected import Bar, Interpretation, expected, quietly
-from nnlv_ref.guard.faults.numbers import OVERWRITTEN
-from nnlv_ref.guard.mutations.catalogue import Mutation
-from nnlv_ref.guard.protocol import METHODS, MINIMISATIONS, Malformed, Parts, parts, restore
+from nnlv_ref.guard.faults.signs import OVERWRITTEN, SINGLE_PRECISION, fits_single
+from nnlv_ref.guard.mutations import Mutation
+from nnlv_ref.guard.protocol import EXACT, METHODS, MINIMISATIONS, Malformed, Parts, flat, parts, restore
+from nnlv_ref.support.text import counted
 
 FAILING = ("failed", "errored")
 _NEARLY_ALL = 0.9  # a slip in training spoils every trained answer, and an optimiser only some
@@ -70,8 +85,8 @@ class Judge:
         remarks = found.remarks or ([NO_MATCH] if by_status["failed"] and not faults else [])
         if OVERWRITTEN.id not in faults and any(answers[case.id].changed for case in failing):
             remarks = [*remarks, "The calls also overwrite their arguments."]
-        error = measurements.largest_error(cases, seen)
-        accuracy = measurements.rounded_up(error) if error else ""
+        error = _largest_error(cases, seen)
+        accuracy = _rounded_up(error) if error else ""
         return {
             "status": next(status for status in STATUSES if by_status[status]),
             "diagnosis": next(iter(faults), None),
@@ -79,10 +94,10 @@ class Judge:
             "conventions": list(found.conventions),
             "observations": [
                 *remarks,
-                *measurements.observations(failing, by_status["passed"], seen, bar, faults),
+                *_observations(failing, by_status["passed"], seen, bar, faults),
             ],
-            "notes": [] if failing else list(measurements.of_optimiser(by_status["passed"], seen, bar)),
-            "observed_order": measurements.order(cases, seen),
+            "notes": [] if failing else list(_of_optimiser(by_status["passed"], seen, bar)),
+            "observed_order": _order(cases, seen),
             "largest_error": error,
             **_of_method(seen, bar, found, by_status["failed"]),
             "counts": {status: len(group) for status, group in by_status.items()},
@@ -179,3 +194,101 @@ def _compared(case: Case, answer: Answer, seen: Seen, bar: Bar) -> Ruling:
     if answer.changed:
         return Ruling("failed", f"the call overwrote {' and '.join(answer.changed)}")
     return Ruling("passed")
+
+
+_ANY_FLOAT32 = 6  # every number of so few digits could be a float32
+_NAMED = 5  # cases in a sentence
+
+
+def _order(cases: Sequence[Case], seen: Seen) -> float | None:
+    """The order of convergence, from the first set of halved steps that was answered."""
+    orders = (observed_order(case, seen) for case in cases)
+    return next((round(found, 2) for found in orders if found is not None), None)
+
+
+def _largest_error(cases: Sequence[Case], seen: Seen) -> float | None:
+    """The largest relative error among answers that have one."""
+    errors = [relative_error(case, seen[case]) for case in _comparable(cases, seen)]
+    return max(filter(np.isfinite, errors), default=None)
+
+
+def _rounded_up(error: float) -> str:
+    """To one digit, as in 2e-3."""
+    power = floor(log10(error))
+    digit = ceil(error / 10**power)
+    return f"{digit}e{power}" if digit < 10 else f"1e{power + 1}"
+
+
+def _comparable(cases: Sequence[Case], seen: Seen) -> list[Case]:
+    answered = [case for case in cases if case in seen and case.op not in ("block_bootstrap", *METHODS)]
+    return [case for case in answered if usable(case, seen[case])]
+
+
+def _single_precision(wrong: Sequence[Case], seen: Seen, bar: Bar, explained: bool) -> Iterator[str]:
+    """The advice that float32 code needs, whether or not it has another fault."""
+    wrong = [case for case in wrong if case in seen and usable(case, seen[case]) and not case.undetermined]
+    inexact = [case for case in wrong if INTEGER not in case.traits and flat(seen[case]).any()]
+    if not inexact or inexact[0].op == "block_bootstrap":
+        return
+    numbers = np.concatenate([flat(seen[case]) for case in inexact])
+    if fits_single(numbers) and not np.array_equal(numbers, rounded(numbers, _ANY_FLOAT32)):
+        yield "Every wrong answer is in float32's numbers: check such code with --precision single."
+    elif explained or inexact[0].op not in (*EXACT, *METHODS):
+        return
+    elif not any(mismatch(case, seen[case], replace(bar, single=True)) for case in inexact):
+        yield "Every error is within float32's round-off. If the code uses float32, add --precision single."
+
+
+def _on_the_way(case: Case, seen: Seen) -> bool:
+    if case not in seen or not usable(case, seen[case]):
+        return False
+    du = case.args["du"]
+    return bool(np.linalg.norm(fitted(case.oracle, seen[case], case.args["u"]) - du) <= np.linalg.norm(du))
+
+
+def _of_optimiser(passed: Sequence[Case], seen: Seen, bar: Bar) -> Iterator[str]:
+    """That answers passed by their loss, and where they are short of the least."""
+    if not bar.iterative or not passed:
+        return
+    yield "The fits are inexact, as an iterative optimiser's are, and were judged by their loss."
+    if early := [case.id for case in passed if mismatch(case, seen[case], replace(bar, early_stops=False))]:
+        yield (
+            f"The optimiser stops early, well short of the least loss, on {counted(len(early), 'case')} whose"
+            f" loss is flat or badly scaled: {', '.join(early[:_NAMED])}{', ...' * (len(early) > _NAMED)}."
+            " Rescale such data, or solve the linear regression directly."
+        )
+
+
+def _observations(
+    failed: Sequence[Case], passed: Sequence[Case], seen: Seen, bar: Bar, faults: Collection[str]
+) -> Iterator[str]:
+    """Sentences that state facts and offer no cause, beside the `faults` that were diagnosed."""
+    if not failed:
+        return
+    measured = _order([*failed, *passed], seen)
+    if measured is not None:
+        yield f"Observed order of convergence: {measured:.1f}."
+    error = _largest_error(failed, seen)
+    if error:
+        yield f"Largest relative error: {error:.1e}."
+    if failed[0].op == "fit_gradient" and not faults and all(_on_the_way(case, seen) for case in failed):
+        yield (
+            "Every wrong answer has a loss between the least and that of r = A = 0,"
+            " as when an optimiser stops early. If there is one, give it more steps or a tighter tolerance."
+        )
+    if list(faults) == [SINGLE_PRECISION.id]:  # round-off accounts for the rest
+        return
+    if not bar.single:
+        yield from _single_precision(failed, seen, bar, explained=bool(faults))
+    broken = {
+        case.relation.kind
+        for case in _comparable(failed, seen)
+        if case.relation and carried(case, seen) and verdict(case, seen, bar) and not bar.iterative
+    }
+    for kind in sorted(broken):
+        yield f"The answers disagree with each other after {kind}."
+    if faults:
+        return
+    for trait in sorted(set.intersection(*(case.traits for case in failed))):
+        if sum(trait not in case.traits for case in passed) > len(passed) / 2:
+            yield f"Only cases with {trait} fail."

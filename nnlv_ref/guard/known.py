@@ -6,7 +6,7 @@ from nnlv_ref.guard.cases import find
 from nnlv_ref.guard.diagnosis import KINDS
 from nnlv_ref.guard.faults import FAULTS
 from nnlv_ref.guard.judge import FAILING, Operations, every_case
-from nnlv_ref.guard.options import Check
+from nnlv_ref.guard.options import CheckOptions
 from nnlv_ref.guard.protocol import OPERATIONS
 
 _SUGGESTED_RECORD = "nnlv-record.jsonl"
@@ -34,7 +34,7 @@ def mark(operations: Operations, listed: Collection[str]) -> set[str]:
     return used
 
 
-def notes(options: Check, used: Collection[str]) -> Iterator[str]:
+def notes(options: CheckOptions, used: Collection[str]) -> Iterator[str]:
     """A case, an operation or a fault known only by a sign goes on covering a wrong answer that changed."""
     if any(entry not in FAULTS or FAULTS[entry].sign for entry in used):
         command = options.command_line(["--record", _SUGGESTED_RECORD], ["only", "skip", "seed", "accepts"])

@@ -1,20 +1,19 @@
 """The two papers' methods: how an implementation interprets one, and the first stage at which it differs."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from nnlv_ref.guard import minimum
+from nnlv_ref.guard import estimates
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.cases.draws import PAPER_RUNS, PAPERS
 from nnlv_ref.guard.cases.methods import UNTRAINED
-from nnlv_ref.guard.expected import Bar, Interpretation, code_for, compute, first_wrong
-from nnlv_ref.guard.mutations.catalogue import Mutation
-from nnlv_ref.guard.mutations.mutant import Implementation
+from nnlv_ref.guard.expected import Bar, Interpretation, compute, first_wrong
+from nnlv_ref.guard.oracle import Implementation
 from nnlv_ref.guard.oracle.operations import with_ones
 from nnlv_ref.guard.protocol import Parts
 from nnlv_ref.support.arrays import Array
@@ -80,19 +79,19 @@ def in_words(op: str, interpretation: Interpretation) -> str:
 
 
 def differences(
-    case: Case, found: Parts, bar: Bar, mutations: Sequence[Mutation] = ()
+    case: Case, found: Parts, bar: Bar, mutant: Implementation | None = None
 ) -> Iterator[Difference]:
     """How an answer of the right shapes differs from the oracle's, in the order of the method's stages.
 
     Errors are judged by the answer's own coefficients, so an optimiser's last digits do not count twice.
     """
-    code = code_for(case, mutations)
+    code = mutant or case.oracle
     if case.truth:  # a long training
         yield from _outside_spread(case, found["states"])
         matched = code["difference_pairs"](case.args["t"], found["states"], **dict(bar.interpretation))
         yield from _of_fit(case, found, code["fit_gradient"](*matched) | {"matched": matched}, bar, code)
         return
-    right = compute(case, bar.interpretation, mutations)
+    right = compute(case, bar.interpretation, mutant)
     relative = _SINGLE if bar.single else bar.precision.terms
     if "states" in right:
         allowed = relative * np.abs(right["states"]).max(axis=0)
@@ -125,15 +124,15 @@ def _of_fit(
     case: Case, found: Parts, right: Mapping[str, Any], bar: Bar, code: Implementation
 ) -> Iterator[Difference]:
     states, slopes = right["matched"]
-    gap = minimum.gap(code, found, dict(right), states, slopes)
+    gap = estimates.gap(code, found, dict(right), states, slopes)
     if case.undetermined:  # a solver that keeps a singular value of round-off size has huge coefficients
-        gap = min(gap, minimum.gap(code, dict(right), found, states, slopes))
+        gap = min(gap, estimates.gap(code, dict(right), found, states, slopes))
     if gap <= 10 * bar.precision.terms:
         return
     round_off = bar.precision.round_off * np.linalg.cond(with_ones(states)) ** 2  # of the normal equations
-    if gap <= (_NEAR if bar.iterative or bar.single else min(round_off, minimum.NEAR)):
+    if gap <= (_NEAR if bar.iterative or bar.single else min(round_off, estimates.NEAR)):
         return
-    if bar.iterative and bar.early_stops and minimum.stopped_early(case, code, found, states, slopes):
+    if bar.iterative and bar.early_stops and estimates.stopped_early(case, code, found, states, slopes):
         return
     yield Difference("fit", f"r and A give a du/dt that is off the best fit's by {gap:.1e} of its size", gap)
 
@@ -205,7 +204,7 @@ def beside_printed(case: Case, found: Parts) -> dict[str, Any]:
     t = case.args["t"]
     errors = found.get("rmse")
     if errors is None:
-        errors = code_for(case)["score"](t, case.args["u"], found["r"], found["A"], len(t))
+        errors = case.oracle["score"](t, case.args["u"], found["r"], found["A"], len(t))
     return {
         "source": run["source"],
         "remark": run["remark"],

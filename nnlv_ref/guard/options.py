@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
-from nnlv_ref.guard.cases import cases, find, restricted, single
+from nnlv_ref.guard.cases import cases, find, restricted
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.cases.dynamics import INSTANT
 from nnlv_ref.guard.defaults import PRECISIONS, RESTRICTIONS, RTOL, TIMEOUT
-from nnlv_ref.guard.expected import SINGLE, Bar, expected, tolerance, under
-from nnlv_ref.guard.mutations.catalogue import conventions
+from nnlv_ref.guard.expected import SINGLE, Bar, expected, tolerance
+from nnlv_ref.guard.mutations import conventions, declared, under
 from nnlv_ref.guard.protocol import EXACT, OPERATIONS, flat, operation_of
 from nnlv_ref.guard.resampling import SCHEMES
 from nnlv_ref.support.errors import InputError
@@ -24,7 +24,7 @@ from nnlv_ref.support.text import closest
 
 
 @dataclass(frozen=True)
-class Check:
+class CheckOptions:
     """The options of `nnlv check`. The implementation is a `module`, a `command` or a file of `answers`."""
 
     module: str | None = None
@@ -105,7 +105,7 @@ class Check:
             if name == "atol" and value == self.rtol:
                 continue
             listed = isinstance(value, list | tuple)
-            if value != getattr(Check, name) and (value or not listed):
+            if value != getattr(CheckOptions, name) and (value or not listed):
                 words += [f"--{name}", ",".join(value) if listed else str(value)]
         quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join
         return quoted([*words, *self.route])
@@ -121,11 +121,9 @@ def _with_related(case_id: str) -> list[Case]:
 
 
 def _require_compatible(names: Sequence[str]) -> None:
-    declared = [conventions()[name] for name in sorted(set(names)) if name in conventions()]
-    for first, second in combinations(declared, 2):
-        if (first.fault and first.fault == second.fault) or dict(first.replacements).keys() & dict(
-            second.replacements
-        ):
+    for first, second in combinations(declared(names), 2):
+        same_text = dict(first.replacements).keys() & dict(second.replacements)
+        if same_text or (first.fault and first.fault == second.fault):
             raise InputError(
                 f"--convention: {first.convention} and {second.convention} are rivals, so give one"
             )
@@ -162,11 +160,11 @@ def select(op: str, seed: int = 0, in_single: bool = False, accepts: Collection[
     def suits(case: Case) -> bool:
         return not in_single or suits_single(case)
 
-    usual = [*cases(op, seed), *(single.cases(op) if in_single else ())]
+    usual = [*cases(op, seed), *(restricted.for_single(op) if in_single else ())]
     chosen = [case for case in usual if restricted.suits(case, accepts) and suits(case)]
 
     def generated(stream: int, count: int) -> list[Case]:
-        drawn = (restricted.generated(op, accepts, stream, number) for number in range(1, _TRIES))
+        drawn = (restricted.generated(op, frozenset(accepts), stream, number) for number in range(1, _TRIES))
         return list(islice(filter(suits, drawn), count))
 
     if accepts and seed:

@@ -1,4 +1,4 @@
-"""A record of an implementation's answers.
+"""A record of an implementation's answers, and how a later run differs from it.
 
 The file is a header and then a line a case, in the order of their ids: the protocol's answer, with
 `"wrong": true` on those that fail.
@@ -6,18 +6,35 @@ The file is a header and then a line a case, in the order of their ids: the prot
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from nnlv_ref.guard import estimates, resampling
 from nnlv_ref.guard.answers import Answer, Answers, parse
-from nnlv_ref.guard.cases.case import Case
-from nnlv_ref.guard.judge import FAILING, Operations, every_case
-from nnlv_ref.guard.options import Check
-from nnlv_ref.guard.protocol import operation_of
+from nnlv_ref.guard.cases.case import LARGE, TINY, Case
+from nnlv_ref.guard.compare import difference, finite, mismatch, usable
+from nnlv_ref.guard.diagnosis.evidence import blown_up
+from nnlv_ref.guard.expected import Bar, expected, quietly, tolerance
+from nnlv_ref.guard.faults.signs import fits_single
+from nnlv_ref.guard.judge import FAILING, Operations, every_case, read
+from nnlv_ref.guard.options import CheckOptions
+from nnlv_ref.guard.protocol import (
+    ESTIMATES,
+    MINIMISATIONS,
+    SOLVERS,
+    Malformed,
+    Parts,
+    flat,
+    operation_of,
+    shapes,
+)
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.support.files import plain
+from nnlv_ref.support.text import counted
 
 FORMAT = "nnlv-record/1"
 # The options that decide which cases there are and what is right, with their types.
@@ -55,7 +72,7 @@ class Record:
         return "\n".join([json.dumps({"format": FORMAT} | self.settings), *lines]) + "\n"
 
 
-def settings_of(options: Check) -> dict[str, Any]:
+def settings_of(options: CheckOptions) -> dict[str, Any]:
     """What a record's header holds."""
     return {
         "seed": options.seed,
@@ -67,9 +84,9 @@ def settings_of(options: Check) -> dict[str, Any]:
     }
 
 
-def with_settings(options: Check, record: Record) -> Check:
+def with_settings(options: CheckOptions, record: Record) -> CheckOptions:
     """The options, with the record's in place of those that were not given."""
-    unset = [name for name in SETTINGS if getattr(options, name) in (getattr(Check, name), [])]
+    unset = [name for name in SETTINGS if getattr(options, name) in (getattr(CheckOptions, name), [])]
     return replace(options, **{name: record.settings[name] for name in unset})
 
 
@@ -101,7 +118,11 @@ def loaded(path: Path, text: str) -> Record:
 
 
 def renewed(
-    options: Check, earlier: Record | None, cases: Sequence[Case], answers: Answers, operations: Operations
+    options: CheckOptions,
+    earlier: Record | None,
+    cases: Sequence[Case],
+    answers: Answers,
+    operations: Operations,
 ) -> Record:
     """The record of a run. Operations that it left out keep their entries."""
     old = earlier.entries if earlier else {}
@@ -162,3 +183,147 @@ def _shortened(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_shortened, value))
     return float(f"{value:.{_DIGITS}g}") + 0.0 if isinstance(value, float) else value
+
+
+_SEARCH_NOISE = {"fit_trajectory": 1e-2, "fit_network": 0.1}  # of du/dt, between two runs of one search
+_WAVERING = ("block_bootstrap", *ESTIMATES, *MINIMISATIONS)  # wrong code gets some of these right by chance
+_ERRORS_MOVED = 0.01  # the share by which an optimiser's last digits may move the error of a run
+
+
+@quietly()
+def mark_unchanged(
+    record: Record, cases: Sequence[Case], answers: Answers, outcome: dict[str, Any], bar: Bar
+) -> None:
+    """Set `known` on an operation's failing cases that are unchanged, and fail those that are lost."""
+    recorded = {case: record.entries[case.id] for case in cases if case.id in record.entries}
+    was_wrong = any(one.wrong for one in recorded.values())
+    # On singular data, code that is not right gives round-off: a number, an error or, by luck, the answer.
+    unsteady = was_wrong or any(one.answer.declined for case, one in recorded.items() if case.undetermined)
+    for case, shown in zip(cases, outcome["cases"]):
+        before = recorded.get(case)
+        if shown["status"] == "unsupported" and before and not before.answer.declined:
+            if not (case.undetermined and not answers[case.id].declined):
+                _lose(shown, outcome)
+        elif shown["status"] in FAILING:
+            noise = case.undetermined and unsteady and shown["status"] == "failed"
+            change = None if noise else _change(case, answers[case.id], before, bar, was_wrong)
+            shown["known"] = change is None
+            if change:
+                shown["message"] += f"; {change}"
+
+
+def _lose(shown: dict[str, Any], outcome: dict[str, Any]) -> None:
+    message = "lost: declined now, but not in the record"
+    shown |= {"status": "errored", "message": message, "faults": [], "known": False}
+    outcome["counts"]["unsupported"] -= 1
+    outcome["counts"]["errored"] += 1
+    outcome["status"] = "failed" if outcome["counts"]["failed"] else "errored"
+
+
+def _change(case: Case, now: Answer, before: RecordedAnswer | None, bar: Bar, was_wrong: bool) -> str | None:
+    """How a failing answer differs from the recorded one, if it does."""
+    if before is None:
+        return "the record lacks this case"
+    if not before.wrong and (before.answer.declined or not was_wrong or not _may_waver(case, now, bar)):
+        return f"in the record it is {'declined' if before.answer.declined else 'right'}"
+    if now.error or before.answer.error:
+        same = now.raised and lasting(now.error or "") == before.answer.error
+        return None if same else f"the record has {before.answer.error or 'a wrong answer'}"
+    if set(now.changed) - set(before.answer.changed):
+        return "in the record the call did not overwrite that"
+    try:
+        moved = _moved(case, read(case, now.result), read(case, before.answer.result), bar)
+    except Malformed:
+        moved = None if entry(case, now, "failed").answer == before.answer else "it is other data"
+    return moved and f"changed since the record: {moved}"
+
+
+def _may_waver(case: Case, now: Answer, bar: Bar) -> bool:
+    """Whether wrong code could have got a case right by chance. A seed that is ignored is no chance."""
+    if case.op not in _WAVERING or now.error:
+        return False
+    try:
+        return not case.relation or bool(mismatch(case, read(case, now.result), bar))
+    except Malformed:
+        return False
+
+
+def _fit_moved(case: Case, now: Parts, before: Parts, bar: Bar) -> str | None:
+    """An optimiser's last digits change with the processor, and so does the end of a long training."""
+    if case.traits & {TINY, LARGE} or case.truth:
+        return None
+    exact = {name: part for name, part in before.items() if name in ("states", "best")}
+    allowed = {name: 1e3 * bar.precision.terms * np.abs(part).max() for name, part in exact.items()}
+    if moved := difference(case, {name: now[name] for name in exact}, exact, allowed):
+        return moved
+    code = case.oracle
+    states = before.get("states", case.args["u"][: case.args.get("train_rows")])
+    gap = estimates.gap(code, now, before, states, estimates.fitted(code, before, states))
+    if gap > estimates.NEAR:
+        return f"its du/dt moved by {gap:.1%}"
+    if "rmse" in before and (before["rmse"] < states.max()).all():
+        return difference(
+            case, {"rmse": now["rmse"]}, {"rmse": before["rmse"]}, {"rmse": _ERRORS_MOVED * before["rmse"]}
+        )
+    return None
+
+
+def _moved(case: Case, now: Parts, before: Parts, bar: Bar) -> str | None:
+    if shapes(now) == shapes(before) and finite(now) and finite(before) and case.op == "block_bootstrap":
+        same = resampling.alike(np.atleast_2d(now["result"]), np.atleast_2d(before["result"]))
+        return None if same else "the indices follow another scheme"
+    if fits_single(flat(now)):  # float32's round-off changes with the order of a sum
+        bar = replace(bar, single=True)
+    if case.op in MINIMISATIONS and usable(case, now) and usable(case, before):
+        return _fit_moved(case, now, before, bar)
+    if blown_up(case, now) and blown_up(case, before) and case.op in (*SOLVERS, "evaluate"):
+        return None
+    if case.op in ESTIMATES and usable(case, now) and usable(case, before):
+        old = estimates.slopes(case, before)
+        change = np.linalg.norm(estimates.slopes(case, now) - old) / (np.linalg.norm(old) or 1)
+        return f"its du/dt moved by {change:.1%}" if change > _SEARCH_NOISE[case.op] else None
+    if shapes(now) == shapes(before):
+        if any((np.isfinite(now[name]) != np.isfinite(part)).any() for name, part in before.items()):
+            return "other entries are not numbers"
+        now = _numbers_only(now)
+        before = _numbers_only(before)
+    # A wrong answer has round-off of its own size, which may be far above the right answer's.
+    allowed = {name: bar.precision.of_wrong * np.abs(part).max(initial=0) for name, part in before.items()}
+    growth = max(1, np.abs(flat(before)).max(initial=0) / (np.abs(flat(expected(case))).max() or 1))
+    for name, part in tolerance(case, bar).items():
+        if name in allowed:
+            allowed[name] = allowed[name] + growth * (
+                part if part.shape == before[name].shape else part.max()
+            )
+    return difference(case, now, before, allowed)
+
+
+def _numbers_only(found: Parts) -> Parts:
+    return {name: np.where(np.isfinite(part), part, 0) for name, part in found.items()}
+
+
+def not_run(options: CheckOptions, record: Record, operations: Operations) -> Iterator[str]:
+    """Options that differ from the record's could drop its cases without a word."""
+    asked = {shown["id"] for shown in every_case(operations)}
+    due = [case_id for case_id in record.entries if operation_of(case_id) in operations]
+    missing = [case_id for case_id in due if case_id not in asked]
+    if missing and not options.case:
+        yield (
+            f"{len(missing)} recorded cases, such as {missing[0]}, were not run:"
+            " leave --seed, --precision and --accepts to the record."
+        )
+
+
+def advice(options: CheckOptions, record: Record, operations: Operations) -> Iterator[str]:
+    """Until it is recorded again, a mended case could go back to its old answer unnoticed."""
+    passing = [shown["id"] for shown in every_case(operations) if shown["status"] == "passed"]
+    before = [record.entries[case_id] for case_id in passing if case_id in record.entries]
+    mended = sum(one.wrong or one.answer.declined for one in before)
+    changed = sum(outcome["new_failures"] for outcome in operations.values())
+    path = str(options.against)
+    if changed and not options.case:
+        command = options.command_line(["--record", path], ["only", "skip", "seed", "accepts"])
+        yield f"If the change is meant, this records the answers as they are now: {command}"
+    elif mended and not options.record and not options.case:
+        command = options.command_line(["--against", path, "--record", path], ["only", "skip"])
+        yield f"Right now, but not in the record: {counted(mended, 'case')}. To keep them so: {command}"

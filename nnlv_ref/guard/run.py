@@ -8,22 +8,20 @@ from pathlib import Path
 from threading import Event, Thread
 from typing import Any
 
-from nnlv_ref.guard import against, known, record, routes
+from nnlv_ref.guard import known, record, routes
 from nnlv_ref.guard.answers import Answers, Transcript
 from nnlv_ref.guard.cases import seed_of
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.expected import compute, quietly, right_result, tolerance
 from nnlv_ref.guard.judge import FAILING, Judge, Operations
-from nnlv_ref.guard.options import Check
+from nnlv_ref.guard.options import CheckOptions
 from nnlv_ref.guard.protocol import METHODS, MINIMISATIONS, OPERATIONS, PIPELINE, operation_of
 from nnlv_ref.guard.record import Record
 from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.support.files import envelope, plain, write_files
 
-__all__ = ["Check", "check", "export"]
 
-
-def export(options: Check, path: Path) -> int:
+def export(options: CheckOptions, path: Path) -> int:
     """Write the requests to a file, and return how many there are."""
     options, _ = _with_record(options, _texts(_files(options)))
     chosen = options.select()
@@ -31,7 +29,7 @@ def export(options: Check, path: Path) -> int:
     return len(chosen)
 
 
-def check(options: Check) -> dict[str, Any]:
+def check(options: CheckOptions) -> dict[str, Any]:
     """The content of check.json. With `record`, a run that passes also writes that file."""
     if sum(map(bool, (options.module, options.command, options.answers))) != 1:
         raise InputError("name one implementation: a module, a command or a file of answers")
@@ -54,8 +52,8 @@ def check(options: Check) -> dict[str, Any]:
     stale: dict[str, str] = {}
     if earlier and options.against:
         for op, cases in by_op.items():
-            against.mark(earlier, cases, transcript.answers, operations[op], options.bar)
-        problems += against.problems(options, earlier, operations)
+            record.mark_unchanged(earlier, cases, transcript.answers, operations[op], options.bar)
+        problems += record.not_run(options, earlier, operations)
     elif options.record:
         problems += record.accept_all(operations, transcript.answers)
     else:
@@ -66,7 +64,7 @@ def check(options: Check) -> dict[str, Any]:
     for op, outcome in operations.items():
         _add_example(outcome, by_op[op], transcript.answers, options)
     if earlier and options.against:
-        notes += against.notes(options, earlier, operations)
+        notes += record.advice(options, earlier, operations)
     notes += _declaration(options, operations)
 
     passed = not problems and not any(outcome["new_failures"] for outcome in operations.values())
@@ -89,7 +87,7 @@ def check(options: Check) -> dict[str, Any]:
     }
 
 
-def _files(options: Check) -> dict[Path, bytes]:
+def _files(options: CheckOptions) -> dict[Path, bytes]:
     """What the options name, and any file that --record would replace."""
     replaced = options.record if options.record and options.record.exists() else None
     named = (options.answers, options.known_failures, options.against, replaced)
@@ -106,7 +104,7 @@ def _write(path: Path, option: str, text: str) -> None:
     write_files(path.resolve().parent, {path.resolve().name: text})
 
 
-def _with_record(options: Check, texts: Mapping[Path, str]) -> tuple[Check, Record | None]:
+def _with_record(options: CheckOptions, texts: Mapping[Path, str]) -> tuple[CheckOptions, Record | None]:
     """The record that is checked against or replaced. The first supplies the options that were not given."""
     records = {
         path: record.loaded(path, texts[path])
@@ -122,21 +120,23 @@ def _with_record(options: Check, texts: Mapping[Path, str]) -> tuple[Check, Reco
         return record.with_settings(options, earlier), earlier
 
 
-def _without_newer(options: Check, held: Collection[str], releases: Sequence[Sequence[str]]) -> Check:
+def _without_newer(
+    options: CheckOptions, held: Collection[str], releases: Sequence[Sequence[str]]
+) -> CheckOptions:
     """The options without the operations of releases later than a file, unless they are asked for by name."""
     lacking = [op for added in releases if not set(added) & set(held) for op in added]
     unasked = [op for op in lacking if op not in (*options.require, *options.skip)]
     return options if options.only or options.case else replace(options, skip=[*options.skip, *unasked])
 
 
-def _as_exported(options: Check, text: str) -> Check:
+def _as_exported(options: CheckOptions, text: str) -> CheckOptions:
     """The options with the export's seed, and for the operations that there were at the time."""
     held = [op for op in OPERATIONS if f'"{op}/' in text or f'"{op}\\/' in text]
     options = options if options.against else _without_newer(options, held, [PIPELINE, METHODS])
     return replace(options, seed=options.seed or seed_of(text))
 
 
-def _ask(options: Check, chosen: Sequence[Case]) -> Transcript:
+def _ask(options: CheckOptions, chosen: Sequence[Case]) -> Transcript:
     """The implementation's answers. The wait for them is spent working out the right ones."""
     answered = Event()
 
@@ -156,7 +156,7 @@ def _ask(options: Check, chosen: Sequence[Case]) -> Transcript:
         meanwhile.join()
 
 
-def _store(options: Check, path: Path, renewed: Record) -> str:
+def _store(options: CheckOptions, path: Path, renewed: Record) -> str:
     """Write the record, and say so."""
     _write(path, "--record", renewed.text)
     count = len(renewed.entries)
@@ -165,7 +165,9 @@ def _store(options: Check, path: Path, renewed: Record) -> str:
     return f"Recorded {count} cases, {wrong} of them wrong. To check later code against them: {command}"
 
 
-def _add_example(outcome: dict[str, Any], cases: Sequence[Case], answers: Answers, options: Check) -> None:
+def _add_example(
+    outcome: dict[str, Any], cases: Sequence[Case], answers: Answers, options: CheckOptions
+) -> None:
     """Give each failing case its replay, count the new ones, and show the plainest."""
     failing = [(case, shown) for case, shown in zip(cases, outcome["cases"]) if shown["status"] in FAILING]
     for case, shown in failing:
@@ -196,7 +198,7 @@ def _add_example(outcome: dict[str, Any], cases: Sequence[Case], answers: Answer
 
 
 def _problems(
-    options: Check, transcript: Transcript, by_op: Mapping[str, Sequence[Case]], operations: Operations
+    options: CheckOptions, transcript: Transcript, by_op: Mapping[str, Sequence[Case]], operations: Operations
 ) -> Iterator[str]:
     for kind, ids in [("an unknown", transcript.unknown), ("a repeated", transcript.repeated)]:
         if ids:
@@ -211,7 +213,7 @@ def _problems(
         yield "Nothing was checked: no case got a result."
 
 
-def _declaration(options: Check, operations: Operations) -> Iterator[str]:
+def _declaration(options: CheckOptions, operations: Operations) -> Iterator[str]:
     """How to pass with the valid conventions that were found."""
     found = [name for outcome in operations.values() if outcome["example"] for name in outcome["conventions"]]
     if not found:

@@ -11,7 +11,8 @@ from typing import Any
 import pytest
 
 from nnlv_ref.guard import wording
-from nnlv_ref.guard.run import Check, check
+from nnlv_ref.guard.options import CheckOptions
+from nnlv_ref.guard.run import check
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.support.text import visible
 
@@ -46,7 +47,7 @@ def conformance(module: str | ModuleType | None = None, **options: Any) -> Calla
         options["python"] = str(options["python"])
     for name in options.keys() & {"only", "skip", "require", "accepts", "convention"}:
         options[name] = options[name].split(",") if isinstance(options[name], str) else options[name]
-    chosen = Check(module, **options)
+    chosen = CheckOptions(module, **options)
 
     @cache
     def attempt() -> dict[str, Any] | InputError:

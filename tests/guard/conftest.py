@@ -7,8 +7,9 @@ import pytest
 
 from nnlv_ref.guard import worker
 from nnlv_ref.guard.answers import Transcript
-from nnlv_ref.guard.expected import Bar, under
+from nnlv_ref.guard.expected import Bar
 from nnlv_ref.guard.judge import Judge
+from nnlv_ref.guard.mutations import under
 from nnlv_ref.guard.options import select
 
 EXAMPLE = Path(__file__).parents[2] / "examples/adapters/lv_numpy.py"

@@ -13,7 +13,7 @@ import pytest
 from nnlv_ref.guard import testing
 from nnlv_ref.guard.diagnosis import KINDS
 from nnlv_ref.guard.faults import FAULTS
-from nnlv_ref.guard.mutations.catalogue import conventions
+from nnlv_ref.guard.mutations import conventions
 from nnlv_ref.guard.protocol import OPERATIONS
 
 DOCS = "".join(

@@ -8,8 +8,7 @@ from nnlv_ref.guard.diagnosis.evidence import BREAKDOWNS
 from nnlv_ref.guard.expected import compute, quietly
 from nnlv_ref.guard.faults import FAULTS
 from nnlv_ref.guard.methods import STAGES
-from nnlv_ref.guard.mutations.catalogue import alterations, mistakes
-from nnlv_ref.guard.mutations.mutant import acts_on, edited
+from nnlv_ref.guard.mutations import acts_on, alterations, edited, mistakes, mutant
 from nnlv_ref.guard.protocol import OPERATIONS, flat, parts
 
 OTHER_WAY = (("outputs", "shares"), ("normalise", True), ("states", "network"))
@@ -20,7 +19,7 @@ def changes_an_answer(mutation, op, interpretation):
         if (case.truth and op == "ffnn2hl") or case.undetermined:
             continue
         try:
-            mutated = flat(parts(op, compute(case, interpretation, [mutation])))
+            mutated = flat(parts(op, compute(case, interpretation, mutant(case, [mutation]))))
         except BREAKDOWNS:
             continue
         right = flat(parts(op, compute(case, interpretation)))

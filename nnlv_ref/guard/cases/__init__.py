@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache
 
-from nnlv_ref.guard.cases import dynamics, methods, pipeline, restricted, series, single, training
+from nnlv_ref.guard.cases import dynamics, methods, pipeline, restricted
 from nnlv_ref.guard.cases.case import Case, twins
 from nnlv_ref.guard.protocol import FITS, MODEL, NETWORKS, SOLVERS, STEPPERS
 
@@ -13,12 +13,12 @@ _MAKERS: dict[str, Callable[[str, int], Iterator[Case]]] = {
     **dict.fromkeys(["equilibrium", "eigenvalues"], dynamics.at_the_root),
     **dict.fromkeys(STEPPERS, dynamics.stepped),
     "simulate": dynamics.simulated,
-    **dict.fromkeys(FITS, series.fitted),
-    "rmse": series.scored,
-    **dict.fromkeys(NETWORKS, training.layered),
-    "adam": training.optimised,
-    "block_bootstrap": training.resampled,
-    "fit_network": series.trained,
+    **dict.fromkeys(FITS, dynamics.fitted),
+    "rmse": dynamics.scored,
+    **dict.fromkeys(NETWORKS, pipeline.layered),
+    "adam": pipeline.optimised,
+    "block_bootstrap": pipeline.resampled,
+    "fit_network": dynamics.learnt,
     "train": pipeline.trained,
     "differences": pipeline.differenced,
     "fit_ridge": pipeline.pooled,
@@ -57,5 +57,5 @@ def find(case_id: str) -> Case | None:
     op, _, name = case_id.partition("/")
     if op not in _MAKERS:
         return None
-    among = (*cases(op, seed_of(case_id)), *single.cases(op))
+    among = (*cases(op, seed_of(case_id)), *restricted.for_single(op))
     return next((case for case in among if case.name == name), None) or restricted.find(op, name)

@@ -1,14 +1,16 @@
-"""A case, and the twins of a case whose answers follow from its own."""
+"""A case, its inputs in other units, and the twins of a case whose answers follow from its own."""
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from nnlv_ref.guard.oracle import ORACLE, Implementation
 from nnlv_ref.guard.protocol import Args, Parts
+from nnlv_ref.support.arrays import Array
 
 # Traits of an input, in words that follow "cases with".
 INTEGER = "whole-number input"
@@ -43,7 +45,7 @@ class CaseRelation:
 class Case:
     """One request. `truth` holds the coefficients behind the data, where no formula gives the answer.
 
-    `conventions` names those that the implementation declares, under which the answer is judged.
+    `conventions` names those that the implementation declares, and `oracle` is the code that keeps to them.
     """
 
     op: str
@@ -53,6 +55,7 @@ class Case:
     truth: Parts | None = None
     undetermined: bool = False
     conventions: tuple[str, ...] = ()
+    oracle: Implementation = field(default_factory=lambda: ORACLE, repr=False)
 
     @property
     def id(self) -> str:
@@ -142,3 +145,17 @@ def twins(case: Case) -> list[Case]:
         twin(case, "relabelled", "relabelling the species", _rotated),
         twin(case, "rescaled", "changing the units", lambda values: in_units(values, 8, 2)),
     ]
+
+
+def rounded(values: Any, digits: int = 6) -> Array:
+    """To significant digits, with no negative zero."""
+    flat = [float(f"{value:.{digits}g}") + 0.0 for value in np.ravel(values).tolist()]
+    return np.reshape(flat, np.shape(values))
+
+
+def scaled(args: Args, state: float = 1, time: float = 1) -> Args:
+    """`args` in other units, with the digits that they had."""
+    return {
+        name: rounded(value, 12)[()] if np.asarray(value).dtype.kind == "f" else value
+        for name, value in in_units(args, state, time).items()
+    }

@@ -1,6 +1,7 @@
-"""What cases are built from: named systems, and random inputs that are the same on every platform.
+"""What cases are built from: the papers' data, and random inputs that are the same on every platform.
 
 Python promises that `random()` repeats for a seed, which NumPy's generators do not. Whatever is computed
+from nnlv_ref.guard.cases.case import rounded
 from the draws is rounded to a few digits, far above any difference in round-off.
 """
 
@@ -9,28 +10,13 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from math import fsum, prod, sqrt
-from typing import Any
 
 import numpy as np
 
-from nnlv_ref.guard.cases.case import in_units
+from nnlv_ref.guard.cases.case import rounded
 from nnlv_ref.guard.protocol import Args
 from nnlv_ref.model import split
 from nnlv_ref.support.arrays import Array
-
-
-def rounded(values: Any, digits: int = 6) -> Array:
-    """To significant digits, with no negative zero."""
-    flat = [float(f"{value:.{digits}g}") + 0.0 for value in np.ravel(values).tolist()]
-    return np.reshape(flat, np.shape(values))
-
-
-def scaled(args: Args, state: float = 1, time: float = 1) -> Args:
-    """`args` in other units, with the digits that they had."""
-    return {
-        name: rounded(value, 12)[()] if np.asarray(value).dtype.kind == "f" else value
-        for name, value in in_units(args, state, time).items()
-    }
 
 
 class Draws:
@@ -93,24 +79,7 @@ def system(r: object, A: object, u0: object) -> Args:
 
 
 PAPERS = {name: system(*split(np.array(rows)), SHARES[0]) for name, rows in _PRINTED["systems"].items()}
-EXPONENTIAL = system([1.0], [[0.0]], [1.0])
-LOGISTIC = system([0.9], [[-0.3]], [1.2])
-PREDATOR_PREY = system([1.1, -0.7], [[0.0, -0.4], [0.15, 0.0]], [7.3, 1.9])
 WIDE_CYCLE = system([1.2, -0.9], [[0.0, -1.1], [0.8, 0.0]], [2.2, 0.7])  # its data fix the coefficients well
-COMPETITION = system([1.3, 0.9], [[-0.5, -0.2], [-0.1, -0.4]], [1.1, 3.2])
-FOOD_CHAIN = system(
-    [1.2, -0.4, -0.6], [[-0.1, -0.5, 0.0], [0.3, 0.0, -0.45], [0.0, 0.35, 0.0]], [4.1, 1.2, 2.3]
-)
-NAMED = PAPERS | {
-    "logistic": LOGISTIC,
-    "predator-prey": PREDATOR_PREY,
-    "competition": COMPETITION,
-    "food-chain": FOOD_CHAIN,
-    "logistic-integer": LOGISTIC | {"u0": np.array([2])},
-    "predator-prey-integer": PREDATOR_PREY | {"u0": np.array([10, 5])},
-    "competition-integer": system([3, 2], [[-2, -1], [-1, -3]], [1, 2]),
-    "food-chain-integer": FOOD_CHAIN | {"u0": np.array([4, 1, 2])},
-}
 
 
 def generated(op: str, seed: int, sizes: Iterable[int]) -> Iterator[tuple[str, int, Draws]]:
@@ -123,16 +92,6 @@ def generated(op: str, seed: int, sizes: Iterable[int]) -> Iterator[tuple[str, i
         name = f"{prefix(seed)}n{n:02}{'abcdefgh'[seen.count(n)]}"
         seen.append(n)
         yield name, n, Draws(f"{op}/{name}")
-
-
-def communities(op: str, seed: int, sizes: Iterable[int]) -> Iterator[tuple[str, Args, Draws]]:
-    """Generated systems of those sizes, then predator-prey ones for implementations that know no other."""
-    for name, n, draws in generated(op, seed, sizes):
-        yield name, draws.system(n), draws
-    for letter in "a" if seed else "abc":
-        name = f"{prefix(seed)}predator-prey-{letter}"
-        draws = Draws(f"{op}/{name}")
-        yield name, draws.predator_prey(), draws
 
 
 def prefix(seed: int) -> str:

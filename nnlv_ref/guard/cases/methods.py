@@ -6,8 +6,8 @@ from math import ceil
 
 import numpy as np
 
-from nnlv_ref.guard.cases.case import Case
-from nnlv_ref.guard.cases.draws import CRYPTO, PAPER_RUNS, SHARES, Draws, prefix, rounded
+from nnlv_ref.guard.cases.case import Case, rounded
+from nnlv_ref.guard.cases.draws import CRYPTO, PAPER_RUNS, SHARES, Draws, prefix
 from nnlv_ref.guard.oracle.methods import difference_pairs, integrate
 from nnlv_ref.guard.oracle.operations import fit_gradient, network
 from nnlv_ref.guard.protocol import Args

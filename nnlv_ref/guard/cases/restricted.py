@@ -1,18 +1,17 @@
-"""Cases for code that accepts only some models or times: the usual ones that suit it, and further ones."""
+"""Cases for code that accepts only some models or times, or that works in single precision."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cache
 
 import numpy as np
 
-from nnlv_ref.guard.cases import methods, pipeline, training
-from nnlv_ref.guard.cases.case import UNEVEN, Case
-from nnlv_ref.guard.cases.draws import WIDE_CYCLE, Draws, prefix, rounded, system
-from nnlv_ref.guard.cases.dynamics import forced
-from nnlv_ref.guard.cases.series import noisy, observed, pair, sampled
+from nnlv_ref.guard.cases import methods, pipeline
+from nnlv_ref.guard.cases.case import UNEVEN, Case, rounded
+from nnlv_ref.guard.cases.draws import WIDE_CYCLE, Draws, prefix, system
+from nnlv_ref.guard.cases.dynamics import forced, noisy, observed, pair, sampled
 from nnlv_ref.guard.defaults import RESTRICTIONS
-from nnlv_ref.guard.protocol import ESTIMATES, FITS, MODEL, NETWORKS, REGRESSIONS, SOLVERS, Args
+from nnlv_ref.guard.protocol import ESTIMATES, FITS, MODEL, NETWORKS, REGRESSIONS, SOLVERS, STEPPERS, Args
 
 TWO_SPECIES, PREDATOR_PREY, COMPETITION, EVEN_TIMES = RESTRICTIONS
 # Competitors, of which the first overshoots before the second holds it back.
@@ -41,15 +40,10 @@ def _kind(args: Args) -> str | None:
     return PREDATOR_PREY if signs == ([1, -1], [[0, -1], [1, 0]]) else None
 
 
-def generated(op: str, accepts: Collection[str], seed: int, number: int) -> Case:
-    """One of an endless list of cases that suit such code."""
-    return _generated(op, tuple(name for name in RESTRICTIONS if name in accepts), seed, number)
-
-
 def find(op: str, name: str) -> Case | None:
     """The generated case with this name."""
     found = _NAME.fullmatch(name)
-    accepts = [restriction for restriction in RESTRICTIONS if found and restriction in found[2]]
+    accepts = frozenset(restriction for restriction in RESTRICTIONS if found and restriction in found[2])
     if not found or not accepts:
         return None
     case = generated(op, accepts, int(found[1] or 0), int(found[3]))
@@ -57,8 +51,9 @@ def find(op: str, name: str) -> Case | None:
 
 
 @cache
-def _generated(op: str, accepts: tuple[str, ...], seed: int, number: int) -> Case:
-    name = f"{prefix(seed)}for-{'-'.join(accepts)}-{number:02}"
+def generated(op: str, accepts: frozenset[str], seed: int, number: int) -> Case:
+    """One of an endless list of cases that suit restricted code."""
+    name = f"{prefix(seed)}for-{'-'.join(sorted(accepts, key=RESTRICTIONS.index))}-{number:02}"
     draws = Draws(f"{op}/{name}")
     kinds = [kind for kind in (PREDATOR_PREY, COMPETITION) if kind in accepts]
     kind = kinds[number % len(kinds)] if kinds else None
@@ -107,12 +102,12 @@ def _of_data(op: str, draws: Draws, of: Args, even: bool) -> Args:
     if op == "rmse":
         return pair(draws, rows, n)
     if op == "adam":
-        return training.gradients(draws, n, rows)
+        return pipeline.gradients(draws, n, rows)
     if op == "block_bootstrap":
-        return training.bootstrap(draws, draws.whole(7, 15), draws.whole(2, 5))
+        return pipeline.bootstrap(draws, draws.whole(7, 15), draws.whole(2, 5))
     widths = [*(draws.whole(2, 5) for _ in range(draws.whole(1, 3))), n]
     if op in NETWORKS:
-        args = training.network(draws, widths, rows, target=op == "network_gradient")
+        args = pipeline.network(draws, widths, rows, target=op == "network_gradient")
     else:
         args = pipeline.training(draws, widths, rows, draws.whole(2, 6))
     return args | {"t": draws.times(rows, 0.3, even)}
@@ -126,3 +121,29 @@ def _estimated(op: str, name: str, draws: Draws, kind: str | None, even: bool) -
         return sampled(op, name, of, draws.whole(1, 1000))
     t = draws.times(14, 0.25, even)
     return Case(op, name, {"t": t, "u": noisy(of, t, draws, 0.06)})
+
+
+BRIEF = "-brief"  # ends the names of runs that show the equations, as the instants do in double precision
+
+
+@cache
+def for_single(op: str) -> tuple[Case, ...]:
+    """Cases for single precision, in which small mistakes stand well clear of its round-off."""
+    return tuple(Case(op, f"single-{name}", args) for name, args in _single(op))
+
+
+def _single(op: str) -> Iterator[tuple[str, Args]]:
+    draws = Draws(f"{op}/single")
+    if op in (*STEPPERS, "simulate"):
+        systems = {"predator-prey-a": draws.predator_prey(), "predator-prey-b": draws.predator_prey()}
+        systems |= {"n02": draws.system(2), "n03": draws.system(3), "n04": draws.system(4)}
+        for name, args in systems.items():
+            if op == "simulate":
+                yield name + BRIEF, args | {"t": rounded([0, 0.01, 0.02])}
+            else:  # methods of one order differ most in long steps
+                yield name, (args if op == "rk4" else forced(args) | {"t0": 0.7}) | {"h": 0.8, "steps": 3}
+    if op in FITS:  # many rows, widely spread, make a regression well conditioned
+        for k, n in enumerate([1, 2, 2, 2, 3, 3, 3, 4, 5]):
+            t = draws.times(6 * n + 8, 0.5, even=k % 3 == 0)
+            u = rounded(np.square(draws.uniform(0.3, 1.6, len(t), n)), 4)
+            yield f"n{n:02}-{k}", observed(op, t, u, draws)

@@ -1,19 +1,24 @@
-"""An operation's answers, and whether a mutant of the oracle gives them."""
+"""Whether a mutant of the oracle gives an operation's answers, and with which amounts.
 
-from collections.abc import Sequence
+Amounts are fitted to a few answers, and then written as simply as those allow.
+"""
+
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
 
-from nnlv_ref.guard import estimates, methods, minimum
+from nnlv_ref.guard import estimates, methods
 from nnlv_ref.guard.cases.case import EXTINCT, INTEGER, LARGE, TINY, Case
 from nnlv_ref.guard.compare import Seen, difference, finite, gaps, mismatch, relative_error, usable
-from nnlv_ref.guard.expected import Bar, Interpretation, aligned, code_for, compute, expected, tolerance
+from nnlv_ref.guard.expected import Bar, Interpretation, aligned, compute, expected, tolerance
 from nnlv_ref.guard.faults import FAULTS
-from nnlv_ref.guard.faults.numbers import INTEGER_BUFFER
-from nnlv_ref.guard.mutations.catalogue import Mutation
+from nnlv_ref.guard.faults.signs import INTEGER_BUFFER
+from nnlv_ref.guard.mutations import Mutation, mutant
+from nnlv_ref.guard.oracle import Implementation
 from nnlv_ref.guard.protocol import ESTIMATES, METHODS, REGRESSIONS, Parts, flat, parts, restore, shapes
 from nnlv_ref.support.arrays import Array
 
@@ -43,9 +48,10 @@ class Suspect:
     def plus(self, mutation: Mutation) -> "Suspect":
         return replace(self, mutations=(*self.mutations, mutation))
 
-    def acting_on(self, case: Case) -> list[Mutation]:
-        """An integer buffer needs an argument of integers."""
-        return [one for one in self.mutations if one.fault != INTEGER_BUFFER.id or INTEGER in case.traits]
+    def code(self, case: Case) -> Implementation | None:
+        """Its mutant, if any mutation acts in this case. An integer buffer needs an argument of integers."""
+        acting = [one for one in self.mutations if one.fault != INTEGER_BUFFER.id or INTEGER in case.traits]
+        return mutant(case, acting) if acting else None
 
 
 def blown_up(case: Case, found: Parts) -> bool:
@@ -107,7 +113,7 @@ class WrongAnswers:
             self._count(case)
             self.last = case, suspect, None
             with suppress(*BREAKDOWNS):
-                result = compute(case, suspect.interpretation, suspect.acting_on(case))
+                result = compute(case, suspect.interpretation, suspect.code(case))
                 self.last = case, suspect, restore(parts(case.op, result), expected(case))
         return self.last[2]
 
@@ -136,7 +142,7 @@ class WrongAnswers:
             self._count(case)
             bar = replace(self.bar, interpretation=suspect.interpretation)
             try:
-                return not any(methods.differences(case, found, bar, suspect.mutations))
+                return not any(methods.differences(case, found, bar, suspect.code(case)))
             except BREAKDOWNS:
                 return False
         theirs = self.answer(case, suspect)
@@ -165,8 +171,8 @@ class WrongAnswers:
             near = estimates.distance(found, theirs) <= 2 * estimates.COEFFICIENT_ERROR
             return bool(near and left <= share * np.linalg.norm(yours - right))
         if self.bar.iterative:
-            code = code_for(case, suspect.mutations)
-            near = minimum.gap(code, found, theirs, case.args["u"], case.args["du"]) <= minimum.NEAR
+            code = suspect.code(case) or case.oracle
+            near = estimates.gap(code, found, theirs, case.args["u"], case.args["du"]) <= estimates.NEAR
             return near or bool(case.traits & {TINY, LARGE})
         off = gaps(case, theirs)
         slack = {name: part + share * off[name].max() for name, part in allowed.items()}
@@ -192,3 +198,87 @@ class WrongAnswers:
         # One answer alone might be matched by chance, among so many mutations.
         needed = 1 if all(one.fault for one in suspect.mistakes) else 2
         return missed if hits >= needed else None
+
+
+_LARGEST_DENOMINATOR = 24
+_BROKEN = 1e6  # the leftover of a mutant that breaks down
+_STALLED = 1e-2  # a search that gains less than this share in a step has found all that it will
+_EVALUATIONS = 25  # for each amount
+_AS_GOOD = 2  # times the least leftover: a simpler number that stays within this is as good
+_ROUND_OFF = 1e-13
+_NOISE = dict.fromkeys(ESTIMATES, 1e-3) | {"simulate": 1e-5}  # these answers fix no finer amount
+
+
+def written(value: float) -> str:
+    """A short decimal, or a fraction where the decimal would not end."""
+    fraction = Fraction(value).limit_denominator(_LARGEST_DENOMINATOR)
+    endless = value != float(f"{value:.6g}")
+    return str(fraction) if endless and float(fraction) == value else f"{value + 0:.12g}"
+
+
+def _simpler(number: float, exact: bool) -> Iterator[float]:
+    """Ways to write a number, the simplest first. One that is not `exact` is no fraction."""
+    yield 0.0
+    yield from (float(f"{number:.{digits}g}") for digits in (1, 2))
+    if exact:
+        yield float(Fraction(number).limit_denominator(_LARGEST_DENOMINATOR))
+    yield from (float(f"{number:.{digits}g}") for digits in range(3, 13))
+
+
+def _amounts(suspect: Suspect) -> dict[int, float]:
+    return {k: one.amount for k, one in enumerate(suspect.mutations) if one.amount is not None}
+
+
+def _with(suspect: Suspect, amounts: dict[int, float]) -> Suspect:
+    mutations = [replace(one, amount=amounts.get(k, one.amount)) for k, one in enumerate(suspect.mutations)]
+    return replace(suspect, mutations=tuple(mutations))
+
+
+def _leftover(evidence: WrongAnswers, suspect: Suspect, cases: Sequence[Case]) -> Array | None:
+    pieces = [evidence.leftover(case, suspect) for case in cases]
+    whole = [piece for piece in pieces if piece is not None and np.isfinite(piece).all()]
+    return np.concatenate(whole) if whole and len(whole) == len(pieces) else None
+
+
+def distance(evidence: WrongAnswers, suspect: Suspect, cases: Sequence[Case]) -> float:
+    """How far a suspect's answers are from the implementation's."""
+    left = _leftover(evidence, suspect, cases)
+    return np.inf if left is None else float(np.linalg.norm(left))
+
+
+def fitted(evidence: WrongAnswers, suspect: Suspect, cases: Sequence[Case]) -> tuple[Suspect, float]:
+    """The suspect with the best amounts near its own, and the distance that it leaves."""
+    from scipy.optimize import leastsq
+
+    start = _amounts(suspect)
+    at_start = _leftover(evidence, suspect, cases)
+    if at_start is None or not start or len(at_start) < len(start):
+        return suspect, np.inf if at_start is None else float(np.linalg.norm(at_start))
+
+    def scaled(factors: Array) -> Suspect:
+        return _with(suspect, {k: float(start[k] * factor) for k, factor in zip(start, factors)})
+
+    def residuals(factors: Array) -> Array:
+        left = at_start if (factors == 1).all() else _leftover(evidence, scaled(factors), cases)
+        return np.full_like(at_start, _BROKEN) if left is None else left
+
+    limits = {"ftol": _STALLED, "xtol": 1e-13, "epsfcn": 1e-10, "maxfev": _EVALUATIONS * len(start)}
+    factors, _, report, *_ = leastsq(residuals, np.ones(len(start)), factor=1e6, full_output=True, **limits)
+    return (
+        (scaled(factors), float(np.linalg.norm(report["fvec"])))
+        if np.isfinite(factors).all()
+        else (suspect, np.inf)
+    )
+
+
+def simplified(evidence: WrongAnswers, suspect: Suspect) -> Suspect:
+    """The suspect with its amounts measured on all the probes, and then cut to the fewest digits that fit."""
+    if not _amounts(suspect):
+        return suspect
+    suspect, least = fitted(evidence, suspect, evidence.probes)
+    exact = evidence.op not in ESTIMATES
+    good = _AS_GOOD * least + _NOISE.get(evidence.op, _ROUND_OFF)
+    for k, amount in _amounts(suspect).items():
+        trials = (_with(suspect, {k: simple}) for simple in dict.fromkeys(_simpler(amount, exact)))
+        suspect = next((one for one in trials if distance(evidence, one, evidence.probes) <= good), suspect)
+    return suspect
