@@ -25,14 +25,8 @@ FIRM = 0.002  # a claim's own match with fewer than these needs no support from 
 HOPEFUL = 0.1  # with more, a match is not even a doubt
 ROUGH_MATCH = 5  # times the odds, if the numbers then lie within a leeway but their digits do not agree
 OF_ONE_CLAIM = {"rows", "extremes", "cycle"}  # other claims say nothing of these
-MAY_VARY = {
-    "prediction",
-    "start",
-    "scored",
-    "scale",
-    "loss",
-    "weights",
-}  # others cannot refute these
+# An honest paper may vary these from claim to claim, so its other claims cannot refute a value.
+MAY_VARY = {"prediction", "start", "scored", "scale", "loss", "weights"}
 MOST_CONFIRMED = 3
 MOST_EXTENDED = 3  # departures from the likeliest conventions that are tried together with a second one
 T = TypeVar("T")

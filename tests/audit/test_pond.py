@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 from scipy.optimize import least_squares
 
+from nnlv_ref.audit.run import audit
+
+from .conftest import EXAMPLE
 from .spelling import digits, lotka_volterra, solution
 
 R = np.array([0.818, 0.599])
@@ -157,3 +160,12 @@ def test_a_message_about_data_advises_no_option_of_fit(nnlv, written, pond, tmp_
     status, printed = nnlv("audit", path)
     assert status == 2
     assert " --" not in printed
+
+
+def test_the_example_gives_the_verdicts_and_the_values_that_it_expects():
+    path = EXAMPLE / "pond.toml"
+    for written, found in zip(tomllib.loads(path.read_text("utf-8"))["claims"], audit([str(path)])["claims"]):
+        assert found["verdict"] == written["expect"], found["reason"]
+        if "expect_value" in written:
+            expected = np.array(written["expect_value"], float)
+            assert np.ravel(found["computed"]) == pytest.approx(expected.ravel(), rel=1e-3)
