@@ -93,10 +93,8 @@ class Quantity:
 
     def beside(self, other: "Quantity") -> "Quantity":
         """This quantity's values, followed by the other's."""
-        return Quantity(
-            lambda problem: side_by_side([self.compute(problem), other.compute(problem)]),
-            self.dependencies | other.dependencies,
-        )
+        both = self.dependencies | other.dependencies
+        return Quantity(lambda problem: side_by_side([self.compute(problem), other.compute(problem)]), both)
 
 
 def batches(count: int, at_once: int) -> list[slice]:

@@ -1,9 +1,8 @@
 """The checks, by the name that a claim gives."""
 
-from nnlv_ref.audit.checks.amplitudes import Amplitudes
 from nnlv_ref.audit.checks.arithmetic import Missing, Relation, Tableau, Value
 from nnlv_ref.audit.checks.base import Check
-from nnlv_ref.audit.checks.equilibria import Eigenvalues, EquilibriumPoint, Invasion
+from nnlv_ref.audit.checks.equilibria import Amplitudes, Eigenvalues, EquilibriumPoint, Invasion
 from nnlv_ref.audit.checks.fits import Error, Refit
 from nnlv_ref.audit.checks.regression import Regression, Signs
 from nnlv_ref.audit.checks.scenarios import Lyapunov, Period, ScenarioState

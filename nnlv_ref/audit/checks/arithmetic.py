@@ -7,8 +7,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from nnlv_ref.audit.checks.base import Check, OfSeries
-from nnlv_ref.audit.checks.equilibria import AtEquilibrium
+from nnlv_ref.audit.checks.base import AtEquilibrium, Check, OfSeries
 from nnlv_ref.audit.evidence.causes import CauseId
 from nnlv_ref.audit.evidence.comparison import compare
 from nnlv_ref.audit.evidence.conditions import Conditions, weigh
@@ -173,9 +172,7 @@ class Tableau(Check):
         units = np.where(decimals, 10.0**-decimals, 0)
         for radii in (np.where(decimals, 10.0 ** -decimals.max(), 0), units):
             bounds = self.needed(Interval(table.astype(float) - radii, table.astype(float) + radii))
-            missed = [
-                k for k, (_, found, wanted) in enumerate(bounds) if not found.low <= wanted <= found.high
-            ]
+            missed = [k for k, (_, sums, wanted) in enumerate(bounds) if not sums.low <= wanted <= sums.high]
             if not missed and max(found.radius for _, found, _ in bounds) < WIDEST:
                 reason = f"All the conditions up to order {self.order} hold to the printed decimals."
                 return self.of_order(self.order, Witness(reason))
@@ -184,21 +181,15 @@ class Tableau(Check):
             return self.of_order(failures[0][0] - 1, Undecided(reason))
         order, found, wanted = self.needed(table)[missed[0]]
         gives = f"{float(found):.{decimals.max() + 1}f}" if decimals.any() else found
-        why = (
-            f"a condition of order {order} gives {gives}, not {wanted}"
-            if wanted
-            else "the rows of a do not sum to c"
-        )
+        unmet = f"a condition of order {order} gives {gives}, not {wanted}"
+        why = unmet if wanted else "the rows of a do not sum to c"
         opening = "Whatever the rounding" if decimals.any() else "In exact arithmetic"
         return self.of_order(order - 1, CounterExample(f"{opening}, {why}.", rigorous=True))
 
     def needed(self, table: Any) -> list[tuple[int, Any, Fraction]]:
         """The conditions up to its order, for the rows c, b and a of a table."""
-        return [
-            condition
-            for condition in _conditions(table[0], table[1], table[2:])
-            if condition[0] <= self.order
-        ]
+        conditions = _conditions(table[0], table[1], table[2:])
+        return [(order, found, wanted) for order, found, wanted in conditions if order <= self.order]
 
     def of_order(self, order: int, evidence: Evidence) -> Assessment:
         return Assessment(evidence, published=str(self.order), computed=order, shown=f"order {order}")

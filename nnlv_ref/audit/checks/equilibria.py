@@ -1,34 +1,27 @@
-"""Checks of numbers at an equilibrium: where it is, its eigenvalues, and an invader's rate."""
+"""Checks of numbers at an equilibrium: where it is, its eigenvalues, an invader's rate and amplitudes."""
 
 import re
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from itertools import product
 from typing import Literal
 
 import numpy as np
 
-from nnlv_ref.audit.checks.base import Check, OfDigits
+from nnlv_ref.audit.checks.base import AtEquilibrium, OfDigits, never_rests, where
 from nnlv_ref.audit.evidence.comparison import compare
-from nnlv_ref.audit.evidence.enclosures import outside, prove
-from nnlv_ref.audit.evidence.kinds import Assessment, Enclosure, Sample, Witness
-from nnlv_ref.audit.evidence.question import Proof, Question, Target
+from nnlv_ref.audit.evidence.enclosures import outside
+from nnlv_ref.audit.evidence.kinds import Assessment, Enclosure, Undecided, Witness
+from nnlv_ref.audit.evidence.question import Question, Target
 from nnlv_ref.audit.evidence.spectra import SpectrumTarget, as_complex, as_parts
 from nnlv_ref.audit.intervals import NoBoundError, UnboundedError
-from nnlv_ref.audit.models import Model, NumberBook, row_of
+from nnlv_ref.audit.models import NumberBook, row_of
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantities.equilibria import (
-    ROUGHLY,
-    Equilibrium,
-    eigenvalues,
-    faces_near,
-    neighbourhood,
-    on_faces,
-)
-from nnlv_ref.audit.quantities.scenarios import scenario
+from nnlv_ref.audit.quantities import equilibria
+from nnlv_ref.audit.quantities.equilibria import Equilibrium
 from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
 from nnlv_ref.audit.reasons import NotCheckableError, show
-from nnlv_ref.audit.spec.printed import DIGITS, Entry, Names, Numbers, Printed, values_of
+from nnlv_ref.audit.spec.printed import DIGITS, Entry, Numbers, Printed, values_of
 from nnlv_ref.audit.study import Study
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
@@ -36,100 +29,15 @@ from nnlv_ref.support.errors import InputError
 _COMPLEX = re.compile(rf"(?:([+-]?{DIGITS}) ?(?=[+±-]))?(\+/-|[+±-]?) ?({DIGITS}) ?[ij]", re.ASCII)
 NOT_AT_REST = "whatever the rounding, the equations are not at rest at the printed point"
 SAME_BRANCH = 0.25  # relative: further than this, a printed point may belong to an equilibrium that we lack
-
-
-class AtEquilibrium(Check):
-    """The equilibrium is the one with the species `present`, `near` a point, or where a `scenario` ends.
-
-    By default all species are present.
-    """
-
-    present: Names | None = None
-    near: list[float | str] | None = None
-    scenario: str | None = None
-
-    def picked(self, study: Study) -> Equilibrium | None:
-        """The equilibrium, if the claim says which."""
-        says_which = self.present is not None or self.near or self.scenario is not None
-        return self.equilibrium(study) if says_which else None
-
-    def equilibrium(self, study: Study, printed: list[Printed] | None = None) -> Equilibrium:
-        """`printed` is the paper's own point, where the claim gives it."""
-        if self.scenario is not None:
-            if self.present is not None or self.near:
-                raise InputError("`scenario` picks the equilibrium, so `present` and `near` cannot")
-            return scenario(study, self.scenario).end()
-        faces = [tuple(sorted(set(study.indices(self.present))))]
-        near = None
-        if self.near:
-            near = self.rough_point(study)
-            return _near(
-                on_faces(study.model(), faces_near(near) if self.present is None else faces, near), near
-            )
-        if printed:
-            near = values_of(printed)
-            if self.present is None:
-                faces.append(tuple(np.flatnonzero(near).tolist()))
-        return on_faces(study.model(), list(dict.fromkeys(faces)), near)
-
-    def rough_point(self, study: Study) -> Array:
-        entries = [Entry(value=str(entry)) for entry in self.near or []]
-        return values_of(study.printed(entries, len(study.species)))
-
-    def none_near(self, study: Study) -> Assessment | None:
-        """The case against any claim about an equilibrium `near` a point, if the model has none there."""
-        if not self.near or self.scenario is not None:
-            return None
-        near = self.rough_point(study)
-        if not _never_rests(study, *neighbourhood(near)):
-            return None
-        reason = (
-            f"No equilibrium is near ({show(near)}): whatever the rounding,"
-            f" the model is nowhere at rest within a factor of {ROUGHLY} of that point."
-        )
-        return Assessment(Sample(reason, False), Dependencies.of(study.model()), shown="no equilibrium there")
-
-
-def _near(point: Equilibrium, near: Array) -> Equilibrium:
-    """The nearest equilibrium, if it is the one that this rough point means."""
-    low, high = neighbourhood(near)
-    if not point.isolated:
-        raise NotCheckableError(f"A whole line of equilibria passes ({show(near)}), so none is singled out.")
-    if ((point.printed < low) | (point.printed > high) | ((point.printed == 0) & (near != 0))).any():
-        raise NotCheckableError(
-            f"The nearest equilibrium to ({show(near)}) that we find is ({show(point.printed)})."
-            " If the claim is about that one, bring `near` closer, with 0 for an absent species."
-        )
-    return point
-
-
-def _never_rests(study: Study, low: Array, high: Array) -> bool:
-    model = study.model()
-    proof = partial(_not_at_rest, model)
-    return bool(
-        prove(proof, study.problems(Dependencies.of(model))[0], study.loosest_digits, Target(low, high))
-    )
-
-
-def _not_at_rest(model: Model, problem: Problem, target: Target) -> str | None:
-    """A proof that rules out every equilibrium in the target, including any that we have not found."""
-    never = problem.dynamics(model.name).never_rests(target.low, target.high, model.no_inputs)
-    return NOT_AT_REST if never else None
-
-
-def where(point: Equilibrium) -> str:
-    """A note that says which equilibrium was taken."""
-    negative = ", which has a negative entry" if (point.printed < 0).any() else ""
-    return f"The equilibrium is ({show(point.printed)}){negative}."
+MOST_SPECIES = 10  # without a start, there are 2^n choices of sign
 
 
 def point_question(point: Equilibrium, printed: list[Printed]) -> Question:
     """Is the printed point this equilibrium?"""
 
-    def by_its_bounds(problem: Problem, target: Target) -> str | None:
-        return outside(point.bounds(problem), target)
-
-    def by_its_equations(problem: Problem, target: Target) -> str | None:
+    def proof(problem: Problem, target: Target) -> str | None:
+        if point.model.is_lotka_volterra and point.isolated:
+            return outside(point.bounds(problem), target)
         with suppress(NoBoundError):
             if problem.dynamics(point.model.name).never_rests(target.low, target.high, point.v):
                 return NOT_AT_REST
@@ -137,7 +45,6 @@ def point_question(point: Equilibrium, printed: list[Printed]) -> Question:
             raise UnboundedError
         return None
 
-    proof: Proof = by_its_bounds if point.model.is_lotka_volterra and point.isolated else by_its_equations
     labels = [(i,) for i in range(len(printed))]
     return Question(Quantity(point.point, point.dependencies), printed, proof=proof, labels=labels)
 
@@ -153,11 +60,10 @@ class EquilibriumPoint(AtEquilibrium, OfDigits):
             point = self.equilibrium(study, printed)
         except NotCheckableError:
             ends = np.transpose([number.ends(study.loosest_digits) for number in printed])
-            if self.scenario is not None or not _never_rests(study, *ends):
+            if self.scenario is not None or not never_rests(study, *ends):
                 raise
-            evidence = Enclosure(
-                f"{NOT_AT_REST.capitalize()}.", details={"bound": NOT_AT_REST}, rigorous=True
-            )
+            reason = f"{NOT_AT_REST.capitalize()}."
+            evidence = Enclosure(reason, details={"bound": NOT_AT_REST}, rigorous=True)
             texts = [number.text for number in printed]
             return Assessment(evidence, Dependencies.of(study.model()), published=texts, shown="not at rest")
         notes = [] if point.isolated else ["It is one of a whole line of equilibria."]
@@ -244,9 +150,8 @@ def _eigenvalues_at(point: Equilibrium, at: list[Printed], study: Study) -> Quan
     state = printed_state([x if i in point.face else Printed("0", 0, 0) for i, x in enumerate(at)], study)
 
     def parts(problem: Problem) -> Array:
-        return as_parts(
-            eigenvalues(problem.dynamics(point.model.name).jacobian(state.compute(problem), point.v))
-        )
+        jacobian = problem.dynamics(point.model.name).jacobian(state.compute(problem), point.v)
+        return as_parts(equilibria.eigenvalues(jacobian))
 
     return Quantity(parts, state.dependencies | Dependencies(numerical=True))
 
@@ -263,9 +168,8 @@ class Invasion(AtEquilibrium, OfDigits):
 
     def assess(self, study: Study) -> Assessment:
         i = study.index(self.invader)
-        picked = self.present is not None or self.near or self.scenario is not None
         residents = [name for name in study.species if name != self.invader]
-        point = (self if picked else self.model_copy(update={"present": residents})).equilibrium(study)
+        point = self.picked(study) or self.model_copy(update={"present": residents}).equilibrium(study)
         if i in point.face and self.present is not None:
             raise InputError(f"the invader {self.invader} is among the species present")
         if i in point.face:
@@ -282,3 +186,76 @@ class Invasion(AtEquilibrium, OfDigits):
         dependencies = point.dependencies | choosing("growth") if point.model.discrete else point.dependencies
         question = Question(Quantity(rate, dependencies), study.printed(self.printed, 1), proof=by_its_bounds)
         return self.compare(question, study, notes=[where(point)])
+
+
+class Amplitudes(OfDigits):
+    """The printed numbers are the start's coordinates on unit eigenvectors, lowest eigenvalue first.
+
+    `at` is the point at which the paper linearises; by default, the root. An eigenvector's sign is free.
+    """
+
+    printed: Numbers
+    at: Numbers | None = None
+    eigenvectors: Literal["unit"] | None = None
+
+    def point(self, study: Study) -> Quantity:
+        model = study.model()
+        if not self.at:
+            root = equilibria.interior(model, len(study.species))
+            return Quantity(root.point, root.dependencies)
+        return printed_state(study.printed(self.at, len(study.species)), study)
+
+    def assess(self, study: Study) -> Assessment:
+        printed = study.printed(self.printed, len(study.species))
+        model = study.model()
+        point = self.point(study)
+
+        def modes(problem: Problem) -> Array:
+            """Unit eigenvectors as columns (m, n, n), or NaN where some are complex."""
+            jacobian = problem.dynamics(model.name).jacobian(point.compute(problem), model.no_inputs)
+            values, vectors = np.linalg.eig(np.nan_to_num(jacobian))
+            ordered = np.take_along_axis(vectors.real, np.argsort(values.real)[:, None], -1)
+            usable = np.all(values.imag == 0, axis=1) & np.all(np.isfinite(jacobian), axis=(1, 2))
+            return np.where(usable[:, None, None], ordered, np.nan)
+
+        as_printed = study.problems(point.dependencies)[0]
+        if np.isnan(modes(as_printed)).any():
+            raise NotCheckableError(
+                "Some eigenvalues are complex, so amplitudes depend on a phase that is not printed."
+            )
+        if model.printed_start is None:
+            return _implied_start(point.at(as_printed), modes(as_printed)[0], printed, study)
+        start = model.printed_start
+
+        def coordinates(problem: Problem) -> Array:
+            deviation = start.at(problem.parameters) - point.compute(problem)
+            vectors = modes(problem)
+            found = (np.linalg.pinv(np.nan_to_num(vectors)) @ deviation[..., None])[..., 0]
+            return np.where(np.isnan(vectors[:, 0]), np.nan, np.copysign(found, values_of(printed)))
+
+        dependencies = point.dependencies | Dependencies(start.numbers, numerical=True)
+        dependencies |= choosing("eigenvectors")
+        return self.compare(Question(Quantity(coordinates, dependencies), printed), study)
+
+
+def _implied_start(point: Array, vectors: Array, printed: list[Printed], study: Study) -> Assessment:
+    """With no start to check against, show the one that the amplitudes imply."""
+    texts = [number.text for number in printed]
+    unchecked = Assessment(Undecided("The starting state is not printed."), published=texts)
+    if len(point) > MOST_SPECIES:
+        return unchecked
+    signs = np.array(list(product([1, -1], repeat=len(point))))
+    starts = point + (signs * values_of(printed)) @ vectors.T
+    starts = starts[(starts > 0).all(axis=1)]
+    if not len(starts):
+        return replace(unchecked, notes=["No choice of signs makes these amplitudes a positive state."])
+    start = starts[np.abs(starts.sum(axis=1) - point.sum()).argmin()]
+    shown, total = show(start, 3), show(start.sum(), 4)
+    notes = [f"Of the positive starts that the signs allow, ({shown}) best keeps the total: {total}."]
+    if study.data_name or len(study.tables.data) == 1:
+        runs = [run for selection in study.selections() for run in selection.experiments]
+        rows = {label: row for run in runs for label, row in zip(run.labels, run.u)}
+        gaps = np.nan_to_num(np.abs(np.array([*rows.values()]) - start).max(axis=1), nan=np.inf)
+        nearest = list(rows)[gaps.argmin()]
+        notes.append(f"The nearest row of the data is {nearest}, within {show(gaps.min(), 2)}.")
+    return replace(unchecked, computed=start, shown=f"they imply the start ({shown})", notes=notes)

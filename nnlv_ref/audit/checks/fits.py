@@ -22,9 +22,16 @@ from nnlv_ref.audit.evidence.refits import (
 )
 from nnlv_ref.audit.models import printed_values
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantities.errors import FORMS, Metric, parameters_a_series, score, scored_pair
 from nnlv_ref.audit.quantities.regressions import regression
-from nnlv_ref.audit.quantities.series import Prediction, run_dependencies
+from nnlv_ref.audit.quantities.series import (
+    FORMS,
+    Metric,
+    Prediction,
+    parameters_a_series,
+    run_dependencies,
+    score,
+    scored_pair,
+)
 from nnlv_ref.audit.quantities.trajectory_fits import TrajectoryFit
 from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
 from nnlv_ref.audit.reasons import NotCheckableError, listed, show
@@ -69,9 +76,8 @@ class Error(OfSeries, OfDigits):
             fitted = regression(study, source)
             pair = Quantity(fitted.fitted, fitted.dependencies)
         else:
-            pair = scored_pair(study, source, None).resting_on(
-                choosing("scale", *SCALES.get(self.metric, ()))
-            )
+            scale = choosing("scale", *SCALES.get(self.metric, ()))
+            pair = scored_pair(study, source, None).resting_on(scale)
         if self.metric == "rse" and self.parameters is None and not fitted:
             raise InputError("`parameters` is missing: a residual standard error needs the number fitted")
 

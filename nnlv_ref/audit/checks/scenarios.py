@@ -7,8 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from nnlv_ref.audit.checks.base import OfDigits
-from nnlv_ref.audit.checks.equilibria import AtEquilibrium, where
+from nnlv_ref.audit.checks.base import AtEquilibrium, OfDigits, where
 from nnlv_ref.audit.dynamics.solvers import Inputs
 from nnlv_ref.audit.evidence.box import Box
 from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Sample, Undecided

@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import AfterValidator
 
-from nnlv_ref.audit.checks.base import Check, OfDigits
-from nnlv_ref.audit.checks.equilibria import AtEquilibrium, where
+from nnlv_ref.audit.checks.base import AtEquilibrium, Check, OfDigits, where
 from nnlv_ref.audit.dynamics.equations import SAME_POINT
 from nnlv_ref.audit.dynamics.solvers import ACCURATE, Inputs
 from nnlv_ref.audit.evidence.box import Box
@@ -74,9 +73,8 @@ class Stability(AtEquilibrium):
         return locally
 
     def locally(self, point: Equilibrium, traits: set[str], study: Study) -> Assessment:
-        dependencies = (
-            point.dependencies | choosing("among") if point.face and point.absent else point.dependencies
-        )
+        is_on_an_edge = point.face and point.absent
+        dependencies = point.dependencies | choosing("among") if is_on_an_edge else point.dependencies
         problems = study.problems(dependencies)
         among_present = problems[0].conventions.get("among") == "present"
         values = point.modes(point.jacobian(problems[0]), among_present)[0]
@@ -84,25 +82,17 @@ class Stability(AtEquilibrium):
             raise NotCheckableError(f"{where(point)} The equations have no derivative there.")
         found = kind(rates(point, values))
         conditions = conditions_of(point, traits, among_present, problems[0])
-        evidence: Evidence
-        if found == "non-hyperbolic" and not conditions.hold(problems[0]):
-            evidence = Undecided("One of them neither grows nor decays, so they cannot decide.")
+        holds = conditions.hold(problems[0])
+        doubt = ""
+        if found == "non-hyperbolic" and not holds:
+            doubt = "One of them neither grows nor decays, so they cannot decide."
         elif point.model.discrete and "focus" in traits and not values.imag.any() and values.real.min() < 0:
-            evidence = Undecided(
-                "A negative eigenvalue makes a map oscillate, which some would call a focus."
-            )
+            doubt = "A negative eigenvalue makes a map oscillate, which some would call a focus."
         elif found == "centre" and traits == {"stable"} and "asymptotic" not in self.kind:
-            evidence = Undecided(
-                "A centre is stable in Lyapunov's sense, though not asymptotically: say which."
-            )
-        elif (
-            (point.printed < 0).any() and not self.near and not self.scenario and conditions.hold(problems[0])
-        ):
-            evidence = Undecided(
-                "But no population can rest there. If the paper means it, give it as `near`."
-            )
-        else:
-            evidence = weigh(conditions, problems, study, self.explanations)
+            doubt = "A centre is stable in Lyapunov's sense, though not asymptotically: say which."
+        elif holds and (point.printed < 0).any() and not self.near and not self.scenario:
+            doubt = "But no population can rest there. If the paper means it, give it as `near`."
+        evidence = Undecided(doubt) if doubt else weigh(conditions, problems, study, self.explanations)
         opening = "Among the species present, the" if among_present else "The"
         named = "saddle focus" if found == "saddle" and values.imag.any() else found
         reason = f"{opening} eigenvalues are {show(values)}: {named}. {evidence.reason}"
@@ -128,10 +118,8 @@ def _turning(point: Equilibrium, values: Array, found: str) -> list[str]:
         return []
     fastest = values[values.imag.argmax()]
     period = 2 * np.pi / fastest.imag
-    factor = np.exp(fastest.real * period)
-    return [
-        f"One turn takes {show(period, 3)} units of time, and multiplies a deviation by {show(factor, 2)}."
-    ]
+    factor = show(np.exp(fastest.real * period), 2)
+    return [f"One turn takes {show(period, 3)} units of time, and multiplies a deviation by {factor}."]
 
 
 class StableStates(OfDigits):
@@ -192,12 +180,8 @@ class Attractor(Check):
         model = study.model()
         n = len(study.species)
         inside = [point for point in attractors(model, n) if len(point.face) == n]
-        inside.sort(key=lambda point: not _is_allowed(point))
+        inside.sort(key=lambda point: not point.is_allowed)
         return attracts_every_start(inside[0] if inside else interior(model, n), study)
-
-
-def _is_allowed(point: Equilibrium) -> bool:
-    return point.model.domain is None or bool(point.model.domain.holds(point.printed))
 
 
 def attracts_every_start(point: Equilibrium, study: Study) -> Assessment:
@@ -216,24 +200,22 @@ def attracts_every_start(point: Equilibrium, study: Study) -> Assessment:
     starts, nearby, drawn = _starts(point, bool(others), study)
     reached = destinations(problem.dynamics(point.model.name), starts, [point, *others])
     rivals = {other: np.mean(reached == k) for k, other in enumerate(others, 1)}
-    rivals = {other: share for other, share in rivals.items() if share or _is_allowed(other)}
+    rivals = {other: share for other, share in rivals.items() if share or other.is_allowed}
     share = np.mean(reached == 0)
-    found: Evidence = Witness(f"No other equilibrium is stable, and {share:.0%} of our starts reach it.")
+    alone = "No other equilibrium is stable"
+    found: Evidence = Witness(f"{alone}, and {share:.0%} of our starts reach it.")
     if rivals:
         found = _rival(rivals, problem, study)
     elif (reached == DIVERGED).any():
         found = _diverging(starts[reached == DIVERGED], point, problem, study)
     elif (reached == UNSETTLED)[nearby].any():
-        found = Undecided(
-            f"No other equilibrium is stable, but only {share:.0%} of our starts reach it in time."
-        )
+        found = Undecided(f"{alone}, but only {share:.0%} of our starts reach it in time.")
     notes = [f"We draw {len(starts)} starts, {drawn}."]
     if unsettled := np.mean(reached == UNSETTLED):
         notes.append(f"{unsettled:.1%} of them had not settled in the time simulated.")
     dependencies = point.dependencies | Dependencies(numerical=not rivals, basins=True)
-    return Assessment(
-        found, dependencies, computed=share, shown=f"{share:.0%} of starts reach it", notes=notes
-    )
+    shown = f"{share:.0%} of starts reach it"
+    return Assessment(found, dependencies, computed=share, shown=shown, notes=notes)
 
 
 def _starts(point: Equilibrium, has_rivals: bool, study: Study) -> tuple[Array, Array, str]:
@@ -262,7 +244,7 @@ def _rival(shares: dict[Equilibrium, Any], problem: Problem, study: Study) -> Ev
             return CounterExample(
                 f"{reason} It attracts {share:.0%} of the starts.",
                 details={"counter_example": rival.printed},
-                rigorous=_is_allowed(rival) and all(part.rigorous for part in parts),
+                rigorous=rival.is_allowed and all(part.rigorous for part in parts),
             )
     return Undecided("Whether another equilibrium is stable depends on the rounding.")
 
@@ -288,10 +270,8 @@ def limit_cycle(subject: Scenario | Equilibrium, study: Study) -> Assessment:
     model = subject.model
     n = len(study.species)
     if not (model.discrete or model.uses_time) and n <= (2 if model.is_lotka_volterra else 1):
-        systems = (
-            "a single equation" if n == 1 else "a Lotka-Volterra system of two species (Dulac's criterion)"
-        )
-        reason = f"Whatever the coefficients, there is no limit cycle in {systems}."
+        systems = {1: "a single equation", 2: "a Lotka-Volterra system of two species (Dulac's criterion)"}
+        reason = f"Whatever the coefficients, there is no limit cycle in {systems[n]}."
         return Assessment(CounterExample(reason, rigorous=True), shown="no limit cycle")
     run = subject if isinstance(subject, Scenario) else _from_beside(subject)
     problem = study.problems(run.dependencies)[0]
@@ -308,9 +288,8 @@ def limit_cycle(subject: Scenario | Equilibrium, study: Study) -> Assessment:
             reason = f"The scenario comes to rest at ({show(end.printed, 4)}), whatever the rounding."
             return Assessment(CounterExample(reason), end.dependencies, shown="no limit cycle")
     elif isinstance(attracts_every_start(subject, study).evidence, Witness):
-        reason = (
-            f"The equilibrium ({show(subject.printed, 4)}) is stable, and all our starts come to rest there."
-        )
+        state = show(subject.printed, 4)
+        reason = f"The equilibrium ({state}) is stable, and all our starts come to rest there."
         return Assessment(Sample(reason, False), subject.dependencies, shown="no limit cycle")
     return Assessment(
         Undecided("We find no regular cycle, and cannot rule one out. Try naming a `scenario`.")

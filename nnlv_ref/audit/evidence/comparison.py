@@ -81,9 +81,7 @@ def _in_our_unit(question: Question, problem: Problem) -> tuple[Question, bool]:
     in_per_cent = [number.text.endswith("%") for number in question.printed] & (values > halfway)
     if question.knows_its_unit or not in_per_cent.any():
         return question, False
-    printed = [
-        number.times(100) if scaled else number for number, scaled in zip(question.printed, in_per_cent)
-    ]
+    printed = [number.times(100 if scaled else 1) for number, scaled in zip(question.printed, in_per_cent)]
     return replace(question, printed=printed), bool((values[in_per_cent] < 1).all())
 
 
@@ -243,9 +241,8 @@ class _Comparison:
             f"None of {readings} ways to read the data gives it." if readings > 1 else "",
             self.explanations_failed,
         )
-        return replace(
-            self.exclusion, reason=reason, details={"range": self.ranges, **self.exclusion.details}
-        )
+        details = {"range": self.ranges, **self.exclusion.details}
+        return replace(self.exclusion, reason=reason, details=details)
 
     def within_leeway(self) -> Evidence | None:
         """A miss no larger than an adaptive solver's tolerance, or the reading of a finite run, may leave."""

@@ -210,9 +210,8 @@ def _data_leeway(quantity: Quantity, problem: Problem, target: Target) -> Array:
     errors = {run: rng.normal(0, error, (DRAWS, *run.u.shape)) for run in problem.experiments}
 
     def settings(part: slice) -> Problem:
-        return problem.moved(
-            {}, tuple(run.shifted(run.restored(run.u) * errors[run][part]) for run in errors)
-        )
+        moved = [run.shifted(run.restored(run.u) * errors[run][part]) for run in errors]
+        return problem.moved({}, tuple(moved))
 
     shifts = target.aligned(quantity.over(problem, settings, DRAWS)) - centre
     leeway = DEVIATIONS * shifts.std(axis=0) + BIASES * np.abs(shifts.mean(axis=0))

@@ -78,10 +78,8 @@ class SpectrumTarget(Target):
         terms = [(group, power) for group in _clusters(printed, errors) for power in range(1, len(group) + 1)]
 
         def power_sums(values: Array) -> Array:
-            sums = [
-                ((values[..., group] - printed[group].mean()) ** power).sum(axis=-1) for group, power in terms
-            ]
-            return as_parts(np.stack(sums, axis=-1))
+            powers = [(values[..., group] - printed[group].mean()) ** power for group, power in terms]
+            return as_parts(np.stack([each.sum(axis=-1) for each in powers], axis=-1))
 
         def leeway(group: list[int], power: int) -> complex:
             if power == 1:
@@ -183,9 +181,7 @@ def conditions_of(point: Equilibrium, traits: set[str], among_present: bool, pri
     """The conditions under which the equilibrium has all those traits."""
     names, ends = zip(*(needed for trait in sorted(traits - {"global"}) for needed in _CONDITIONS[trait]))
     negligible = NEGLIGIBLE * np.abs(point.modes(point.jacobian(printed), among_present)).max()
-    low, high = np.transpose(ends) * np.array(
-        [negligible ** (2 if name == "turning" else 1) for name in names]
-    )
+    low, high = np.transpose(ends) * negligible ** np.where(np.equal(names, "turning"), 2, 1)
 
     def margins(problem: Problem) -> Array:
         measures = _measures(point, point.modes(point.jacobian(problem), among_present))
@@ -193,8 +189,7 @@ def conditions_of(point: Equilibrium, traits: set[str], among_present: bool, pri
 
     def by_discs(problem: Problem, target: Target) -> str | None:
         discs = point.discs(problem, among_present)
-        return (
-            None if target.overlaps(np.array([_bounds(discs)[name] for name in names])).all() else str(discs)
-        )
+        ranges = np.array([_bounds(discs)[name] for name in names])
+        return None if target.overlaps(ranges).all() else str(discs)
 
     return Conditions(Quantity(margins, point.dependencies), Target(low, high), by_discs)

@@ -45,6 +45,10 @@ class Equilibrium:
     def absent(self) -> Face:
         return tuple(i for i in range(len(self.printed)) if i not in self.face)
 
+    @property
+    def is_allowed(self) -> bool:
+        return self.model.domain is None or bool(self.model.domain.holds(self.printed))
+
     def point(self, problem: Problem) -> Array:
         """The state (m, n). It is NaN where moved inputs pass a singular system, or lead elsewhere."""
         root = self._unscaled(problem)
@@ -147,7 +151,7 @@ def on_faces(model: Model, faces: list[Face], near: Array | None = None) -> Equi
         raise NotCheckableError("We found no isolated equilibrium at which just these species are present.")
     if near is not None:
         return min(found, key=lambda point: _distance(point.printed, near))
-    allowed = [point for point in found if not model.domain or model.domain.holds(point.printed)]
+    allowed = [point for point in found if point.is_allowed]
     if len(allowed) != 1:
         points = listed([f"({show(point.printed, 4)})" for point in allowed or found], "; ")
         which = "There are several equilibria" if allowed else "We found equilibria only outside the domain"

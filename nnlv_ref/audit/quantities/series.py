@@ -1,6 +1,7 @@
-"""The series (m or 1, rows, n) of the data, a baseline or a model, over a window of the data's rows.
+"""The series of the data, a baseline or a model over a window of rows, and its errors against the data.
 
-The subjects' rows follow one another. A model runs from some start, or predicts each row from the one before.
+A series has shape (m or 1, rows, n), and the subjects' rows follow one another. A model runs from some start,
+or predicts each row from the one before.
 """
 
 from collections.abc import Callable
@@ -33,6 +34,17 @@ START_TOLERANCE = 1e-8  # the relative fall in the loss at which its fit stops
 MOST_LEAD_IN = 1000  # times
 Rows = Callable[[Problem, Experiment, slice], Array]
 TIMES_BETWEEN_ROWS = 2000  # in all, at which a peak is sought
+Metric = Literal["rmse", "mse", "sse", "mae", "mape", "r2", "rse"]
+Form = Literal["usual", "n-1", "n-p", "fraction", "symmetric", "correlation", "adjusted"]
+FORMS: dict[Metric, tuple[Form, ...]] = {
+    "rmse": ("usual", "n-1", "n-p"),
+    "mse": ("usual", "n-1", "n-p"),
+    "sse": ("usual",),
+    "mae": ("usual",),
+    "mape": ("usual", "fraction", "symmetric"),
+    "r2": ("usual", "correlation", "adjusted"),
+    "rse": ("usual",),
+}
 
 
 def run_dependencies(model: Model, start: Start | None = None) -> Dependencies:
@@ -99,9 +111,8 @@ def one_step_ahead(problem: Problem, model: Model, run: Experiment, observed: Ar
     predicted[:, 0] = observed[:, 0]
     origins = np.flatnonzero(np.isfinite(observed[0, :-1]).all(axis=1))
     lengths = np.diff(run.t).astype(np.float32)[origins]
-    traits = np.column_stack(
-        [lengths, run.input_values(model.inputs)[origins], run.t[origins] * model.uses_time]
-    )
+    inputs = run.input_values(model.inputs)[origins]
+    traits = np.column_stack([lengths, inputs, run.t[origins] * model.uses_time])
     kinds = np.unique(traits, axis=0, return_inverse=True)[1]
     for kind in np.unique(kinds):
         rows = origins[kinds == kind]
@@ -179,9 +190,8 @@ def series(
         dependencies |= choosing("prediction")
     if source == "no-change":
         return pooled(window, _no_change, dependencies)
-    return pooled(
-        window, partial(_of_a_baseline, study, source), dependencies | baseline_dependencies(study, source)
-    )
+    dependencies |= baseline_dependencies(study, source)
+    return pooled(window, partial(_of_a_baseline, study, source), dependencies)
 
 
 def observations(problem: Problem, run: Experiment, rows: slice) -> Array:
@@ -234,3 +244,70 @@ def _of_a_model(
     states = problem.once((model.name, run, start, one_step, first, rows.stop, parts), solved)
     states = as_scored(problem, run, states, first, one_step)
     return states[:, (rows.start - first) * parts :]
+
+
+def scored_pair(study: Study, source: str, window: str | None, start: Start | None = None) -> Quantity:
+    """The observed and the predicted series (2, m, rows, n). An observation that is not scored is NaN."""
+    predicted = series(study, source, window, start)
+    dependencies = predicted.dependencies
+    is_a_run = source in study.tables.models and not study.model(source).closed_form
+    may_start_from_a_row = is_a_run and start not in ("printed", "fitted")
+    if may_start_from_a_row:
+        dependencies |= choosing("start_row")
+    if is_a_run and start is None and (window or study.stated.get("rows", "all")) not in ("all", "train"):
+        dependencies |= choosing("start", *dependencies.choices["start"], "window")
+
+    def scored_rows(problem: Problem, run: Experiment, rows: slice) -> Array:
+        conventions = problem.conventions
+        unscored = np.zeros(len(run.t), bool)
+        if is_one_step(problem) and "prediction" in dependencies.choices:
+            unscored = np.append(True, np.isnan(run.u[:-1]).any(axis=1))
+        if may_start_from_a_row:
+            first = rows.start if (start or conventions.get("start")) == "window" else 0
+            unscored[first] = conventions.get("start_row") == "left-out"
+        return np.where(unscored[rows, None], np.nan, observations(problem, run, rows))
+
+    observed = pooled(window, scored_rows, dependencies)
+
+    def compute(problem: Problem) -> Array:
+        seen, fitted = np.broadcast_arrays(observed.compute(problem), predicted.compute(problem))
+        if log := {"log": np.log, "log10": np.log10}.get(problem.conventions.get("scale")):
+            return np.array([log(np.where(seen > 0, seen, np.nan)), log(fitted.clip(0))])
+        return np.array([seen, fitted])
+
+    return Quantity(compute, dependencies | Dependencies(numerical=True))
+
+
+def parameters_a_series(study: Study, source: str) -> float:
+    """How many of a source's printed numbers there are for each species."""
+    return len(study.model(source).numbers) / len(study.species) if source in study.tables.models else 0
+
+
+def score(metric: Metric, form: Form, observed: Array, predicted: Array, parameters: Array | float) -> Array:
+    """The metric (m, k) down each column of series (m, rows, k)."""
+    seen = ~np.isnan(observed)
+    count = seen.sum(axis=1)
+    spare = count - {"n-1": 1, "n-p": parameters, "adjusted": parameters}.get(form, 0)
+    spare = count - parameters if metric == "rse" else spare
+    if not count.all():
+        raise NotCheckableError("A series has no value in these rows.")
+    if (spare <= 0).any():
+        raise NotCheckableError("There are no more observations than parameters.")
+    misses = np.abs(observed - predicted)
+    if metric == "mae":
+        return misses.mean(axis=1, where=seen)
+    if metric == "mape":
+        if (observed == 0).any():
+            raise NotCheckableError("A percentage error is undefined where an observation is zero.")
+        sizes = (np.abs(observed) + np.abs(predicted)) / 2 if form == "symmetric" else np.abs(observed)
+        return (misses / sizes).mean(axis=1, where=seen) * (1 if form == "fraction" else 100)
+    squares = (misses**2).sum(axis=1, where=seen)
+    if metric == "sse":
+        return squares
+    if metric != "r2":
+        return squares / spare if metric == "mse" else np.sqrt(squares / spare)
+    if form == "correlation":
+        pair = np.array([observed, predicted])
+        x, y = np.where(seen, pair - pair.mean(axis=2, where=seen, keepdims=True), 0)
+        return (x * y).sum(axis=1) ** 2 / ((x**2).sum(axis=1) * (y**2).sum(axis=1))
+    return 1 - squares / spare / observed.var(axis=1, where=seen, ddof=int(form == "adjusted"))

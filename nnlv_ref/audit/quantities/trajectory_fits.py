@@ -10,16 +10,7 @@ import numpy as np
 
 from nnlv_ref.audit.models import Model
 from nnlv_ref.audit.problem import Experiment, Problem, windows
-from nnlv_ref.audit.quantities.series import (
-    as_scored,
-    complete,
-    first_seen,
-    from_printed_start,
-    is_one_step,
-    is_restored,
-    one_step_ahead,
-    run_through,
-)
+from nnlv_ref.audit.quantities import series
 from nnlv_ref.audit.quantity import batches
 from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.spec.printed import Digits, Printed, values_of
@@ -67,7 +58,7 @@ class TrajectoryFit:
         starts: dict[str, Printed] = {}
         for k, (run, rows) in enumerate(self.runs if self.start and not self.uses_printed_start else []):
             fitted = self.start == "fitted"
-            state = first_seen(run.u[rows]) if fitted else complete(run.u[rows.start])
+            state = series.first_seen(run.u[rows]) if fitted else series.complete(run.u[rows.start])
             halves = np.where(state > 0, np.inf, 0) if fitted else run.coarse_half[rows.start]
             for species, value, half in zip(self.problem.species, state, halves):
                 name = f"start[{species}]" if len(self.runs) == 1 else f"start[{species}] of subject {k + 1}"
@@ -123,10 +114,10 @@ class TrajectoryFit:
         """The rows (all, n) to be fitted. One that a run starts from is no observation, so it is NaN."""
         parts = []
         for run, rows in self.runs:
-            u = (run.restored(run.u) if is_restored(self.problem) else run.u)[rows].copy()
-            if is_one_step(self.problem):
+            u = (run.restored(run.u) if series.is_restored(self.problem) else run.u)[rows].copy()
+            if series.is_one_step(self.problem):
                 u[1:][np.isnan(u[:-1]).any(axis=1)] = np.nan
-            if is_one_step(self.problem) or self.start == "first":
+            if series.is_one_step(self.problem) or self.start == "first":
                 u[0] = np.nan
             parts.append(np.where(u > 0, u, np.nan) if self._log else u)
         return np.vstack(parts)
@@ -166,13 +157,13 @@ class TrajectoryFit:
         starts = np.split(values[:, len(self.numbers) - len(self._own_starts) :], len(self.runs), axis=1)
         parts = []
         for (run, rows), start in zip(self.runs, starts):
-            if is_one_step(problem):
-                states = one_step_ahead(problem, self.model, run, run.u[None, : rows.stop])[:, rows]
+            if series.is_one_step(problem):
+                states = series.one_step_ahead(problem, self.model, run, run.u[None, : rows.stop])[:, rows]
             elif start.size:
-                states = run_through(problem, self.model, run, run.t[rows], start)
+                states = series.run_through(problem, self.model, run, run.t[rows], start)
             else:
-                states = from_printed_start(problem, self.model, run, run.t[rows])
-            states = as_scored(problem, run, states, rows.start, is_one_step(problem))
+                states = series.from_printed_start(problem, self.model, run, run.t[rows])
+            states = series.as_scored(problem, run, states, rows.start, series.is_one_step(problem))
             parts.append(np.broadcast_to(states, (len(values), *states.shape[1:])))
         return self._misfit(np.concatenate(parts, axis=1))
 
@@ -240,7 +231,7 @@ class TrajectoryFit:
         by_numbers = found[1:] - found[0]
         error = self.problem.data_error
         halves = np.vstack([run.coarse_half[rows] for run, rows in self.runs])
-        times_used = 2 if is_one_step(self.problem) else 1
+        times_used = 2 if series.is_one_step(self.problem) else 1
         by_cells = times_used * self._misfit(self.observed * (1 + error) + halves)
         by_first_rows = error * np.sqrt(self.loss_of_constants) if self.start == "first" else 0.0
 

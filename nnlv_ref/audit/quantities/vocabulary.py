@@ -14,10 +14,9 @@ from nnlv_ref.audit.intervals import Interval
 from nnlv_ref.audit.models import row_of
 from nnlv_ref.audit.problem import Problem, windows
 from nnlv_ref.audit.quantities.equilibria import Equilibrium, interior, on_faces
-from nnlv_ref.audit.quantities.errors import FORMS, parameters_a_series, score, scored_pair
 from nnlv_ref.audit.quantities.regressions import regression
 from nnlv_ref.audit.quantities.scenarios import scenario
-from nnlv_ref.audit.quantities.series import Start, series
+from nnlv_ref.audit.quantities.series import FORMS, Start, parameters_a_series, score, scored_pair, series
 from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
 from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.spec.expressions import MATHS, Builder, Constant, Formula, apply, formula
@@ -209,9 +208,8 @@ class _Vocabulary:
             seen, predicted = pair(problem)
             return score("rmse", problem.conventions["form"], seen, predicted, parameters)
 
-        return (
-            apply(partial(np.mean, axis=-1), errors) if species == "*" else self.of_species(errors, species)
-        )
+        total = self.of_species(errors, species)
+        return apply(np.divide, total, Constant(len(self.study.species))) if species == "*" else total
 
     def count(self, rows: Argument = "all") -> Formula:
         window = _quoted(rows)

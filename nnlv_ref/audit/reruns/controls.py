@@ -23,7 +23,6 @@ from nnlv_ref.audit.reruns.runs import (
     beating,
     by_choice,
     each,
-    has_shares,
     search,
     seeded,
     winner_errors,
@@ -64,9 +63,8 @@ class Simple(Check):
         for problem in study.problems(forecast.dependencies):
             [run] = problem.experiments
             test = run.rows("test")
-            rivals = [
-                predict(study, Baseline.model_validate({"method": name}), run)[test] for name in STANDARD
-            ]
+            baselines = [Baseline.model_validate({"method": name}) for name in STANDARD]
+            rivals = [predict(study, baseline, run)[test] for baseline in baselines]
             by_reading.append(rmse(run.u[test], np.array([forecast.at(problem), *rivals])))
         by_species = np.swapaxes(by_reading, 0, 1)  # (forecast, reading, species)
         errors = dict(zip(["the model", *(NAMES[name] for name in STANDARD)], by_species.mean(axis=-1)))
@@ -78,9 +76,8 @@ class Simple(Check):
             f"The model's mean test error is {show(np.median(errors[model]), 2)}. The best of"
             f" {len(STANDARD)} standard baselines, {best}, has {show(np.median(errors[best]), 2)}."
         )
-        reason = (
-            f"{shown} The model has {ratio:.2f} of its error, where a yes needs under {1 - self.margin:g}."
-        )
+        needed = 1 - self.margin
+        reason = f"{shown} The model has {ratio:.2f} of its error, where a yes needs under {needed:g}."
         notes = ["The model runs from the first row, and the baselines are fitted to the training rows."]
         if len(by_reading) > 1:
             wins = (errors[model] < errors[best]).sum()
@@ -92,7 +89,7 @@ class Simple(Check):
             for name, found in zip(errors, by_species)
         ]
         tables = [table("RMSE on the test rows.", ["forecast", *study.species, "mean"], rows)]
-        evidence = Sample(reason, inside=bool(ratio < 1 - self.margin), details={"tables": tables})
+        evidence = Sample(reason, inside=bool(ratio < needed), details={"tables": tables})
         axes = strips("mean RMSE on the test rows", list(errors), {"": errors.values()}, {})
         figure = strip_chart("errors", "Each forecast's error, under each reading of the data.", axes)
         return Assessment(evidence, forecast.dependencies, None, ratio, shown, notes, [figure])
@@ -182,7 +179,7 @@ class Shuffled(RivalCheck):
     def assess(self, study: Study) -> Assessment:
         def on_shuffled(job: tuple[int, Experiment]) -> tuple[Run, float]:
             seed, series = job
-            u = shuffled(series.u[: series.end], has_shares(study), np.random.default_rng(seed))
+            u = shuffled(series.u[: series.end], study.data_table.shares, np.random.default_rng(seed))
             no_dynamics = replace(series, t=series.t[: series.end], u=u)
             [run] = search(no_dynamics, [self.method_reading(study)], seed, self.architectures)
             return run, self.rival_error(study, no_dynamics)

@@ -15,33 +15,10 @@ from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.evidence.kinds import Assessment
 from nnlv_ref.audit.problem import Experiment
 from nnlv_ref.audit.reasons import NotCheckableError, show
-from nnlv_ref.audit.reruns import known_truth
+from nnlv_ref.audit.reruns import known_truth, runs, summaries
 from nnlv_ref.audit.reruns.ffnn2hl import Differences
 from nnlv_ref.audit.reruns.known_truth import Trial, fit_to_logs, relative_error
-from nnlv_ref.audit.reruns.runs import (
-    Architectures,
-    Runs,
-    all_readings,
-    complete_series,
-    each,
-    has_shares,
-    one_network,
-    seeded,
-    training_data,
-)
-from nnlv_ref.audit.reruns.summaries import (
-    AXIS_MARGIN,
-    above,
-    below,
-    mean_ratio,
-    median,
-    printed_coefficients,
-    proportion,
-    span,
-    strip_chart,
-    strips,
-    table,
-)
+from nnlv_ref.audit.reruns.runs import Architectures, Runs
 from nnlv_ref.audit.study import Study
 from nnlv_ref.estimators import equations
 from nnlv_ref.ffnn2hl import RATE, REGRESSIONS, smooth
@@ -108,8 +85,8 @@ class OnKnownSystems(Check):
 
     def trials(self, study: Study) -> dict[str, list[Trial]]:
         """The trials, by the name of their setting."""
-        t, data = training_data(study)
-        own = known_truth.solved(printed_coefficients(study)[0], data[0], t)
+        t, data = runs.training_data(study)
+        own = known_truth.solved(summaries.printed_coefficients(study)[0], data[0], t)
         if not (np.isfinite(own.u) & (own.u > 0)).all():
             raise NotCheckableError("From the data's first row, the model diverges or loses a species.")
         rng = np.random.default_rng(study.seed)
@@ -133,13 +110,11 @@ class OnKnownSystems(Check):
             fits[LOG_INTEGRAL] = regression("log-integral", trial.truth.t, trial.observed)
             key = LIKELIHOOD, trial.observed.tobytes()
             fits[LIKELIHOOD] = study.once(key, lambda: known_truth.maximum_likelihood(trial))
-            return {
-                method: relative_error(np.array(one, ndmin=3), trial.truth) for method, one in fits.items()
-            }
+            return {name: relative_error(np.array(one, ndmin=3), trial.truth) for name, one in fits.items()}
 
         errors = {}
         for setting, trials in self.trials(study).items():
-            scores = each(study, scored, trials)
+            scores = runs.each(study, scored, trials)
             by_reading = {method: np.transpose([one[method] for one in scores]) for method in scores[0]}
             errors[setting] = {method: min(rows, key=np.median) for method, rows in by_reading.items()}
         if not self.determined(errors).any():
@@ -162,7 +137,7 @@ class OnKnownSystems(Check):
             "Maximum likelihood starts from the truth and knows the noise, so it shows what the data allow."
             " Where it fails, they do not determine the coefficients, and the trial is not judged.",
         ]
-        if has_shares(study):
+        if study.data_table.shares:
             totals = own.truth.u.sum(axis=1, keepdims=True)
             error = relative_error(regression("log-integral", own.truth.t, own.truth.u / totals), own.truth)
             notes.append(
@@ -187,7 +162,7 @@ class Recovery(OnKnownSystems):
             return {f"FFNN2HL, {scheme} differences": found[scheme] for scheme in schemes}
         picked = np.linspace(0, len(ARCHITECTURES) - 1, self.architectures).astype(int)
         return {
-            "Algorithm 1": winners(t, u, seed, all_readings(study), **one_network()),
+            "Algorithm 1": winners(t, u, seed, runs.all_readings(study), **runs.one_network()),
             "Algorithm 2": winners(t, u, seed, [Reading()], architectures=[ARCHITECTURES[k] for k in picked]),
         }
 
@@ -201,7 +176,7 @@ class Recovery(OnKnownSystems):
         own = pooled(errors, *judged)[determined]
         plain = pooled(errors, LOG_INTEGRAL)[determined]
         which = f"with {self.differences} differences" if self.differences else "at its best reading"
-        share = proportion(own < self.within)
+        share = summaries.proportion(own < self.within)
         shown = (
             f"Where the data determine them, the method is {np.median(own):.0%} off {which}, and a"
             f" {LOG_INTEGRAL} {np.median(plain):.0%} (medians)."
@@ -209,17 +184,17 @@ class Recovery(OnKnownSystems):
         reason = (
             f"Maximum likelihood comes within {self.within:.0%} of the coefficients in {len(own)} of"
             f" {len(determined)} trials. The method, {which}, does so in {share:.0%} of those, where a yes"
-            f" needs over half. The {LOG_INTEGRAL} does in {proportion(plain < self.within):.0%}."
+            f" needs over half. The {LOG_INTEGRAL} does in {summaries.proportion(plain < self.within):.0%}."
         )
         notes = self.design(study)
         if self.method == "algorithm1":
             notes.append(
-                f"In each setting, Algorithm 1 takes the best of {len(all_readings(study))} readings."
+                f"In each setting, Algorithm 1 takes the best of {len(runs.all_readings(study))} readings."
                 f" Algorithm 2 searches {self.architectures} of its architectures, under the default one."
             )
-        evidence = above(share, 0.5, reason, tables=[errors_table(errors)])
+        evidence = summaries.above(share, 0.5, reason, tables=[errors_table(errors)])
         figure = errors_chart(errors, [*judged, LOG_INTEGRAL, LIKELIHOOD])
-        return Assessment(evidence, seeded(study), None, share.value, shown, notes, [figure])
+        return Assessment(evidence, runs.seeded(study), None, share.value, shown, notes, [figure])
 
 
 def pooled(errors: Errors, *methods: str) -> Array:
@@ -229,21 +204,22 @@ def pooled(errors: Errors, *methods: str) -> Array:
 
 def errors_table(errors: Errors) -> dict[str, Any]:
     rows = [
-        [method, *(f"{median(found[method]):.2f}" for found in errors.values())] for method in errors[NOISY]
+        [name, *(f"{summaries.median(found[name]):.2f}" for found in errors.values())]
+        for name in errors[NOISY]
     ]
     caption = "The median relative error of the coefficients. Setting them all to zero would score 1."
-    return table(caption, ["method", *errors], rows)
+    return summaries.table(caption, ["method", *errors], rows)
 
 
 def errors_chart(errors: Errors, methods: Sequence[str]) -> Chart:
     groups = {name: [found[name].clip(SMALLEST_DRAWN) for found in errors.values()] for name in methods}
-    axes = strips("relative error of the coefficients", list(errors), groups, {"guessing zeros": 1})
-    axes["x_limits"] = [SMALLEST_DRAWN / AXIS_MARGIN, LARGEST_DRAWN]
+    axes = summaries.strips("relative error of the coefficients", list(errors), groups, {"guessing zeros": 1})
+    axes["x_limits"] = [SMALLEST_DRAWN / summaries.AXIS_MARGIN, LARGEST_DRAWN]
     caption = (
         "How far each fit is from the coefficients that generated its series. Errors under"
         f" {SMALLEST_DRAWN} are drawn there, and those over {LARGEST_DRAWN} are left out."
     )
-    return strip_chart("errors", caption, axes)
+    return summaries.strip_chart("errors", caption, axes)
 
 
 class Repair(OnKnownSystems):
@@ -256,9 +232,9 @@ class Repair(OnKnownSystems):
             return {PUBLISHED: found["forward"], REPAIRED: found["midpoint"]}
         z_scored = [Reading(normalise=True)]
         return {
-            PUBLISHED: winners(t, u, seed, [Reading()], **one_network())[0],
-            "only z-scoring and the rate": winners(t, u, seed, z_scored, **one_network(rate=RATE))[0],
-            REPAIRED: winners(t, u, seed, z_scored, **one_network(rate=RATE, epochs=LONG_TRAINING))[0],
+            PUBLISHED: winners(t, u, seed, [Reading()], **runs.one_network())[0],
+            "only z-scoring and the rate": winners(t, u, seed, z_scored, **runs.one_network(rate=RATE))[0],
+            REPAIRED: winners(t, u, seed, z_scored, **runs.one_network(rate=RATE, epochs=LONG_TRAINING))[0],
         }
 
     def and_on_the_trajectory(self, study: Study, t: Array, u: Array, seed: int) -> Fits:
@@ -269,7 +245,7 @@ class Repair(OnKnownSystems):
 
     def on_the_data(self, study: Study) -> tuple[dict[str, Any], str]:
         """How each step does on the claim's own data, as a table and as a sentence."""
-        all_series = complete_series(study)
+        all_series = runs.complete_series(study)
         rows = "test" if all_series[0].cut < all_series[0].end else "train"
 
         def scored(series: Experiment) -> dict[str, float]:
@@ -278,23 +254,21 @@ class Repair(OnKnownSystems):
             window = series.rows(rows)
             return {name: rmse(series.u[window], path[window]).mean() for name, path in paths.items()}
 
-        scores = each(study, scored, all_series)
+        scores = runs.each(study, scored, all_series)
         errors = {name: [one[name] for one in scores] for name in scores[0]}
         medians = {name: show(np.median(found), 2) for name, found in errors.items()}
         measure = f"mean RMSE on the paper's {'test' if rows == 'test' else 'training'} rows"
-        body = [[name, medians[name], span(found)] for name, found in errors.items()]
+        body = [[name, medians[name], summaries.span(found)] for name, found in errors.items()]
         sentence = f"The repair takes the {measure} from {medians[PUBLISHED]} to {medians[REPAIRED]}."
-        return table(
-            f"The {measure}, from one fit to each series.", ["method", "median", "range"], body
-        ), sentence
+        caption = f"The {measure}, from one fit to each series."
+        return summaries.table(caption, ["method", "median", "range"], body), sentence
 
     def assess(self, study: Study) -> Assessment:
         errors = self.errors(study, partial(self.and_on_the_trajectory, study))
         determined = self.determined(errors)
-        before, after, plain = (
-            pooled(errors, name)[determined] for name in (PUBLISHED, REPAIRED, LOG_INTEGRAL)
-        )
-        ratio = mean_ratio(after / before)
+        methods = PUBLISHED, REPAIRED, LOG_INTEGRAL
+        before, after, plain = (pooled(errors, name)[determined] for name in methods)
+        ratio = summaries.mean_ratio(after / before)
         real_table, on_real_data = self.on_the_data(study)
         shown = (
             f"{REPAIRS[self.method]} takes the median error from {np.median(before):.0%} to"
@@ -311,6 +285,6 @@ class Repair(OnKnownSystems):
             on_real_data,
             *self.design(study),
         ]
-        evidence = below(ratio, 1, reason, tables=[errors_table(errors), real_table])
+        evidence = summaries.below(ratio, 1, reason, tables=[errors_table(errors), real_table])
         figure = errors_chart(errors, [PUBLISHED, REPAIRED, LOG_INTEGRAL, THEN_TRAJECTORY])
-        return Assessment(evidence, seeded(study), None, ratio.value, shown, notes, [figure])
+        return Assessment(evidence, runs.seeded(study), None, ratio.value, shown, notes, [figure])

@@ -20,7 +20,6 @@ from nnlv_ref.audit.reruns.runs import (
     by_choice,
     draw_seeds,
     each,
-    has_shares,
     search,
     split_series,
     winner_errors,
@@ -65,16 +64,12 @@ def _crossing(study: Study, size: int) -> Crossing:
 
 
 def _crossing_table(crossing: Crossing, printed: float) -> dict[str, Any]:
-    rows = [
-        [
-            reading,
-            span(winner_errors(runs, "train")),
-            span(winner_errors(runs, "test")),
-            f"{(winner_errors(runs, 'test') <= printed).sum()} of {len(runs)}",
-            f"{np.isinf([run.errors for run in runs]).mean():.0%}",
-        ]
-        for reading, runs in crossing.items()
-    ]
+    rows = []
+    for reading, runs in crossing.items():
+        best = winner_errors(runs, "test")
+        reached = f"{(best <= printed).sum()} of {len(runs)}"
+        diverged = np.isinf([run.errors for run in runs]).mean()
+        rows.append([reading, span(winner_errors(runs, "train")), span(best), reached, f"{diverged:.0%}"])
     [run, *_], *_ = crossing.values()
     caption = f"The winners' mean test RMSE under each reading, in searches of {len(run.errors)} candidates."
     columns = "outputs, states, initial scale", "chosen on training rows", "on test rows"
@@ -122,9 +117,8 @@ class SearchError(RivalCheck):
         ]
         evidence = _attained(printed, half, np.append(held_out, best), crossing, reason)
         shown = f"chosen on the training rows, the median winner scores {median_winner('train')}"
-        return Assessment(
-            evidence, self.dependencies(study), show(printed, 3), np.median(held_out), shown, notes
-        )
+        typical = np.median(held_out)
+        return Assessment(evidence, self.dependencies(study), show(printed, 3), typical, shown, notes)
 
 
 def _attained(printed: float, half: float, winners: Array, crossing: Crossing, reason: str) -> Evidence:
@@ -205,7 +199,7 @@ class SearchCoefficients(SearchCheck):
     """The model's coefficients, or for shares their sums r_i + A_ij, lie among those of the winners."""
 
     def assess(self, study: Study) -> Assessment:
-        sums = has_shares(study)
+        sums = study.data_table.shares
         printed = np.linalg.norm(compared(printed_coefficients(study)[0], sums))
 
         def size(runs: list[Run]) -> str:
@@ -214,10 +208,8 @@ class SearchCoefficients(SearchCheck):
 
         by_states = self.by_states(study)
         runs, *_ = by_states.values()
-        notes = [
-            self.reading_note(study),
-            f"Against the printed size, they are {by_choice(by_states, size)}.",
-        ]
+        sizes = by_choice(by_states, size)
+        notes = [self.reading_note(study), f"Against the printed size, they are {sizes}."]
         assessment = compare_coefficients(study, np.array([[run.coefficients for run in runs]]), sums, notes)
         assessment = replace(assessment, dependencies=self.dependencies(study))
         if accuses(assessment.evidence) and len(all_readings(study)) > 1:

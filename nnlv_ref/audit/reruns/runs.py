@@ -88,9 +88,7 @@ def picked(seed: int, size: int) -> list[tuple[int, ...]]:
     return [ARCHITECTURES[k] for k in sorted(chosen)]
 
 
-def search(
-    series: Experiment, readings: Sequence[Reading], seed: int, size: int, **options: Any
-) -> list[Run]:
+def search(series: Experiment, readings: list[Reading], seed: int, size: int, **options: Any) -> list[Run]:
     """Algorithm 2 under each reading, over `size` architectures that the seed picks."""
     options.setdefault("architectures", picked(seed, size))
     rows = slice(series.end)
@@ -131,11 +129,6 @@ def split_series(study: Study) -> list[Experiment]:
 
     key = "split series", study.data_key(), study.subject
     return study.once(key, lambda: [split(series) for series in complete_series(study)])
-
-
-def has_shares(study: Study) -> bool:
-    """Whether the claim's data are shares of a whole."""
-    return study.data_table.shares
 
 
 def seeded(study: Study) -> Dependencies:
@@ -192,7 +185,7 @@ class SearchCheck(Check):
         """The seed and the series of each search."""
         return list(zip(draw_seeds(study, self.searches), cycle(split_series(study))))
 
-    def searched(self, study: Study, readings: Sequence[Reading], **options: Any) -> list[list[Run]]:
+    def searched(self, study: Study, readings: list[Reading], **options: Any) -> list[list[Run]]:
         """For each reading, its searches. Claims that ask for the same ones share them."""
 
         def run(job: tuple[int, Experiment]) -> list[Run]:
@@ -211,9 +204,8 @@ class SearchCheck(Check):
         whole = None if options else study.shared.get(("whole searches", reading, *self.plan(study)))
         if whole is None:
             return self.searched(study, [reading], **options)[0]
-        return [
-            run.among(picked(seed, self.architectures)) for run, (seed, _) in zip(whole, self.plan(study))
-        ]
+        seeds = draw_seeds(study, self.searches)
+        return [run.among(picked(seed, self.architectures)) for run, seed in zip(whole, seeds)]
 
     def by_states(self, study: Study, **options: Any) -> dict[str, list[Run]]:
         """Those, and then the same networks with any other states in Eq. 13 that [search] lists.
@@ -227,7 +219,7 @@ class SearchCheck(Check):
             raise NotCheckableError("Every candidate of every search diverges on these data.")
         if self.architectures == ALL_ARCHITECTURES and not options:
             study.shared["whole searches", judged, *self.plan(study)] = found[0]
-        noun = "shares" if has_shares(study) else "states"
+        noun = "shares" if study.data_table.shares else "states"
         return {f"{WHOSE[states]} {noun}": runs for states, runs in zip(choices, found)}
 
     def reading_note(self, study: Study) -> str:

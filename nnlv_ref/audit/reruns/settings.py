@@ -63,9 +63,8 @@ class SearchWinner(SearchCheck):
             f"The searches have {len(set(places.argmin(axis=1)))} different winners, and this one is among"
             f" the {TOP} best architectures in {(ranks <= TOP).sum()}.",
         ]
-        return Assessment(
-            evidence, self.dependencies(study), "-".join(map(str, self.hidden)), agreement, shown, notes
-        )
+        layers = "-".join(map(str, self.hidden))
+        return Assessment(evidence, self.dependencies(study), layers, agreement, shown, notes)
 
 
 def _places(run: Run) -> Array:
@@ -116,23 +115,19 @@ class SearchActivation(SearchCheck):
             f" and the upper quartile for stability. On the closer of the two, {self.best} has {ratio:.2f} of"
             " the next best's error, where the claim needs under 1."
         )
-        rows = [
-            [
-                name,
-                *(show(level, 3) for level in quantiles(everything)[:, k]),
-                f"{np.isinf(errors[k]).mean():.1%}",
-                f"{median(winner_errors(runs[k], 'train')):.3g}",
-            ]
-            for k, name in enumerate(names)
-        ]
+        rows = []
+        for name, (typical, poor), own, searches in zip(names, quantiles(everything).T, errors, runs):
+            winner = median(winner_errors(searches, "train"))
+            rows.append(
+                [name, show(typical, 3), show(poor, 3), f"{np.isinf(own).mean():.1%}", f"{winner:.3g}"]
+            )
         columns = "activation", "median", "upper quartile", "diverge", f"winner of {errors.shape[-1]}"
         evidence = below(ratio, 1, reason, tables=[table("Mean RMSE on the test rows.", columns, rows)])
         if accuses(evidence) and ratio.low < NEAR_TIE:
             evidence = excused(evidence, "That is too near a tie to count against it.")
         shown = f"{ratio.value:.2f} of the next best's error"
-        return Assessment(
-            evidence, self.dependencies(study), self.best, ratio.value, shown, [self.reading_note(study)]
-        )
+        notes = [self.reading_note(study)]
+        return Assessment(evidence, self.dependencies(study), self.best, ratio.value, shown, notes)
 
 
 class SearchReplicates(SearchCheck):
@@ -182,10 +177,8 @@ class SearchDerivatives(SearchCheck):
     def assess(self, study: Study) -> Assessment:
         analytic = self.method_reading(study)
         readings = [analytic, replace(analytic, derivative=self.differences)]
-        exact, numerical = (
-            np.array([run.coefficients.ravel() for run in runs])
-            for runs in self.searched(study, readings, **one_network(self.hidden))
-        )
+        searches = self.searched(study, readings, **one_network(self.hidden))
+        exact, numerical = np.array([[run.coefficients.ravel() for run in runs] for runs in searches])
         gap = median(np.linalg.norm(numerical - exact, axis=1) / np.linalg.norm(exact, axis=1))
         reason = (
             f"Over {self.searches} seeds, {self.differences} differences move the coefficients by {gap:.1%}"
@@ -193,6 +186,5 @@ class SearchDerivatives(SearchCheck):
         )
         evidence = below(gap, self.within, reason)
         shown = f"they differ by {gap.value:.1%}"
-        return Assessment(
-            evidence, self.dependencies(study), None, gap.value, shown, [self.reading_note(study)]
-        )
+        notes = [self.reading_note(study)]
+        return Assessment(evidence, self.dependencies(study), None, gap.value, shown, notes)
