@@ -12,20 +12,20 @@ import numpy as np
 
 from nnlv_ref.audit.datasets import locate
 from nnlv_ref.audit.dynamics.base import Domain, Dynamics
-from nnlv_ref.audit.dynamics.equations import Curves, Equations
+from nnlv_ref.audit.dynamics.equations import ClosedForm, Equations
 from nnlv_ref.audit.dynamics.lotka_volterra import LotkaVolterra, as_lotka_volterra
 from nnlv_ref.audit.intervals import stack
 from nnlv_ref.audit.models import Model, NumberBook, Parameters, outside, printed_values, row_of
 from nnlv_ref.audit.reasons import NotCheckableError
-from nnlv_ref.audit.spec import sections
 from nnlv_ref.audit.spec.expressions import Constant, Formula, apply, formula, names_in
 from nnlv_ref.audit.spec.mistakes import Mistakes, pick, unknown
 from nnlv_ref.audit.spec.printed import MOST_DECIMALS, Entry
+from nnlv_ref.audit.spec.sections import CoefficientTable, Data, ModelTable, ScenarioTable, Tables
 from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.tables import read_cells
 
 
-def build_model(name: str, tables: sections.Tables, folder: Path) -> Model:
+def build_model(name: str, tables: Tables, folder: Path) -> Model:
     """The model of that name. `folder` is the spec's."""
     table = tables.models[name]
     if table.outside:
@@ -69,7 +69,7 @@ def build_model(name: str, tables: sections.Tables, folder: Path) -> Model:
     )
 
 
-def _symbols(table: sections.Model) -> set[str]:
+def _symbols(table: ModelTable) -> set[str]:
     """The names in its formulas. One that cannot be read is refused where it is built."""
     symbols = set()
     for text in table.formulas.values():
@@ -78,11 +78,11 @@ def _symbols(table: sections.Model) -> set[str]:
     return symbols
 
 
-def _uses_time(table: sections.Model, book: NumberBook) -> bool:
+def _uses_time(table: ModelTable, book: NumberBook) -> bool:
     return "t" in _symbols(table) - {*book.tables.paper.species, *book.names}
 
 
-def _domain(table: sections.Model, species: list[str], dynamics: Dynamics, inputs: int) -> Domain | None:
+def _domain(table: ModelTable, species: list[str], dynamics: Dynamics, inputs: int) -> Domain | None:
     """A species with no range of its own may take any value from 0 up."""
     if table.domain is None or table.curves:
         return None
@@ -91,17 +91,17 @@ def _domain(table: sections.Model, species: list[str], dynamics: Dynamics, input
     return Domain(*np.transpose([table.domain.get(name, [0, np.inf]) for name in species]).astype(float))
 
 
-def _input_names(table: sections.Model, tables: sections.Tables) -> tuple[str, ...]:
+def _input_names(table: ModelTable, tables: Tables) -> tuple[str, ...]:
     """The model's own list; or else the data's and the scenarios' inputs, as far as it uses any."""
     if table.inputs is not None:
         return tuple(table.inputs)
-    holders: list[sections.Data | sections.Scenario] = [*tables.data.values(), *tables.scenarios.values()]
+    holders: list[Data | ScenarioTable] = [*tables.data.values(), *tables.scenarios.values()]
     known = tuple(dict.fromkeys(name for holder in holders for name in holder.inputs))
     used = _symbols(table) - set(table.parameters)
     return known if table.B else tuple(name for name in known if name in used)
 
 
-def _require_shapes(table: sections.Model, n: int, inputs: tuple[str, ...]) -> None:
+def _require_shapes(table: ModelTable, n: int, inputs: tuple[str, ...]) -> None:
     lengths = {"r": len(table.r), "A": len(table.A), "B": len(table.B) if table.B or inputs else n}
     lengths |= {f"row {k} of A": len(row) for k, row in enumerate(table.A, 1)}
     for key, length in lengths.items():
@@ -114,7 +114,7 @@ def _require_shapes(table: sections.Model, n: int, inputs: tuple[str, ...]) -> N
 
 
 def _lotka_volterra(
-    table: sections.Model, book: NumberBook, inputs: tuple[str, ...], mistakes: Mistakes
+    table: ModelTable, book: NumberBook, inputs: tuple[str, ...], mistakes: Mistakes
 ) -> Callable[[Parameters], Dynamics]:
     species = book.tables.paper.species
     if not (table.r or table.A):
@@ -142,7 +142,7 @@ def _lotka_volterra(
 
 
 def _equations(
-    table: sections.Model, book: NumberBook, inputs: tuple[str, ...], mistakes: Mistakes
+    table: ModelTable, book: NumberBook, inputs: tuple[str, ...], mistakes: Mistakes
 ) -> Callable[[Parameters], Dynamics]:
     species = book.tables.paper.species
     texts = table.formulas
@@ -176,7 +176,7 @@ def _equations(
         with mistakes.noted():
             formulas.append(formula(texts[name], named, decimal=partial(decimal, name)))
     uses_time = _uses_time(table, book)
-    kind = Curves if table.curves else Equations
+    kind = ClosedForm if table.curves else Equations
 
     def dynamics(parameters: Parameters) -> Dynamics:
         own = {name: parameters[name] for name in book.rounded}
@@ -186,7 +186,7 @@ def _equations(
     return dynamics
 
 
-def _read_coefficients(table: sections.CoefficientTable, folder: Path) -> dict[str, Any]:
+def _read_coefficients(table: CoefficientTable, folder: Path) -> dict[str, Any]:
     """r, A and B, as a spec would have written them."""
     path = locate(table, folder).verified()
 
@@ -199,7 +199,7 @@ def _read_coefficients(table: sections.CoefficientTable, folder: Path) -> dict[s
     return {"r": rates, "A": block(table.A), "B": block(table.B) if table.B else []}
 
 
-def _entry(cell: str | float, table: sections.CoefficientTable) -> Entry:
+def _entry(cell: str | float, table: CoefficientTable) -> Entry:
     text = cell.strip() if isinstance(cell, str) else f"{cell:.15g}"
     number = Entry(value=text[:100]).literal()
     if number is None:

@@ -31,7 +31,7 @@ READER_KEYS = {"sheet", "times", "subject", "keep", "names", "values", "inputs",
 
 
 @dataclass(frozen=True)
-class Source:
+class DataFile:
     """A file on disk. It is `replaced` if it was given in place of the spec's own."""
 
     path: Path
@@ -63,13 +63,13 @@ class Source:
         return self.path
 
 
-def locate(table: File, folder: Path) -> Source:
+def locate(table: File, folder: Path) -> DataFile:
     """The file that a table names: beside the spec, or else among the bundled data."""
     beside = folder / table.file
     bundled = HOME / "data" / table.file
     path = bundled if bundled.is_file() and not beside.exists() else beside
     inside = any(path.resolve().is_relative_to(home.resolve()) for home in (folder, HOME / "data"))
-    return Source(path, not inside, table.obtain, table.sha256)
+    return DataFile(path, not inside, table.obtain, table.sha256)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +102,7 @@ class Dataset:
     notes: tuple[str, ...]
 
 
-def load(source: Source, data: Data, species: list[str], folder: Path) -> Dataset:
+def load(source: DataFile, data: Data, species: list[str], folder: Path) -> Dataset:
     """Read a file as the spec's table describes. `folder` is the spec's."""
     table = _read(source.verified(), data, species, folder)
     with blame(source.path):

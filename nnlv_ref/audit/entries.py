@@ -8,11 +8,11 @@ from typing import Any
 
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.claims import Judgement
-from nnlv_ref.audit.datasets import Source, locate
+from nnlv_ref.audit.datasets import DataFile, locate
 from nnlv_ref.audit.evidence.kinds import Assessment
 from nnlv_ref.audit.loading import Spec
 from nnlv_ref.audit.reasons import NotCheckableError, sentences
-from nnlv_ref.audit.spec.sections import File, Model, Tables
+from nnlv_ref.audit.spec.sections import File, ModelTable, Tables
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.verdicts import basis, what_would_settle
 from nnlv_ref.audit.verdicts import verdict as verdict_of
@@ -94,7 +94,7 @@ def claim_entry(judgement: Judgement, paper: str, command: str) -> Entry:
     }
 
 
-def _file(name: str, source: Source, status: str, words: str, notes: tuple[str, ...] = ()) -> Entry:
+def _file(name: str, source: DataFile, status: str, words: str, notes: tuple[str, ...] = ()) -> Entry:
     return {
         "name": name,
         "file": source.path.name,
@@ -113,13 +113,13 @@ def _data_notes(study: Study, name: str) -> tuple[str, ...]:
         return (str(absent),)
 
 
-def text_source(spec: Spec) -> Source | None:
+def text_source(spec: Spec) -> DataFile | None:
     """The file of the paper's own text, if the spec names one."""
     name = spec.tables.paper.text
     return locate(File(file=name), spec.path.parent) if name else None
 
 
-def _lotka_volterra(model: Model, species: list[str], inputs: Sequence[str]) -> dict[str, str]:
+def _lotka_volterra(model: ModelTable, species: list[str], inputs: Sequence[str]) -> dict[str, str]:
     """Each species' right-hand side, with its coefficients as they are printed."""
 
     def term(coefficient: str, factor: str, sign: str) -> str:

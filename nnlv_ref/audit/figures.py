@@ -13,7 +13,7 @@ from nnlv_ref.audit.evidence.spectra import as_complex
 from nnlv_ref.audit.models import Model
 from nnlv_ref.audit.problem import Experiment
 from nnlv_ref.audit.quantities.baselines import is_forecast
-from nnlv_ref.audit.quantities.equilibria import Equilibrium, eigenvalues, interior
+from nnlv_ref.audit.quantities.equilibria import RestPoint, eigenvalues, interior
 from nnlv_ref.audit.quantities.long_run import attractors, destinations, horizon
 from nnlv_ref.audit.quantities.series import complete, series
 from nnlv_ref.audit.reasons import NotCheckableError, show
@@ -105,7 +105,7 @@ def _starts(n: int, side: int, total: float) -> tuple[Array, Array, Array]:
     return axis, states, states.min(axis=-1) > 0
 
 
-def _paths(model: Model, starts: Array, points: list[Equilibrium], settles: bool) -> Array:
+def _paths(model: Model, starts: Array, points: list[RestPoint], settles: bool) -> Array:
     """Trajectories until they near the attractors, or else for a few turns round an equilibrium."""
     dynamics = model.as_printed
     inputs = Inputs.constant(points[0].v)

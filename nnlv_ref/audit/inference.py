@@ -6,9 +6,9 @@ claims than it loses. Several claims together can so establish a value that none
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from math import comb, inf, prod
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +29,6 @@ OF_ONE_CLAIM = {"rows", "extremes", "cycle"}  # other claims say nothing of thes
 MAY_VARY = {"prediction", "start", "scored", "scale", "loss", "weights"}
 MOST_CONFIRMED = 3
 MOST_EXTENDED = 3  # departures from the likeliest conventions that are tried together with a second one
-T = TypeVar("T")
 Departures = Mapping[str, Any]  # values, by the names of conventions
 
 
@@ -51,19 +50,11 @@ class Trial:
 
     assess: Callable[[Study], Assessment]
     study: Study
-    _known: dict[str, Any] = field(default_factory=dict, init=False)
-
-    def _once(self, key: str, work: Callable[[], T]) -> T:
-        """In Python 3.11, `cached_property` would make every claim wait for any that trains a network."""
-        if key not in self._known:
-            self._known[key] = work()
-        return self._known[key]
 
     def under(self, departures: Departures) -> Assessment:
+        key = self, repr(sorted(departures.items()))
         try:
-            return self._once(
-                repr(sorted(departures.items())), lambda: self.assess(self.study.under(departures))
-            )
+            return self.study.once(key, lambda: self.assess(self.study.under(departures)))
         except InputError as unsuitable:  # a convention that does not suit the claim is not the paper's
             if not departures:
                 raise
@@ -78,7 +69,7 @@ class Trial:
 
     @property
     def assumed(self) -> dict[str, Convention]:
-        return self._once("assumed", lambda: self._assumed({}))
+        return self.study.once((self, "assumed"), lambda: self._assumed({}))
 
     def may_take(self, name: str, value: Any) -> bool:
         convention = self.assumed.get(name)
@@ -133,11 +124,11 @@ class Trial:
 
     @property
     def singles(self) -> list[_Proposal]:
-        return self._once("singles", lambda: self._extensions(_Proposal({}, inf, {})))
+        return self.study.once((self, "singles"), lambda: self._extensions(_Proposal({}, inf, {})))
 
     @property
     def matches(self) -> list[_Proposal]:
-        return self._once("matches", self._matches)
+        return self.study.once((self, "matches"), self._matches)
 
     def _matches(self) -> list[_Proposal]:
         """The fewest departures that do better than the likeliest conventions, the firmest first.

@@ -13,10 +13,10 @@ from nnlv_ref.audit.dynamics.lotka_volterra import LotkaVolterra
 from nnlv_ref.audit.dynamics.solvers import ACCURATE, Solver
 from nnlv_ref.audit.intervals import stack
 from nnlv_ref.audit.reasons import NotCheckableError
-from nnlv_ref.audit.spec import sections
 from nnlv_ref.audit.spec.expressions import CONSTANTS, Constant, Formula, formula
 from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import Entry, Printed, remedy
+from nnlv_ref.audit.spec.sections import ModelTable, SolverName, Tables
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
 
@@ -44,7 +44,7 @@ class Model:
     inputs: tuple[str, ...]
     printed_start: State | None
     start_time: float | None
-    solver: sections.SolverName | None
+    solver: SolverName | None
     step: float | None
     discrete: bool
     is_lotka_volterra: bool
@@ -108,11 +108,11 @@ class NumberBook:
     `within` a model, a name is its own parameter's first. In a claim, one with two meanings is refused.
     """
 
-    def __init__(self, tables: sections.Tables, model: str | None, within: bool = False) -> None:
+    def __init__(self, tables: Tables, model: str | None, within: bool = False) -> None:
         self.within = within
         self.tables = tables
         self.model = model
-        self.table = tables.models[model] if model else sections.Model()
+        self.table = tables.models[model] if model else ModelTable()
         self.rounded: dict[str, Printed] = {}
 
     @property

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from nnlv_ref.audit import figures
 from nnlv_ref.audit.charts import Chart
 from nnlv_ref.audit.claims import Task, Watch, judge_all
-from nnlv_ref.audit.datasets import Source, locate
+from nnlv_ref.audit.datasets import DataFile, locate
 from nnlv_ref.audit.entries import Entry, claim_entry, paper_entry, text_source
 from nnlv_ref.audit.loading import BUNDLED, Spec, read
 from nnlv_ref.audit.quantities.scenarios import scenario
@@ -116,7 +116,7 @@ def study_of(spec: Spec, options: Options) -> Study:
     for name in options.data.keys() & data.keys():
         status = "original" if options.original else "rebuilt"
         data[name] = data[name].model_copy(update={"status": status, "decimals": None})
-        sources[name] = Source(options.data[name], replaced=True)
+        sources[name] = DataFile(options.data[name], replaced=True)
     return Study(spec.tables.model_copy(update={"data": data}), folder, sources, options.seed)
 
 

@@ -11,7 +11,7 @@ from nnlv_ref.audit import datasets
 from nnlv_ref.audit.assumptions import Assumptions, rounded_inputs
 from nnlv_ref.audit.building import build_model
 from nnlv_ref.audit.conventions import Conventions
-from nnlv_ref.audit.datasets import Dataset, Selection, Source, locate
+from nnlv_ref.audit.datasets import DataFile, Dataset, Selection, locate
 from nnlv_ref.audit.models import Model, NumberBook, printed_values
 from nnlv_ref.audit.problem import Experiment, Problem
 from nnlv_ref.audit.quantity import Dependencies, Quantity
@@ -34,7 +34,7 @@ class Study:
 
     tables: Tables
     folder: Path
-    sources: Mapping[str, Source]
+    sources: Mapping[str, DataFile]
     seed: int
     model_name: str | None = None
     data_name: str | None = None
@@ -108,7 +108,7 @@ class Study:
         """The record of a value that rests on the claim's data."""
         return Dependencies(data=True, rebuilt=self.dataset().rebuilt)
 
-    def side_files(self) -> dict[str, Source]:
+    def side_files(self) -> dict[str, DataFile]:
         """The files that the spec reads besides its data sets: coefficient tables and sample sheets."""
         models = self.tables.models
         files: dict[str, File] = {f"{name} coefficients": m.table for name, m in models.items() if m.table}

@@ -13,7 +13,7 @@ from nnlv_ref.audit.loading import load
 from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.reruns import RERUNS, known_truth, runs
 from nnlv_ref.audit.reruns.controls import shuffled
-from nnlv_ref.audit.reruns.summaries import Interval, above, among_runs, below, median, proportion
+from nnlv_ref.audit.reruns.summaries import Estimated, above, among_runs, below, median, proportion
 from nnlv_ref.audit.run import Options, audit, study_of
 from nnlv_ref.support.errors import InputError
 
@@ -201,7 +201,7 @@ def test_intervals_cover_the_truth_about_as_often_as_they_say():
 
 
 def test_an_interval_decides_only_a_threshold_outside_it():
-    estimate = Interval(2, 1, 3, runs=10)
+    estimate = Estimated(2, 1, 3, runs=10)
     assert [above(estimate, threshold, "").inside for threshold in (0, 4)] == [True, False]
     assert [below(estimate, threshold, "").inside for threshold in (0, 4)] == [False, True]
     assert isinstance(above(estimate, 2.9, ""), Undecided)

@@ -1,15 +1,15 @@
 """The checks, by the name that a claim gives."""
 
-from nnlv_ref.audit.checks.arithmetic import Missing, Relation, Tableau, Value
+from nnlv_ref.audit.checks.arithmetic import Missing, Relation, Tableau, ValueCheck
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.checks.equilibria import Amplitudes, Eigenvalues, EquilibriumPoint, Invasion
 from nnlv_ref.audit.checks.fits import Error, Refit
-from nnlv_ref.audit.checks.regression import Regression, Signs
+from nnlv_ref.audit.checks.regression import RegressionCheck, Signs
 from nnlv_ref.audit.checks.scenarios import Lyapunov, Period, ScenarioState
 from nnlv_ref.audit.checks.stability import Attractor, Stability, StableStates
 
 CHECKS: dict[str, type[Check]] = {
-    "value": Value,
+    "value": ValueCheck,
     "relation": Relation,
     "missing": Missing,
     "equilibrium": EquilibriumPoint,
@@ -23,7 +23,7 @@ CHECKS: dict[str, type[Check]] = {
     "period": Period,
     "lyapunov": Lyapunov,
     "error": Error,
-    "regression": Regression,
+    "regression": RegressionCheck,
     "signs": Signs,
     "refit": Refit,
     "tableau": Tableau,

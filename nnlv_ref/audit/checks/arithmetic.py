@@ -35,7 +35,7 @@ class _OfExpressions(AtEquilibrium, OfSeries):
     extremes: Literal["at-rows", "between-rows"] | None = None
 
 
-class Value(_OfExpressions):
+class ValueCheck(_OfExpressions):
     """Expressions give the printed numbers. `explanations` names causes, or describes other expressions."""
 
     expression: Words

@@ -15,7 +15,7 @@ from nnlv_ref.audit.evidence.kinds import Assessment, Sample
 from nnlv_ref.audit.evidence.question import Question
 from nnlv_ref.audit.intervals import NoBoundError
 from nnlv_ref.audit.quantities import equilibria
-from nnlv_ref.audit.quantities.equilibria import Equilibrium
+from nnlv_ref.audit.quantities.equilibria import RestPoint
 from nnlv_ref.audit.quantities.regressions import Central, Gaps
 from nnlv_ref.audit.quantities.scenarios import scenario
 from nnlv_ref.audit.quantities.series import Form, Prediction, Start
@@ -85,12 +85,12 @@ class AtEquilibrium(Check):
     near: list[float | str] | None = None
     scenario: str | None = None
 
-    def picked(self, study: Study) -> Equilibrium | None:
+    def picked(self, study: Study) -> RestPoint | None:
         """The equilibrium, if the claim says which."""
         says_which = self.present is not None or self.near or self.scenario is not None
         return self.equilibrium(study) if says_which else None
 
-    def equilibrium(self, study: Study, printed: list[Printed] | None = None) -> Equilibrium:
+    def equilibrium(self, study: Study, printed: list[Printed] | None = None) -> RestPoint:
         """`printed` is the paper's own point, where the claim gives it."""
         if self.scenario is not None:
             if self.present is not None or self.near:
@@ -123,7 +123,7 @@ class AtEquilibrium(Check):
         return Assessment(Sample(reason, False), Dependencies.of(study.model()), shown="no equilibrium there")
 
 
-def _near(point: Equilibrium, near: Array) -> Equilibrium:
+def _near(point: RestPoint, near: Array) -> RestPoint:
     """The nearest equilibrium, if it is the one that this rough point means."""
     low, high = equilibria.neighbourhood(near)
     if not point.isolated:
@@ -145,7 +145,7 @@ def never_rests(study: Study, low: Array, high: Array) -> bool:
     return False
 
 
-def where(point: Equilibrium) -> str:
+def where(point: RestPoint) -> str:
     """A note that says which equilibrium was taken."""
     negative = ", which has a negative entry" if (point.printed < 0).any() else ""
     return f"The equilibrium is ({show(point.printed)}){negative}."

@@ -18,7 +18,7 @@ from nnlv_ref.audit.intervals import NoBoundError, UnboundedError
 from nnlv_ref.audit.models import NumberBook, row_of
 from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.quantities import equilibria
-from nnlv_ref.audit.quantities.equilibria import Equilibrium
+from nnlv_ref.audit.quantities.equilibria import RestPoint
 from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
 from nnlv_ref.audit.reasons import NotCheckableError, show
 from nnlv_ref.audit.spec.printed import DIGITS, Entry, Numbers, Printed, values_of
@@ -32,7 +32,7 @@ SAME_BRANCH = 0.25  # relative: further than this, a printed point may belong to
 MOST_SPECIES = 10  # without a start, there are 2^n choices of sign
 
 
-def point_question(point: Equilibrium, printed: list[Printed]) -> Question:
+def point_question(point: RestPoint, printed: list[Printed]) -> Question:
     """Is the printed point this equilibrium?"""
 
     def proof(problem: Problem, target: Target) -> str | None:
@@ -145,7 +145,7 @@ def printed_state(at: list[Printed], study: Study) -> Quantity:
     return Quantity(lambda problem: row_of(cells, problem.parameters), dependencies)
 
 
-def _eigenvalues_at(point: Equilibrium, at: list[Printed], study: Study) -> Quantity:
+def _eigenvalues_at(point: RestPoint, at: list[Printed], study: Study) -> Quantity:
     """The eigenvalues with the printed point in place of the root. An absent species stays at exactly 0."""
     state = printed_state([x if i in point.face else Printed("0", 0, 0) for i, x in enumerate(at)], study)
 

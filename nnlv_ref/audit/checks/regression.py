@@ -35,7 +35,7 @@ class Ridge(Section):
     B: float = Field(default=0, ge=0)
 
 
-class Regression(OfRegressions, OfDigits):
+class RegressionCheck(OfRegressions, OfDigits):
     """The model's printed numbers are what `method` gives on the data; or `standard_errors` are their errors.
 
     `series` keeps to the equations of some species. Standard errors go row by row through [r A B], without

@@ -26,7 +26,7 @@ from nnlv_ref.audit.evidence.question import Question, Target
 from nnlv_ref.audit.evidence.spectra import conditions_of, rates, traits_of
 from nnlv_ref.audit.models import State
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantities.equilibria import Equilibrium, all_equilibria, interior
+from nnlv_ref.audit.quantities.equilibria import RestPoint, all_equilibria, interior
 from nnlv_ref.audit.quantities.long_run import DIVERGED, UNSETTLED, attractors, destinations, find_cycle
 from nnlv_ref.audit.quantities.scenarios import Scenario, scenario
 from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
@@ -72,7 +72,7 @@ class Stability(AtEquilibrium):
             return replace(attracts_every_start(point, study), published=self.kind)
         return locally
 
-    def locally(self, point: Equilibrium, traits: set[str], study: Study) -> Assessment:
+    def locally(self, point: RestPoint, traits: set[str], study: Study) -> Assessment:
         is_on_an_edge = point.face and point.absent
         dependencies = point.dependencies | choosing("among") if is_on_an_edge else point.dependencies
         problems = study.problems(dependencies)
@@ -106,14 +106,14 @@ class Stability(AtEquilibrium):
         )
 
 
-def _invaders(point: Equilibrium, problem: Problem, study: Study) -> list[str]:
+def _invaders(point: RestPoint, problem: Problem, study: Study) -> list[str]:
     growth = point.invasion_rates(problem)[0].real
     each = [f"{study.species[i]} {show(growth[i], 3)}" for i in point.absent]
     name = "factor" if point.model.discrete else "rate"
     return [f"The invasion {name} of each absent species: {listed(each)}."] if each else []
 
 
-def _turning(point: Equilibrium, values: Array, found: str) -> list[str]:
+def _turning(point: RestPoint, values: Array, found: str) -> list[str]:
     if not found.endswith("focus") or point.model.discrete:
         return []
     fastest = values[values.imag.argmax()]
@@ -160,7 +160,7 @@ def usual_total(study: Study, root: Array) -> float:
     return 1.0 if any(data.shares for data in study.tables.data.values()) else float(np.abs(root).sum())
 
 
-def _attracts(point: Equilibrium, problem: Problem, study: Study) -> list[Evidence]:
+def _attracts(point: RestPoint, problem: Problem, study: Study) -> list[Evidence]:
     """The evidence that the equilibrium is positive where its species are present, and that it is stable."""
     present = list(point.face)
     positive = Conditions(
@@ -184,7 +184,7 @@ class Attractor(Check):
         return attracts_every_start(inside[0] if inside else interior(model, n), study)
 
 
-def attracts_every_start(point: Equilibrium, study: Study) -> Assessment:
+def attracts_every_start(point: RestPoint, study: Study) -> Assessment:
     """It must be stable, and no start may settle elsewhere, diverge or go round for ever."""
     problem = study.problems(point.dependencies)[0]
     locally = _attracts(point, problem, study)
@@ -218,7 +218,7 @@ def attracts_every_start(point: Equilibrium, study: Study) -> Assessment:
     return Assessment(found, dependencies, computed=share, shown=shown, notes=notes)
 
 
-def _starts(point: Equilibrium, has_rivals: bool, study: Study) -> tuple[Array, Array, str]:
+def _starts(point: RestPoint, has_rivals: bool, study: Study) -> tuple[Array, Array, str]:
     """Starts, which of them are near enough that they must settle in our time, and how they were drawn."""
     rng = np.random.default_rng(0)
     n = len(point.printed)
@@ -235,7 +235,7 @@ def _starts(point: Equilibrium, has_rivals: bool, study: Study) -> tuple[Array, 
     return starts, widths <= 1, f"each species from {10.0**-DECADES:g} to {10**DECADES} times its root"
 
 
-def _rival(shares: dict[Equilibrium, Any], problem: Problem, study: Study) -> Evidence:
+def _rival(shares: dict[RestPoint, Any], problem: Problem, study: Study) -> Evidence:
     """Another attractor, of those that take these shares of the starts."""
     for rival, share in shares.items():
         parts = _attracts(rival, problem, study)
@@ -249,7 +249,7 @@ def _rival(shares: dict[Equilibrium, Any], problem: Problem, study: Study) -> Ev
     return Undecided("Whether another equilibrium is stable depends on the rounding.")
 
 
-def _diverging(starts: Array, point: Equilibrium, problem: Problem, study: Study) -> Evidence:
+def _diverging(starts: Array, point: RestPoint, problem: Problem, study: Study) -> Evidence:
     if point.model.domain and point.model.domain.whole:
         return Undecided("Some of our runs drift off the total of 1, so we cannot follow them.")
     box = Box(problem, study.loosest_digits)
@@ -265,7 +265,7 @@ def _diverging(starts: Array, point: Equilibrium, problem: Problem, study: Study
     return Undecided("Some starts diverge as printed, but not for every rounding of the inputs.")
 
 
-def limit_cycle(subject: Scenario | Equilibrium, study: Study) -> Assessment:
+def limit_cycle(subject: Scenario | RestPoint, study: Study) -> Assessment:
     """Whether a scenario, or a run from beside an equilibrium, reaches a cycle that attracts."""
     model = subject.model
     n = len(study.species)
@@ -296,6 +296,6 @@ def limit_cycle(subject: Scenario | Equilibrium, study: Study) -> Assessment:
     )
 
 
-def _from_beside(point: Equilibrium) -> Scenario:
+def _from_beside(point: RestPoint) -> Scenario:
     start = State(lambda _: BESIDE * point.printed[None] + NEARBY * (point.printed == 0), {})
     return Scenario(point.model, start, Inputs.constant(point.v))

@@ -199,7 +199,7 @@ class Equations(Dynamics):
         return np.where((converged & stays_on_face)[:, None], u, np.nan)
 
 
-class Curves(Equations):
+class ClosedForm(Equations):
     """Series in closed form. Each formula gives a series' value at time t, whatever the start."""
 
     def states(self, times: Array, inputs: Array) -> Array:

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from nnlv_ref.audit.dynamics.base import Dynamics
-from nnlv_ref.audit.dynamics.equations import Curves
+from nnlv_ref.audit.dynamics.equations import ClosedForm
 from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.runge_kutta import Field, blow_up_limit, rk4_step, step_count
 from nnlv_ref.support.arrays import Array
@@ -83,7 +83,7 @@ class _OutOfWorkError(Exception):
 
 def solve(dynamics: Dynamics, start: Array, times: Array, inputs: Inputs, solver: Solver = ACCURATE) -> Array:
     """States (m, T, n) at `times`, from `start` (m or 1, n) at the first of them."""
-    if isinstance(dynamics, Curves):
+    if isinstance(dynamics, ClosedForm):
         states = dynamics.states(times, np.array([inputs.at(t) for t in times]))
         return np.broadcast_to(states, (max(len(start), len(states)), *states.shape[1:]))
     start = np.broadcast_to(start, (max(len(start), dynamics.count), start.shape[1]))

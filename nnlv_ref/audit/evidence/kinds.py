@@ -30,12 +30,10 @@ class Witness(Evidence):
     cause: str | None = None
 
 
-@dataclass(frozen=True)
 class Enclosure(Evidence):
     """A set that holds every possible value, and not the printed one."""
 
 
-@dataclass(frozen=True)
 class CounterExample(Evidence):
     """A case in which the claim fails, whatever the rounding."""
 
@@ -52,12 +50,10 @@ def accuses(evidence: Evidence) -> bool:
     return isinstance(evidence, Sample) and not evidence.inside
 
 
-@dataclass(frozen=True)
 class Undecided(Evidence):
     """Something is missing, the test is too weak, our solver failed, or nothing was found either way."""
 
 
-@dataclass(frozen=True)
 class WeakWitness(Undecided):
     """Inputs that give what is printed, in a test that could hardly have failed."""
 

@@ -4,7 +4,6 @@ Complex numbers are held as their real parts followed by their imaginary ones.
 """
 
 import re
-from dataclasses import dataclass
 from itertools import combinations, filterfalse
 from typing import Any
 
@@ -15,7 +14,7 @@ from nnlv_ref.audit.dynamics.lotka_volterra import Discs
 from nnlv_ref.audit.evidence.conditions import Conditions
 from nnlv_ref.audit.evidence.question import Coordinates, Target
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantities.equilibria import Equilibrium
+from nnlv_ref.audit.quantities.equilibria import RestPoint
 from nnlv_ref.audit.quantity import Quantity
 from nnlv_ref.stability import NEGLIGIBLE
 from nnlv_ref.support.arrays import Array
@@ -48,7 +47,6 @@ def as_complex(parts: Array) -> Array:
     return real + 1j * imaginary
 
 
-@dataclass(frozen=True, eq=False)
 class SpectrumTarget(Target):
     """Each printed eigenvalue is set against a different one of those computed."""
 
@@ -121,7 +119,7 @@ def traits_of(kind: str) -> set[str]:
     return traits - {"stable"} if "centre" in traits else traits
 
 
-def rates(point: Equilibrium, eigenvalues: Array) -> Array:
+def rates(point: RestPoint, eigenvalues: Array) -> Array:
     """Eigenvalues whose real part says whether a mode grows, for a map too."""
     return np.abs(eigenvalues) - 1 + 1j * eigenvalues.imag if point.model.discrete else eigenvalues
 
@@ -135,7 +133,7 @@ def _discriminant(values: Array) -> Array:
     return np.where(turning > 0, turning**2, -((gaps / 2) ** 2))
 
 
-def _measures(point: Equilibrium, values: Array) -> dict[str, Array]:
+def _measures(point: RestPoint, values: Array) -> dict[str, Array]:
     """The functions (m) of eigenvalues (m, n) whose signs give the kind of an equilibrium."""
     growth = rates(point, values).real
     return {
@@ -177,7 +175,7 @@ _CONDITIONS: dict[str, list[tuple[str, tuple[float, float]]]] = {
 }
 
 
-def conditions_of(point: Equilibrium, traits: set[str], among_present: bool, printed: Problem) -> Conditions:
+def conditions_of(point: RestPoint, traits: set[str], among_present: bool, printed: Problem) -> Conditions:
     """The conditions under which the equilibrium has all those traits."""
     names, ends = zip(*(needed for trait in sorted(traits - {"global"}) for needed in _CONDITIONS[trait]))
     negligible = NEGLIGIBLE * np.abs(point.modes(point.jacobian(printed), among_present)).max()

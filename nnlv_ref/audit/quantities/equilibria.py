@@ -22,7 +22,7 @@ ROUGHLY = 2  # the factor by which a rough point may be off
 
 
 @dataclass(frozen=True, eq=False)
-class Equilibrium:
+class RestPoint:
     """The equilibrium on `face` that lies at `printed` (n) when no input is moved, under the inputs `v`.
 
     `reached` says, for each setting, whether a scenario that should end here still does. One that is not
@@ -135,12 +135,12 @@ def eigenvalues(matrices: Array) -> Array:
     return np.where(finite[:, None], np.sort(values), np.nan)
 
 
-def _found(model: Model, faces: Iterable[Face], near: Array | None = None) -> list[Equilibrium]:
+def _found(model: Model, faces: Iterable[Face], near: Array | None = None) -> list[RestPoint]:
     roots = {face: model.as_printed.equilibria(face, model.no_inputs, near) for face in faces}
-    return [Equilibrium(model, face, root, model.no_inputs) for face in roots for root in roots[face]]
+    return [RestPoint(model, face, root, model.no_inputs) for face in roots for root in roots[face]]
 
 
-def on_faces(model: Model, faces: list[Face], near: Array | None = None) -> Equilibrium:
+def on_faces(model: Model, faces: list[Face], near: Array | None = None) -> RestPoint:
     """The equilibrium on those faces that is nearest to `near`; without that, the only one there."""
     found = _found(model, faces, near)
     if near is not None:
@@ -159,12 +159,12 @@ def on_faces(model: Model, faces: list[Face], near: Array | None = None) -> Equi
     return allowed[0]
 
 
-def interior(model: Model, n: int, near: Array | None = None) -> Equilibrium:
+def interior(model: Model, n: int, near: Array | None = None) -> RestPoint:
     """The one at which all n species are present."""
     return on_faces(model, [tuple(range(n))], near)
 
 
-def _on_a_line(model: Model, near: Array, isolated: list[Equilibrium]) -> list[Equilibrium]:
+def _on_a_line(model: Model, near: Array, isolated: list[RestPoint]) -> list[RestPoint]:
     """The rest point nearest to `near`, if it is one of a line of them."""
     face = tuple(np.flatnonzero(near).tolist())
     if not face or any(point.face == face for point in isolated):
@@ -175,7 +175,7 @@ def _on_a_line(model: Model, near: Array, isolated: list[Equilibrium]) -> list[E
         return []
     slopes = block(model.as_printed.drift_slopes(root, v), face)[0]
     is_singular = np.linalg.matrix_rank(slopes, rtol=stability.NEGLIGIBLE) < len(face)
-    return [Equilibrium(model, face, root[0], v, isolated=False)] if is_singular else []
+    return [RestPoint(model, face, root[0], v, isolated=False)] if is_singular else []
 
 
 def neighbourhood(near: Array) -> tuple[Array, Array]:
@@ -198,7 +198,7 @@ def faces_near(near: Array) -> list[Face]:
     return [tuple(sorted(order[:count])) for count in range(len(near), -1, -1)]
 
 
-def all_equilibria(model: Model, n: int) -> list[Equilibrium]:
+def all_equilibria(model: Model, n: int) -> list[RestPoint]:
     """Those of the printed model, negative ones included, and those with most species first."""
     most = MOST_SPECIES if model.is_lotka_volterra else MOST_EQUATIONS
     if n > most:

@@ -10,7 +10,7 @@ from nnlv_ref.audit.dynamics.solvers import ROUGH, Inputs, Solver, solve
 from nnlv_ref.audit.intervals import SMALLEST
 from nnlv_ref.audit.models import Model, State
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantities.equilibria import Equilibrium, all_equilibria, eigenvalues
+from nnlv_ref.audit.quantities.equilibria import RestPoint, all_equilibria, eigenvalues
 from nnlv_ref.audit.quantities.scenarios import Scenario
 from nnlv_ref.audit.quantity import Quantity
 from nnlv_ref.audit.reasons import NotCheckableError
@@ -218,13 +218,13 @@ def lyapunov_exponents(scenario: Scenario, problem: Problem, runs: int) -> tuple
     return rates.mean(axis=0), max(1 / (len(rates) * span), abs(later.mean() - earlier.mean()) / 2)
 
 
-def attractors(model: Model, n: int) -> list[Equilibrium]:
+def attractors(model: Model, n: int) -> list[RestPoint]:
     """The stable equilibria that have no negative entry, those with most species first."""
     positive = [point for point in all_equilibria(model, n) if (point.printed >= 0).all()]
     return [point for point in positive if point.standing(model.as_printed)[1][0]]
 
 
-def horizon(points: list[Equilibrium], decay_times: float) -> float:
+def horizon(points: list[RestPoint], decay_times: float) -> float:
     """So many times the slowest decay at these attractors."""
     model = points[0].model
     dynamics = model.as_printed
@@ -234,7 +234,7 @@ def horizon(points: list[Equilibrium], decay_times: float) -> float:
     return min(np.ceil(time), MOST_ITERATIONS) * (model.step or 1) if model.discrete else time
 
 
-def destinations(system: Dynamics, starts: Array, points: list[Equilibrium], solver: Solver = ROUGH) -> Array:
+def destinations(system: Dynamics, starts: Array, points: list[RestPoint], solver: Solver = ROUGH) -> Array:
     """For each start, the position of the attractor that it reaches, or UNSETTLED or DIVERGED."""
     solver = replace(solver, step=points[0].model.step)  # which only a map heeds
     ends = np.array([point.printed for point in points])

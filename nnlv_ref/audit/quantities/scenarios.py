@@ -10,13 +10,13 @@ from nnlv_ref.audit.datasets import DEVIATIONS
 from nnlv_ref.audit.dynamics.solvers import ACCURATE, Inputs, round_steps, solve
 from nnlv_ref.audit.models import Model, NumberBook, State, printed_values, row_of
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantities.equilibria import Equilibrium, eigenvalues
+from nnlv_ref.audit.quantities.equilibria import RestPoint, eigenvalues
 from nnlv_ref.audit.quantities.series import complete, series
 from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
 from nnlv_ref.audit.reasons import NotCheckableError
-from nnlv_ref.audit.spec import sections
 from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import Printed
+from nnlv_ref.audit.spec.sections import ScenarioTable
 from nnlv_ref.audit.study import Study
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError, blame
@@ -143,21 +143,21 @@ class Scenario:
         jacobian = self.model.as_printed.jacobian(start, self.inputs.values[-1])
         return 1 / (np.nan_to_num(np.abs(eigenvalues(jacobian)).max()) or 1.0)
 
-    def end(self) -> Equilibrium:
+    def end(self) -> RestPoint:
         """The equilibrium that it settles at."""
-        if isinstance(self._rest, Equilibrium):
+        if isinstance(self._rest, RestPoint):
             return self._rest
         raise NotCheckableError("The scenario comes to rest at a state that is not isolated from others.")
 
     def final_state(self) -> Quantity:
         """The state (m, n) that it ends at. Where a total is conserved, that depends on the start."""
         rest = self._rest
-        if isinstance(rest, Equilibrium):
+        if isinstance(rest, RestPoint):
             return Quantity(rest.point, rest.dependencies)
         return Quantity(lambda problem: self.run(problem, np.array([0, rest]))[:, -1], self.dependencies)
 
     @cached_property
-    def _rest(self) -> Equilibrium | float:
+    def _rest(self) -> RestPoint | float:
         """The equilibrium that it settles at, or a time by which it rests on a line of them."""
         if self.model.closed_form:
             raise NotCheckableError("We do not follow a curve to its end: give a late `time`.")
@@ -193,7 +193,7 @@ class Scenario:
         growth = self._growth(path[-1], peaks > 0)
         return bool(growth.size and abs(growth.max()) <= STOPPED * np.abs(growth).max())
 
-    def _settled(self, path: Array, time: float) -> Equilibrium | None:
+    def _settled(self, path: Array, time: float) -> RestPoint | None:
         """The equilibrium that the path has come to, if no species that it started with can invade."""
         v = self.inputs.values[-1]
         peaks = np.abs(path).max(axis=0)
@@ -203,7 +203,7 @@ class Scenario:
             root = self.model.as_printed.equilibrium(face, path[-1], v)[0]
             is_there = np.allclose(path[-1, present], root[present], SETTLED, 0)
             if is_there and (self._growth(root, peaks > 0) < 0).all():
-                return Equilibrium(self.model, face, root, v, self._arrival(face, root, time))
+                return RestPoint(self.model, face, root, v, self._arrival(face, root, time))
         return None
 
     def _arrival(self, face: tuple[int, ...], printed: Array, time: float) -> Quantity:
@@ -232,7 +232,7 @@ def scenario(study: Study, name: str | None) -> Scenario:
         return study.once(("scenario", name, model.name), lambda: _scenario(study, name, table, model))
 
 
-def _scenario(study: Study, name: str, table: sections.Scenario, model: Model) -> Scenario:
+def _scenario(study: Study, name: str, table: ScenarioTable, model: Model) -> Scenario:
     inputs = _inputs(table, model)
     if model.closed_form and (table.start or table.data or table.subject or table.row):
         raise InputError(f"{model.name} is a curve, which gives every value itself: remove the start")
@@ -261,7 +261,7 @@ def _scenario(study: Study, name: str, table: sections.Scenario, model: Model) -
     return Scenario(model, start, inputs, in_data=float(run.t[k]), fitted=None if table.row else fitted)
 
 
-def _inputs(table: sections.Scenario, model: Model) -> Inputs:
+def _inputs(table: ScenarioTable, model: Model) -> Inputs:
     """An input is 0 until its first step."""
     steps = {}
     for name, given in table.inputs.items():

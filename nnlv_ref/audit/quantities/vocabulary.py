@@ -13,7 +13,7 @@ import numpy as np
 from nnlv_ref.audit.intervals import Interval
 from nnlv_ref.audit.models import row_of
 from nnlv_ref.audit.problem import Problem, windows
-from nnlv_ref.audit.quantities.equilibria import Equilibrium, interior, on_faces
+from nnlv_ref.audit.quantities.equilibria import RestPoint, interior, on_faces
 from nnlv_ref.audit.quantities.regressions import regression
 from nnlv_ref.audit.quantities.scenarios import scenario
 from nnlv_ref.audit.quantities.series import FORMS, Start, parameters_a_series, score, scored_pair, series
@@ -29,7 +29,7 @@ Argument = Formula | str
 
 
 def calculation(
-    study: Study, expressions: Sequence[str], picked: Equilibrium | None = None
+    study: Study, expressions: Sequence[str], picked: RestPoint | None = None
 ) -> tuple[Quantity, list[str]]:
     """The expressions' values side by side, and any remarks on them. The claim may have `picked` a root."""
     words = _Vocabulary(study, picked)
@@ -88,7 +88,7 @@ def _turning_points(values: Array) -> Array:
 class _Vocabulary:
     """Builds the formula of each call, and adds up what they rest on."""
 
-    def __init__(self, study: Study, picked: Equilibrium | None) -> None:
+    def __init__(self, study: Study, picked: RestPoint | None) -> None:
         self.study = study
         self.picked = picked
         self.book = study.book()

@@ -2,13 +2,13 @@
 
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.reruns.controls import Shuffled, Simple, Untrained
-from nnlv_ref.audit.reruns.ffnn2hl import Rerun, Training
+from nnlv_ref.audit.reruns.ffnn2hl import Rerun, TrainingCheck
 from nnlv_ref.audit.reruns.recovery import Recovery, Repair
 from nnlv_ref.audit.reruns.results import SearchCoefficients, SearchError, SearchSelection
 from nnlv_ref.audit.reruns.settings import SearchActivation, SearchDerivatives, SearchReplicates, SearchWinner
 
 RERUNS: dict[str, type[Check]] = {
-    "training": Training,
+    "training": TrainingCheck,
     "rerun": Rerun,
     "search-error": SearchError,
     "search-selection": SearchSelection,

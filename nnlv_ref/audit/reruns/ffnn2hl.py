@@ -43,7 +43,7 @@ Differences = Literal["forward", "central", "midpoint"]
 DRAWN = 3  # the factor by which the figure's axis reaches past the printed and the median errors
 
 
-class Training(Check):
+class TrainingCheck(Check):
     """The closed-form equations, which the compiled trainer runs, agree with autograd.
 
     It compares the gradient, or with an `optimiser` the weights after some steps. `constants` are Adam's

@@ -25,7 +25,7 @@ class Truth:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class NoisyCopy:
     """What a method is given: `observed` is the truth, with log-normal noise of deviation `noise` (n)."""
 
     truth: Truth
@@ -60,14 +60,14 @@ def residual_noise(truth: Truth, data: Array) -> Array:
     return np.sqrt(np.mean(np.log(data / truth.u) ** 2, axis=0, where=data > 0))
 
 
-def trial(truth: Truth, noise: float | Array, rng: np.random.Generator) -> Trial:
+def trial(truth: Truth, noise: float | Array, rng: np.random.Generator) -> NoisyCopy:
     """One noisy copy of the truth."""
     deviations = np.full(truth.u.shape[1], noise)
     observed = truth.u * np.exp(deviations * rng.standard_normal(truth.u.shape))
-    return Trial(truth, deviations, observed, int(rng.integers(2**31)))
+    return NoisyCopy(truth, deviations, observed, int(rng.integers(2**31)))
 
 
-def maximum_likelihood(given: Trial) -> Array:
+def maximum_likelihood(given: NoisyCopy) -> Array:
     """Its search begins at the truth and knows the noise: it shows what the data allow, not what is usual."""
     weight = 1 / given.noise if given.noise.all() else np.ones_like(given.noise)
     return fit_to_logs(given.truth.t, given.observed, given.truth.coefficients, given.truth.u[0], weight)

@@ -17,7 +17,7 @@ from nnlv_ref.audit.problem import Experiment
 from nnlv_ref.audit.reasons import NotCheckableError, show
 from nnlv_ref.audit.reruns import known_truth, runs, summaries
 from nnlv_ref.audit.reruns.ffnn2hl import Differences
-from nnlv_ref.audit.reruns.known_truth import Trial, fit_to_logs, relative_error
+from nnlv_ref.audit.reruns.known_truth import NoisyCopy, fit_to_logs, relative_error
 from nnlv_ref.audit.reruns.runs import Architectures, Runs
 from nnlv_ref.audit.study import Study
 from nnlv_ref.estimators import equations
@@ -83,7 +83,7 @@ class OnKnownSystems(Check):
     systems: Runs = 12
     noise: list[Deviation] = Field(default=[0.01, 0.05, 0.15], min_length=1, max_length=10)
 
-    def trials(self, study: Study) -> dict[str, list[Trial]]:
+    def trials(self, study: Study) -> dict[str, list[NoisyCopy]]:
         """The trials, by the name of their setting."""
         t, data = runs.training_data(study)
         own = known_truth.solved(summaries.printed_coefficients(study)[0], data[0], t)
@@ -104,7 +104,7 @@ class OnKnownSystems(Check):
     def errors(self, study: Study, fit: Callable[[Array, Array, int], Fits]) -> Errors:
         """A method that has several readings gets its best in each setting, with hindsight."""
 
-        def scored(trial: Trial) -> Fits:
+        def scored(trial: NoisyCopy) -> Fits:
             fits = fit(trial.truth.t, trial.observed, trial.seed)
             fits[INTEGRAL] = regression("integral", trial.truth.t, trial.observed)
             fits[LOG_INTEGRAL] = regression("log-integral", trial.truth.t, trial.observed)

@@ -32,7 +32,7 @@ AXIS_MARGIN = 1.3  # the factor by which a log axis reaches below its least poin
 
 
 @dataclass(frozen=True)
-class Interval:
+class Estimated:
     """An estimate from so many runs, between `low` and `high`."""
 
     value: float
@@ -46,7 +46,7 @@ class Interval:
         return f"{value} ({low} to {high})"
 
 
-def proportion(held: ArrayLike) -> Interval:
+def proportion(held: ArrayLike) -> Estimated:
     """The share of runs in which something held, with Wilson's score interval.
 
     >>> f"{proportion([True] * 9 + [False]):.0%}"
@@ -57,10 +57,10 @@ def proportion(held: ArrayLike) -> Interval:
     prior = DEVIATIONS**2 / runs
     centre = (share + prior / 2) / (1 + prior)
     half = DEVIATIONS * np.sqrt((share * (1 - share) + prior / 4) / runs) / (1 + prior)
-    return Interval(share, max(0.0, centre - half), min(1.0, centre + half), runs)
+    return Estimated(share, max(0.0, centre - half), min(1.0, centre + half), runs)
 
 
-def resampled(statistic: Callable[..., Array], runs: Array) -> Interval:
+def resampled(statistic: Callable[..., Array], runs: Array) -> Estimated:
     """A statistic of the runs, with its percentile bootstrap interval.
 
     `statistic` reduces the last axis. Where it is undefined, the interval is open at both ends.
@@ -71,21 +71,21 @@ def resampled(statistic: Callable[..., Array], runs: Array) -> Interval:
         repeats = statistic(runs[draws])
     low = np.quantile(np.where(np.isnan(repeats), -np.inf, repeats), TAIL, method="lower")
     high = np.quantile(np.where(np.isnan(repeats), np.inf, repeats), 1 - TAIL, method="higher")
-    return Interval(float(value), float(low), float(high), len(runs))
+    return Estimated(float(value), float(low), float(high), len(runs))
 
 
-def median(values: ArrayLike) -> Interval:
+def median(values: ArrayLike) -> Estimated:
     """The median of the runs. One that diverged counts as the largest."""
     return resampled(lambda runs: np.median(runs, axis=-1), np.asarray(values, float))
 
 
-def mean_ratio(ratios: Array) -> Interval:
+def mean_ratio(ratios: Array) -> Estimated:
     """The geometric mean of ratios of errors. None counts for over WORST_RATIO, as divergence would."""
     ratios = np.nan_to_num(ratios, nan=1).clip(1 / WORST_RATIO, WORST_RATIO)
     return resampled(lambda logs: np.exp(logs.mean(axis=-1)), np.log(ratios))
 
 
-def above(estimate: Interval, threshold: float, reason: str, **details: Any) -> Evidence:
+def above(estimate: Estimated, threshold: float, reason: str, **details: Any) -> Evidence:
     """Evidence that the estimate exceeds the threshold. An interval that holds it shows nothing."""
     details |= {"runs": estimate.runs, "interval": [estimate.low, estimate.high], "threshold": threshold}
     if estimate.low <= threshold <= estimate.high:
@@ -93,7 +93,7 @@ def above(estimate: Interval, threshold: float, reason: str, **details: Any) -> 
     return Sample(reason, inside=estimate.low > threshold, details=details)
 
 
-def below(estimate: Interval, threshold: float, reason: str, **details: Any) -> Evidence:
+def below(estimate: Estimated, threshold: float, reason: str, **details: Any) -> Evidence:
     """Evidence that the estimate falls short of the threshold."""
     evidence = above(estimate, threshold, reason, **details)
     return replace(evidence, inside=not evidence.inside) if isinstance(evidence, Sample) else evidence

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from nnlv_ref.audit.spec.printed import Entry
-from nnlv_ref.audit.spec.sections import Data, Model, Scenario, Tables
+from nnlv_ref.audit.spec.sections import Data, ModelTable, ScenarioTable, Tables
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.support.text import closest
 
@@ -155,7 +155,7 @@ def _data(data: Data, species: list[str]) -> Iterator[str]:
         yield '`error` is that of rebuilt data: set status = "rebuilt"'
 
 
-def _model(model: Model, species: list[str]) -> Iterator[str]:
+def _model(model: ModelTable, species: list[str]) -> Iterator[str]:
     if len(model.forms) > 1:
         yield f"give one of {' or '.join(model.forms)}, not both"
     yield from _twice(model.inputs or [], "inputs")
@@ -181,7 +181,7 @@ def _model(model: Model, species: list[str]) -> Iterator[str]:
         yield "the table has `digits` or `decimals`, not both"
 
 
-def _scenario(scenario: Scenario, tables: Tables) -> Iterator[str]:
+def _scenario(scenario: ScenarioTable, tables: Tables) -> Iterator[str]:
     if scenario.start and (scenario.data or scenario.subject or scenario.row):
         yield "it starts from `start` or from a row of data, not both"
     if scenario.start_time is not None and not scenario.start:

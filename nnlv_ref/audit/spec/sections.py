@@ -24,7 +24,7 @@ States = Literal["network", "observed"]
 Verdict = Literal["reproduced", "explained", "contradicted", "consistent", "not_reproduced", "not_checkable"]
 
 
-class Paper(Section):
+class PaperTable(Section):
     """The paper, and the version of it that the spec transcribes."""
 
     id: Identifier
@@ -86,7 +86,7 @@ class CoefficientTable(File):
     digits: int | None = Field(default=None, ge=1, le=17)
 
 
-class Model(Section):
+class ModelTable(Section):
     """A printed system: Lotka-Volterra coefficients, `equations`, a `map` or `curves`."""
 
     label: str = ""
@@ -122,7 +122,7 @@ class Model(Section):
         return self.equations or self.map or self.curves
 
 
-class Scenario(Section):
+class ScenarioTable(Section):
     """A run with no data to meet: a model, its start, and its inputs from then on."""
 
     model: str | None = None
@@ -145,7 +145,7 @@ class Baseline(Section):
     tolerance: float = Field(default=0, ge=0, le=0.5)
 
 
-class Search(Section):
+class SearchTable(Section):
     """The readings of the architecture search to run: every combination, `seeds` times each."""
 
     outputs: list[Outputs] = Field(default=["shares", "derivatives"], min_length=1, max_length=2)
@@ -198,10 +198,10 @@ class Tables(Section):
     """All of a spec that checks may see."""
 
     format: Literal["nnlv-spec/1"] = "nnlv-spec/1"
-    paper: Paper
+    paper: PaperTable
     numbers: dict[str, Numbers] = {}
     data: dict[str, Data] = {}
-    models: dict[str, Model] = {}
-    scenarios: dict[str, Scenario] = {}
+    models: dict[str, ModelTable] = {}
+    scenarios: dict[str, ScenarioTable] = {}
     baselines: dict[str, Baseline] = {}
-    search: Search = Search()
+    search: SearchTable = SearchTable()
