@@ -12,13 +12,17 @@ import pandas as pd
 from interactions import false_alarms, power, samplings
 from systems import KINDS, abundances, market, treated
 
+import nnlv_ref
 from nnlv_ref.forecast.long_run import long_run
 from nnlv_ref.forecast.methods import fit_model
 from nnlv_ref.forecast.model import advantages
 from nnlv_ref.forecast.observations import Observations
+from nnlv_ref.forecast.prediction.combination import combined_forecast
+from nnlv_ref.forecast.prediction.history import history
 
 SAMPLINGS = ((30, 0.03), (30, 0.1), (80, 0.03), (80, 0.1))  # rows, and the noise of a measurement
 MARKET_SAMPLINGS = tuple(product((20, 60), (0.01, 0.02, 0.05, 0.1)))
+HORIZON = 12
 JOLT = 0.04
 NEAR = 0.05  # of the whole, in every share
 METHODS = ("default", "trajectory", "log-integral", "integral", "log-difference", "gradient")
@@ -118,10 +122,26 @@ def markets(runs, rng):
     return pd.DataFrame(found).pivot_table(["model", "last row"], "noise", margins=True)
 
 
+def forecasts(runs, rng):
+    """What the model adds to the forecast where it is true: errors over that of no change, from 50 rows."""
+    found = []
+    for kind, noise in [*product(KINDS, (0.03, 0.1))] * runs:
+        sample = abundances(kind, 50 + HORIZON, noise, rng)
+        t, u = sample.t[:-HORIZON], sample.u[:-HORIZON]
+        ahead = {
+            "no change": u[-1],
+            "default": nnlv_ref.fit(t, u, horizon=HORIZON).forecast,
+            "without the model": combined_forecast(history(t, u, None), HORIZON, None).ends[0],
+        }
+        errors = {name: np.linalg.norm(one - sample.u[-HORIZON:]) for name, one in ahead.items()}
+        found.append(pd.Series(errors, name=kind) / errors["no change"])
+    return np.exp(np.log(pd.DataFrame(found)).groupby(level=0).mean())
+
+
 if __name__ == "__main__":
     tables = {
         table.__name__: table
-        for table in (accuracy, slow, intervals, markets, false_alarms, samplings, power)
+        for table in (accuracy, slow, intervals, markets, forecasts, false_alarms, samplings, power)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=tables)

@@ -1,4 +1,4 @@
-"""`nnlv fit` and `nnlv search` from file to report, and the examples of docs/fit.md."""
+"""`nnlv fit` and `nnlv search` from file to report, and the examples of their manual."""
 
 import csv
 import json
@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose
 from nnlv_ref import simulate
 
 ROOT = Path(__file__).parents[2]
-MANUAL = (ROOT / "docs/fit.md").read_text(encoding="utf-8")
+MANUAL = "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in ("fit.md", "fit-reference.md"))
 
 
 def save(names, u):
@@ -203,9 +203,11 @@ def test_the_manuals_commands_run(nnlv, example):
     assert status == 0, said
 
 
-def test_the_manuals_long_table_gives_the_model_that_it_shows(nnlv):
-    [shown] = re.findall(r"```text\n(.*?)```", MANUAL, re.S)
-    assert shown in nnlv("fit", ROOT / "examples/fit/operators.csv", "--values", "Share")[1]
+def test_the_manual_shows_what_its_examples_print(nnlv):
+    said = nnlv("fit", ROOT / "examples/fit/cultures.csv", "--horizon", 7)[1]
+    said += nnlv("fit", ROOT / "examples/fit/operators.csv", "--values", "Share")[1]
+    shown = re.findall(r"```text\n(.*?)```", MANUAL, re.S)
+    assert [block in said for block in shown] == [True] * 3
 
 
 @pytest.mark.parametrize("example", re.findall(r"```python\n(.*?)```", MANUAL, re.S))
