@@ -32,7 +32,7 @@ COMPARED_ROWS = 1000  # the latest that a paper's method sees when it is only co
 class Analysis:
     """The rows that were used, their model, and the forecast of each subject that has enough of them.
 
-    `planned` says that the forecasts follow inputs which were given for later times.
+    `planned` says that inputs were given for later times.
     """
 
     table: Table
@@ -98,7 +98,8 @@ def analyse(
                 whole=data.whole,
                 unit=table.unit,
                 refit=lambda rows: runner(earlier(rows, len(own.t)), subject, planned),
-                combined=method == "default" and not planned,  # only the model knows what inputs do
+                combined=method == "default",
+                planned=planned,
                 name=method,
                 rivals=_comparisons(own, method, seed) if compare else None,
                 watch=watch,

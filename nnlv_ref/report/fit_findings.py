@@ -17,6 +17,7 @@ NAMED = 6  # series in a sentence about a state
 DISAGREEING = 3  # the rise in the coefficients' variance from which subjects are said to differ
 LEAST_GAIN = 0.9  # a model whose squared error is over this part of no change's adds little to its restarts
 CYCLIC = 3  # how much faster a disturbance must turn than fade or grow, to be called a cycle
+FAR = 2  # times a series' peak: a limit beyond this is guessed, not seen
 VANISHED = 1e-3  # of a series' peak
 UNSETTLED = "The data do not determine where the series would settle"
 DESCRIPTION = "Read the coefficients as a description of the past, and no more."
@@ -79,8 +80,10 @@ def supported(result: Result) -> bool:
 
 def capacities(result: Result) -> str:
     """The carrying capacities, where there are any."""
-    limits = zip(result["names"], result["competition"]["K"]) if result["competition"] else []
-    listed = ", ".join(f"{name} {number(limit)}" for name, limit in limits if limit)
+    limits = zip(result["names"], result["competition"]["K"], _peaks(result)) if result["competition"] else []
+    listed = ", ".join(
+        f"{name} {number(limit)}" for name, limit, peak in limits if 0 < (limit or 0) < FAR * peak
+    )
     return listed and f"The model's carrying capacities K: {listed}."
 
 
@@ -173,6 +176,8 @@ def destination(result: Result) -> str:
         return f"{opening} diverges within {run['steps']} steps, so it says nothing of the long run."
     if point is None or not point["kind"].startswith("stable"):
         return f"{opening} does not settle within {run['steps']} steps."
+    if not result["whole"] and (point["u"] > FAR * _peaks(result)).any():
+        return f"{UNSETTLED}: the model's answer lies far beyond them."
     doubt = f"{point['support'] or 0:.0%} of the models that the data allow"
     if not _holds(point, LIKELY):
         return f"{UNSETTLED}: this model's answer holds in {doubt}."
@@ -206,7 +211,7 @@ def _cycles_seen(result: Result, point: dict[str, Any]) -> bool:
 
 
 def _period(result: Result, point: dict[str, Any]) -> str:
-    own = f"Their period is near {span(result, _turn(point))}"
+    own = f"Small swings have a period near {span(result, _turn(point))}"
     if not result["restarts"]:
         return f"{own}."
     if result["period"] and abs(_turn(point) / result["period"] - 1) > SAME_PERIOD:

@@ -30,6 +30,10 @@ WEIGHTS = {
     "interactions": "the Lotka-Volterra model",
 }
 PLANNED = "The forecast is the model's run under the planned inputs, which hold after their last row."
+PLAN_IGNORED = (
+    "We cannot tell what the planned inputs would do, so this forecast ignores them. Only the Lotka-Volterra "
+    "model knows the inputs, and it diverges or forecasts far worse than methods that do not."
+)
 TOTAL_HELD = (
     "The coefficients are the method's own, but the forecast holds the total at the whole: shares do not "
     "determine how the total behaves, and left free it usually blows up."
@@ -84,13 +88,17 @@ def forecast_table(result: Result) -> str:
 def assumptions(result: Result) -> list[str]:
     """What the forecast takes for granted."""
     found = [TOTAL_HELD] if result["total_held"] and not result["weights"] else []
-    if result["input_names"]:
-        found.append(PLANNED if result.get("planned_inputs") else "Inputs keep their last values.")
+    if result["input_names"] and not _ignores_plan(result):
+        found.append(PLANNED if result["planned_inputs"] else "Inputs keep their last values.")
     if result["season"]:
         found.append(f"The forecast has a season of {result['season']:g} steps.")
     if result["period"]:
         found.append(f"The forecast follows a cycle of {span(result, result['period'])}.")
     return found
+
+
+def _ignores_plan(result: Result) -> bool:
+    return bool(result.get("planned_inputs")) and result["weights"].get("interactions") == 0
 
 
 def span(result: Result, length: float) -> str:
@@ -130,8 +138,8 @@ def _against_no_change(score: Result) -> tuple[str, str]:
 
 
 def warnings(result: Result) -> list[str]:
-    """What is wrong with the forecast itself. Only a model's own run gives cause for these."""
-    found = []
+    """What is wrong with the forecast itself."""
+    found = [PLAN_IGNORED] if _ignores_plan(result) else []
     forecast = np.array(result["forecast"], float)
     finite = forecast[np.isfinite(forecast).all(axis=1)]
     if result["diverged"]:

@@ -14,7 +14,9 @@ from numpy.testing import assert_allclose
 from nnlv_ref import simulate
 
 ROOT = Path(__file__).parents[2]
-MANUAL = "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in ("fit.md", "fit-reference.md"))
+MANUAL = "".join(
+    (ROOT / "docs" / page).read_text(encoding="utf-8") for page in ("fit.md", "fit-reference.md")
+)
 
 
 def save(names, u):

@@ -41,13 +41,25 @@ def test_a_backtest_holds_the_inputs_as_the_forecast_does(nnlv):
     assert backtest()["default"] < 0.3 < 1 < backtest()["Lotka-Volterra"]
 
 
-def test_planned_inputs_are_followed(nnlv):
+def test_a_plan_that_the_model_cannot_answer_keeps_the_season_and_says_so(nnlv):
+    rng = np.random.default_rng(0)
+    months = pd.period_range("2018-01", periods=60, freq="M").astype(str)
+    promotion = rng.random(60) < 0.2
+    ice = np.resize(rng.lognormal(6, 0.6, 12), 60) * rng.lognormal(0, 0.03, 60) * (1 + 0.1 * promotion)
+    sales = pd.DataFrame({"ice": ice, "promotion": promotion * 1}, months)
+    sales[:48].to_csv("data.csv", index_label="month")
+    sales[48:].to_csv("plan.csv", index_label="month", columns=["promotion"])
+    _, said = nnlv("fit", "data.csv", "--inputs", "promotion", "--future", "plan.csv")
+    assert "this forecast ignores them" in said
+    assert_allclose(np.ravel(result()["forecast"]), ice[48:], rtol=0.2)
+
+
+def test_a_plan_is_read_by_its_headings_and_known_to_the_backtest(nnlv):
     rows = [f"2024-{k + 1:02},{np.cos(k * np.pi / 6):.3f},{np.sin(k * np.pi / 6):.3f}" for k in range(12)]
     Path("plan.csv").write_text("\n".join(["month,c,s", *rows]))
-    _, said = nnlv("fit", FROZEN, "--inputs", "s,c", "--future", "plan.csv")
+    nnlv("fit", FROZEN, "--inputs", "s,c", "--future", "plan.csv")
     assert_allclose(np.array(result()["forecast"])[[3, 9], 0], [165, 66], rtol=0.15)  # April and October
-    assert backtest()["default"] < 0.3
-    assert "under the planned inputs" in said
+    assert backtest()["Lotka-Volterra"] < 0.4
     assert list(result()["inputs"]) == ["frozen_input.csv", "plan.csv"]
 
 

@@ -132,3 +132,11 @@ def test_a_predator_has_no_carrying_capacity():
     )
     assert found.K[0] == pytest.approx(20, rel=0.1)
     assert np.isnan([found.K[1], *found.alpha[1]]).all()
+
+
+def test_no_limit_is_named_far_beyond_the_data(nnlv):
+    u = simulate([0.3], [[-0.3 / 1000]], [1], T[:20], 0.1).y
+    np.savetxt("data.csv", np.column_stack([T[:20], u]), delimiter=",", header="t,a", comments="")
+    _, said = nnlv("fit", "data.csv")
+    assert "lies far beyond them" in said
+    assert "capacities" not in said

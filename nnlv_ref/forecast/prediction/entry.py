@@ -30,6 +30,7 @@ from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
 
 MODEL = "Lotka-Volterra"  # the name of its own row in the backtest of a combined forecast
+FAR_WORSE = 2  # times the error of the methods that ignore the inputs
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +51,7 @@ def predict(
     unit: str | None,
     refit: Refit,
     combined: bool = True,
+    planned: bool = False,
     name: str = "default",
     rivals: Mapping[str, Refit] | None = None,
     watch: Watch = iter,
@@ -75,7 +77,9 @@ def predict(
 
     if combined:
         own = test.errors(lambda _, then, steps: combined_forecast(then, steps, unit).ends[0])
-        *earlier, present = _model_weights(test, own, errors[MODEL]) if MODEL in errors else [0.0]
+        *earlier, present = (
+            _model_weights(test, own, errors[MODEL], planned) if MODEL in errors else [float(planned)]
+        )
         for k in np.flatnonzero(earlier):
             own[k] += earlier[k] * (errors[MODEL][k] - own[k])
         errors = {name: own, **errors}
@@ -103,17 +107,21 @@ def _model_forecast(past: History, steps: int, run: Run) -> Forecast:
     return Forecast(np.array([path, np.minimum(lower, path), np.maximum(upper, path)]))
 
 
-def _model_weights(test: Backtest, statistical: Array, model: Array) -> list[float]:
+def _model_weights(test: Backtest, statistical: Array, model: Array, planned: bool) -> list[float]:
     """The model's weight at each origin, and then now, from the errors known by then.
 
     It has none unless it was the more accurate. Then weights are inverse to the squared errors (Bates and
-    Granger, Operational Research Quarterly 20, 1969).
+    Granger, Operational Research Quarterly 20, 1969). Only the model knows what inputs do, so where they are
+    `planned` it has all the weight, unless it was far less accurate.
     """
     weights = [0.0] * (len(test.cuts) + 1)
     for k, rows in enumerate([*test.cuts, len(test.t)]):
         of_statistical, of_model = (np.nansum(test.squares(one, rows)) for one in (statistical, model))
-        diverges = np.isinf(model[k : k + 1]).any()
-        if of_model < of_statistical and not diverges:
+        if np.isinf(model[k : k + 1]).any():
+            continue
+        if planned:
+            weights[k] = float(of_model <= FAR_WORSE**2 * of_statistical)
+        elif of_model < of_statistical:
             weights[k] = float(of_statistical / (of_statistical + of_model))
     return weights
 
@@ -123,4 +131,6 @@ def _mixed(statistical: Forecast, model: Forecast, weight: float) -> Forecast:
     weight = weight if np.isfinite(model.ends).all() else 0.0
     weights = {kind: (1 - weight) * own for kind, own in statistical.weights.items()}
     ends = statistical.ends + weight * (model.ends - statistical.ends) if weight else statistical.ends
-    return replace(statistical, ends=ends, weights=weights | {"interactions": weight})
+    return replace(
+        model if weight == 1 else statistical, ends=ends, weights=weights | {"interactions": weight}
+    )
