@@ -14,7 +14,7 @@ from nnlv_ref.forecast.interactions import InteractionTest, judge_interactions
 from nnlv_ref.forecast.methods import FEWEST_ROWS, METHODS, check, fit_model
 from nnlv_ref.forecast.model import Model, competition
 from nnlv_ref.forecast.observations import Observations
-from nnlv_ref.forecast.plans import with_plans
+from nnlv_ref.forecast.plans import extrapolation, with_plans
 from nnlv_ref.forecast.prediction import Prediction, Refit, Run, Watch, arima_rival, predict
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.contracts import EXTREME
@@ -82,6 +82,7 @@ def analyse(
     subjects = [data.rows(rows) for rows in data.subject_rows]
     if future:
         subjects = with_plans(table, subjects, future)
+        table = table.noting(extrapolation(table, future))
     planned = bool(future) or not all(subject.measured[-1] for subject in subjects)
 
     with threadpool_limits(1):  # on matrices this small, threads only wait for each other

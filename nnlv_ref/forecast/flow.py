@@ -5,6 +5,7 @@ For abundances dx/dt = g, the growth r + Au + Bv. For shares of 1 the total is h
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -95,25 +96,47 @@ class Flow:
     def sensitivities(self, x: Array, v: Array, lengths: Array, substeps: int) -> tuple[Array, Array]:
         """The derivatives of `advance` by x (K, n, n) and by the flattened coefficients (K, n, p).
 
-        The variational equations are solved beside the flow: `joined` is x, and then its derivatives.
+        A coefficient pushes the state at every moment, and the flow carries each push to the end.
+        Simpson's rule adds them up, which is far cheaper than solving for every coefficient.
         """
         count, n = x.shape
-        h = lengths[:, None, None] / substeps
+        h = lengths / (2 * substeps)
+        states = [self.state(x)]
+        transitions = []
+        for _ in range(2 * substeps):
+            x, transition = self._step_and_slope(x, v, h)
+            states.append(self.state(x))
+            transitions.append(transition)
+        identity = np.broadcast_to(np.eye(n), (count, n, n))
+        to_the_end = list(accumulate(reversed(transitions), np.matmul, initial=identity))[::-1]
+
+        pushes = np.stack([carry @ self._by_growth(u) for carry, u in zip(to_the_end, states)], axis=-1)
+        regressors = np.stack([self.regressors(u, v) for u in states], axis=1)
+        simpson = np.outer(h / 3, [1, *[4, 2] * (substeps - 1), 4, 1])
+        by_coefficient = pushes.reshape(count, n * n, -1) @ (simpson[:, :, None] * regressors)
+        return to_the_end[0], by_coefficient.reshape(count, n, -1)
+
+    def _by_growth(self, u: Array) -> Array:
+        """The derivative of dx/dt by g."""
+        identity = np.eye(u.shape[1])
+        return identity - u[:, None] if self.shares else identity
+
+    def _step_and_slope(self, x: Array, v: Array, lengths: Array) -> tuple[Array, Array]:
+        """x after one RK4 step, and its derivative (K, n, n) by the start, from the variational equation."""
 
         def variation(_: float, joined: Array) -> Array:
             u = self.state(joined[:, :, 0])
-            regressors = self.regressors(u, v)
-            growth = (regressors @ self.coefficients.T)[:, :, None]
+            growth = (self.regressors(u, v) @ self.coefficients.T)[:, :, None]
             by_state = self.state_slopes(u)
-            by_growth = h * (np.eye(n) - self.shares * u[:, None])
-            jacobian = by_growth @ self.A @ by_state - self.shares * h * (by_state @ growth).mT
+            by_growth = self._by_growth(u)
+            jacobian = by_growth @ self.A @ by_state
+            if self.shares:
+                jacobian -= (by_state @ growth).mT
             change = jacobian @ joined
             change[:, :, :1] = by_growth @ growth
-            change[:, :, 1 + n :] += (by_growth[..., None] * regressors[:, None, None]).reshape(count, n, -1)
-            return change
+            return lengths[:, None, None] * change
 
-        joined = np.tile(np.eye(n, 1 + n + self.coefficients.size, k=1), (count, 1, 1))
-        joined[:, :, 0] = x
-        for _ in range(substeps):
-            joined = rk4_step(variation, 0, joined, 1)
-        return joined[:, :, 1 : 1 + n], joined[:, :, 1 + n :]
+        count, n = x.shape
+        joined = np.concatenate([x[:, :, None], np.broadcast_to(np.eye(n), (count, n, n))], axis=-1)
+        joined = rk4_step(variation, 0, joined, 1)
+        return joined[:, :, 0], joined[:, :, 1:]

@@ -41,6 +41,13 @@ def with_plans(table: Table, subjects: list[Observations], future: Table) -> lis
     return planned
 
 
+def extrapolation(table: Table, future: Table) -> str:
+    """A note, if the plan takes an input outside the range in which the data show its effect."""
+    outside = (future.u < table.v.min(axis=0)) | (future.u > table.v.max(axis=0))
+    names = ", ".join(repr(name) for name, rows in zip(table.inputs, outside.T) if rows.any())
+    return names and f"The plan takes {names} beyond the data's range, where the model only extrapolates."
+
+
 def _on_clock(future: Table, clock: Clock) -> Array:
     """Its times, counted as the data's are."""
     dated = [one.style not in ("number", "year", "letter") for one in (future.clock, clock)]

@@ -142,12 +142,7 @@ def _test(analysis: Analysis) -> dict[str, Any]:
         "evidence": test.gain,
         "interactions_help": test.supported,
         "p_value": test.p_value,
-        "test": {
-            "significance": SIGNIFICANCE,
-            "p_wandering": test.p_wandering,
-            "p_growth_curves": test.p_growth_curves,
-            "obstacle": test.obstacle,
-        },
+        "test": {"significance": SIGNIFICANCE, **vars(test)},
         "competition": analysis.competition,
     }
 

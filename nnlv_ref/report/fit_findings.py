@@ -69,6 +69,8 @@ def interactions(result: Result) -> str:
         return f"The series move together more than independent ones would ({p_value}). {COMMON_DRIVER}"
     wanders = test["p_wandering"] > test["significance"]
     rival = "independent series" if wanders else "series that each head for a limit of their own"
+    if test["driven"]:
+        rival += ", moved by a season or the inputs," if result["input_names"] else ", moved by a season,"
     p_value += f", where the test needs {test['significance']:g}"
     return f"The data do not show interactions: {rival} could look like this ({p_value}). {DESCRIPTION}"
 

@@ -9,6 +9,8 @@ from nnlv_ref.report.fit_words import Result, number
 from nnlv_ref.report.pages import render
 from nnlv_ref.support.files import to_json
 
+FLAT = 0.05  # of the data's range
+
 
 def _mean(errors: list[float | None]) -> float:
     return float(np.nan_to_num(values(errors), nan=np.inf).mean())
@@ -46,6 +48,9 @@ def _verdict(result: Result) -> list[str]:
         "diverges" if np.isinf(best) else f"{'beats' if best < baseline else 'loses to'} assuming no change"
     )
     diverged = [one["diverged"] for one in result["candidates"]]
+    movement = np.ptp(values(result["curves"][0]["u"]), axis=0).sum()
+    if movement < FLAT * np.nansum(np.ptp(values(result["observed"]["u"]), axis=0)):
+        ranking += " The best is nearly a flat line, so it has learnt no dynamics; --normalise may help."
     return [
         ranking,
         f"On those rows the best candidate {outcome} (RMSE: {number(best)}; no change: {number(baseline)}).",

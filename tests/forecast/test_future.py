@@ -70,6 +70,11 @@ def test_a_plan_may_list_every_step_the_past_too_or_only_the_changes(rows):
     assert_allclose(found.forecast, truth[["a", "b"]][40:], rtol=0.02)
 
 
+def test_a_plan_beyond_the_doses_seen_is_noted():
+    truth = treated(DOSES)
+    assert "only extrapolates" in fit(truth[:40], inputs="drug", future=3 * truth[["drug"]][40:]).notes[-1]
+
+
 def test_a_dose_between_two_steps_is_not_lost():
     hours = pd.to_datetime(["2024-02-10 06:00", "2024-02-10 18:00"])
     dosed, spared = (

@@ -300,3 +300,10 @@ def test_a_series_that_ended_early_has_the_interval_of_its_true_lead():
         np.subtract(f.upper, f.lower)[0, 1] for f in [forecast_of(x, whole=None) for x in (u, ended)]
     )
     assert ended_width > 2 * width
+
+
+@pytest.mark.parametrize("gap", [30, 3000])
+def test_a_lone_row_after_a_long_gap_has_a_real_interval(gap):
+    u = np.random.default_rng(18).lognormal(5, 0.1, (14, 1))
+    found = predict(np.append(np.arange(13.0), 13 + gap), u, 4)
+    assert (found.upper > 1.2 * found.lower).all()

@@ -27,8 +27,7 @@ WILD = 1e3  # of a defect or a derivative: more comes only from an interval in w
 FIRST_WIDTH = 0.25  # of the prior
 FIRST_ZERO = 0.01  # a zero's state starts at half of this, or of its series' least value
 CHANGE_TO_NOISE = 10  # a first guess at the variance of a change between rows, over that of a measurement
-ROUGHER = 2  # derivatives only steer the search, so their steps may be this many times the residuals'
-BATCH = 250  # intervals whose derivatives are found at once: more would overflow the processor's cache
+ROUGHER = 4  # derivatives only steer the search, so their steps may be this many times the residuals'
 POOLING = 10  # how many values the other series count for, in the spread of one
 
 
@@ -102,10 +101,7 @@ def _defects(grid: Grid, flow: Flow, x: Array, substeps: int) -> Array:
 
 
 def _tangent(grid: Grid, flow: Flow, x: Array, substeps: int) -> Tangent:
-    rough = math.ceil(substeps / ROUGHER)
-    batches = np.array_split(np.arange(len(grid.lengths)), math.ceil(len(grid.lengths) / BATCH))
-    parts = [flow.sensitivities(x[rows], grid.v[rows], grid.lengths[rows], rough) for rows in batches]
-    slopes = map(np.concatenate, zip(*parts))
+    slopes = flow.sensitivities(x[:-1], grid.v[:-1], grid.lengths, math.ceil(substeps / ROUGHER))
     return Tangent(flow, x, *map(_clipped, [_defects(grid, flow, x, substeps), *slopes]))
 
 

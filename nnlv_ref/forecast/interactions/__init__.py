@@ -29,13 +29,15 @@ MOST_SERIES = 15
 class InteractionTest:
     """`gain` is twice the log likelihood that the others add. The p-values are those under each null.
 
-    Where the test cannot tell, they are None, and `obstacle` says why.
+    Where the test cannot tell, they are None, and `obstacle` says why. `driven` is whether the nulls had a
+    season or inputs.
     """
 
     gain: float | None = None
     p_wandering: float | None = None
     p_growth_curves: float | None = None
     obstacle: str | None = None
+    driven: bool = False
 
     @property
     def p_value(self) -> float | None:
@@ -76,7 +78,10 @@ def judge_interactions(data: Observations, unit: str | None, seed: int) -> Inter
     each, whitenings = zip(*found)
     total = np.sum(each, axis=0)
     ratios = error_ratios(testable, list(whitenings), SURROGATES, rng)
-    return InteractionTest(2 * float(total[0]), min(UNDERSTATEMENT * _rank(total), 1), _rank(ratios))
+    driven = any(one.drivers.size for one in testable)
+    return InteractionTest(
+        2 * float(total[0]), min(UNDERSTATEMENT * _rank(total), 1), _rank(ratios), None, driven
+    )
 
 
 def _has_enough_values(regression: Regression) -> bool:

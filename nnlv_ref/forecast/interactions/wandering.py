@@ -146,7 +146,8 @@ def gains(
 ) -> tuple[Array, Array]:
     """The log likelihood that the others add: for one series, and then for `count` surrogates of it.
 
-    Also the matrix (T, T) that whitens the likeliest noise when they take part.
+    Also the matrix (T, T) that whitens the likeliest noise, for the second null. If `signed`, that is the
+    noise left when the others take part. For shares that would flatter the model, so it is the null's.
     """
     y = regression.y - regression.y.mean()
     models = [WhitenedRegression(regression, memory, signed) for memory in kinds]
@@ -163,7 +164,7 @@ def gains(
             mean = model.fitted_alone(y, form, error)
             responses += [mean + np.sqrt(variance[k]) * model.memory.draw(error, rng) for _ in range(times)]
 
-    model, _, error = places[with_others.argmax()]
+    model, _, error = places[(with_others if signed else alone).argmax()]
     whitening = model.memory.whiten(np.eye(len(y)))[error]
     return _gains(models, np.column_stack(responses)), whitening
 

@@ -83,7 +83,7 @@ def _of_series(y: Array, seen: Array, steps: int, season: int | None) -> Forecas
     standard = (adjusted - centre) / scale
 
     lead = lead_for(rows)
-    first = first_origin(len(adjusted))
+    first = first_origin(seen[-MOST_ROWS:])
     paths = np.array([centre + scale * model(standard, max(steps, lead)) for model in tried])
     squares = np.array(
         [rolling_errors(path[first:, :lead], adjusted, seen[-MOST_ROWS:]) ** 2 for path in paths]
@@ -96,7 +96,7 @@ def _of_series(y: Array, seen: Array, steps: int, season: int | None) -> Forecas
     period = models.cycle_length(standard) if weights["cycle"] == 1 else None
     fitted = PARAMETERS + (season or 0) if is_modelled else 0
     optimism = (rows + fitted) / max(rows - fitted, 1)  # Akaike's final prediction error, over the fitted
-    reach = margins(optimism * squares[kept].mean(axis=0), steps)
+    reach = margins(optimism * squares[kept].mean(axis=0), steps, y.max())
     return Forecast(band(root, reach), weights, season, period)
 
 

@@ -99,9 +99,12 @@ def predict(
 def _model_forecast(past: History, steps: int, run: Run) -> Forecast:
     """A model's own run from the last row. Its intervals come from its runs from earlier rows."""
     rows = len(past.t)
-    earlier = np.sqrt(run_from(past, run, np.arange(first_origin(rows), rows), lead_for(rows)).clip(0))
-    errors = map(rolling_errors, np.moveaxis(earlier, -1, 0), np.sqrt(past.u.T), past.seen.T)
-    reach = np.column_stack([margins(one**2, steps) for one in errors])
+    roots = np.sqrt(past.u.T)
+    earlier = np.sqrt(
+        run_from(past, run, np.arange(first_origin(past.seen.any(axis=1)), rows), lead_for(rows)).clip(0)
+    )
+    errors = map(rolling_errors, np.moveaxis(earlier, -1, 0), roots, past.seen.T)
+    reach = np.column_stack([margins(one**2, steps, y.max()) for one, y in zip(errors, roots)])
     [path] = run_from(past, run, [-1], steps)
     _, lower, upper = band(np.sqrt(path.clip(0)), reach).clip(0, past.whole)
     return Forecast(np.array([path, np.minimum(lower, path), np.maximum(upper, path)]))

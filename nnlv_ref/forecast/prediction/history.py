@@ -56,9 +56,10 @@ def lead_for(rows: int, horizon: int = LEAD) -> int:
     return max(1, min(horizon, rows // 3))
 
 
-def first_origin(rows: int) -> int:
-    """Errors count from a third of the way in, where start values and transients have faded."""
-    return rows // 3
+def first_origin(seen: Array) -> int:
+    """Errors count from a third of the way through the observed rows, where transients have faded."""
+    observed = np.flatnonzero(seen)
+    return int(observed[len(observed) // 3]) if len(observed) else 0
 
 
 def rolling_errors(paths: Array, y: Array, seen: Array) -> Array:
@@ -69,16 +70,17 @@ def rolling_errors(paths: Array, y: Array, seen: Array) -> Array:
     return np.where(np.isnan(windows[:, :1]), np.nan, paths - windows[:, 1:])
 
 
-def margins(squared_errors: Array, steps: int) -> Array:
+def margins(squared_errors: Array, steps: int, size: float) -> Array:
     """How far (steps) an interval reaches to each side, from the errors (K, lead) of earlier forecasts.
 
     It is Student's t, with a degree of freedom for each error that overlaps no other. At leads that have no
-    errors of their own, the variance grows as a random walk's does.
+    errors of their own, the variance grows as a random walk's does. With no errors at all, the margin is
+    the series' `size`.
     """
     counts = np.sum(~np.isnan(squared_errors), axis=0)
     known = np.flatnonzero(counts)
     if not len(known):
-        return np.zeros(steps)
+        return np.full(steps, size)
     leads = known + 1
     variances = np.maximum.accumulate(np.nansum(squared_errors, axis=0)[known] / counts[known])
     reach = stdtrit(1 + counts[known] / leads, (1 + LEVEL) / 2) * np.sqrt(variances)

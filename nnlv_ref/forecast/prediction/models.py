@@ -4,6 +4,7 @@ Each is fitted once to y (T), and gives its forecasts (T, steps) from every row.
 """
 
 import warnings
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -21,12 +22,12 @@ def no_change(y: Array, steps: int) -> Array:
 
 def smoothed_level(y: Array, steps: int) -> Array:
     """Simple exponential smoothing."""
-    return no_change(_smoothed(y).level, steps)
+    return no_change(_simply_smoothed(y.tobytes()).level, steps)
 
 
 def theta(y: Array, steps: int) -> Array:
     """Exponential smoothing with half the slope of a straight line (Hyndman and Billah, IJF 19, 2003)."""
-    fit = _smoothed(y)
+    fit = _simply_smoothed(y.tobytes())
     slope = np.polyfit(np.arange(len(y)), y, 1)[0]
     level_lag = np.cumsum((1 - fit.params["smoothing_level"]) ** np.arange(len(y)))
     return np.asarray(fit.level[:, None] + slope / 2 * (level_lag[:, None] + np.arange(steps)))
@@ -37,6 +38,11 @@ def damped_trend(y: Array, steps: int) -> Array:
     fit = _smoothed(y, trend="add", damped_trend=True)
     travelled = np.cumsum(fit.params["damping_trend"] ** np.arange(1, steps + 1))
     return np.asarray(fit.level[:, None] + fit.trend[:, None] * travelled)
+
+
+@lru_cache(1)  # two models in turn share this fit
+def _simply_smoothed(y: bytes) -> Any:
+    return _smoothed(np.frombuffer(y).copy())
 
 
 def _smoothed(y: Array, **form: Any) -> Any:
