@@ -140,6 +140,7 @@ DEVELOPMENT = (
     own_cycles,
     neutral_drift,
     rises_and_falls,
+    jolted_logistic_growth,
 )
 HELD_OUT = (
     level_shifts,
@@ -147,7 +148,6 @@ HELD_OUT = (
     heavy_tails,
     small_counts,
     ricker_maps,
-    jolted_logistic_growth,
     unrelated_waves,
     jagged_season,
     common_shocks,

@@ -90,6 +90,16 @@ def analyse(
         test = judge_interactions(data, table.unit, seed)
         earlier = _earlier_models(model, method, seed)
 
+        @cache
+        def trusted(rows: int, total: int) -> bool:
+            """A model that wins a few backtests by luck can run wild, so it needs the test's support too."""
+            then = (
+                test
+                if rows == total
+                else judge_interactions(_first_part(data, rows, total), table.unit, seed)
+            )
+            return bool(then.supported) or len(table.names) == 1
+
         def forecast(subject: Observations) -> Prediction:
             own = subject.rows(subject.measured)
             return predict(
@@ -101,6 +111,7 @@ def analyse(
                 refit=lambda rows: runner(earlier(rows, len(own.t)), subject, planned),
                 combined=method == "default",
                 planned=planned,
+                trusted=lambda rows: trusted(rows, len(own.t)),
                 name=method,
                 rivals=_comparisons(own, method, seed) if compare else None,
                 watch=watch,
@@ -163,7 +174,7 @@ def _earlier_models(model: Model, method: str, seed: int) -> Callable[[int, int]
 
     @cache
     def fitted_to(part: int, of: int) -> Model:
-        seen = data.rows(np.concatenate([_first_rows(data, rows, part, of) for rows in data.subject_rows]))
+        seen = _first_part(data, part, of)
         check(method, seen)
         return fit_default(seen, rough=True) if method == "default" else fit_model(method, seen, seed)
 
@@ -179,10 +190,10 @@ def _earlier_models(model: Model, method: str, seed: int) -> Callable[[int, int]
     return earlier
 
 
-def _first_rows(data: Observations, rows: Array, part: int, of: int) -> Array:
-    """A subject's rows, up to that part of those which have values."""
-    measured = data.measured[rows]
-    return rows[np.cumsum(measured) - measured < measured.sum() * part // of]
+def _first_part(data: Observations, part: int, of: int) -> Observations:
+    """Each subject's rows, up to that part of those which have values."""
+    measured = (data.measured[rows] for rows in data.subject_rows)
+    return data.rows(np.concatenate([np.cumsum(own) - own < own.sum() * part // of for own in measured]))
 
 
 def _comparisons(own: Observations, method: str, seed: int) -> dict[str, Refit]:

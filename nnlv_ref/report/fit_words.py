@@ -23,12 +23,6 @@ RIVALS = {
     "algorithm1": "Algorithm 1 (crypto paper)",
     "ffnn2hl": "FFNN2HL (telecom paper)",
 }
-WEIGHTS = {
-    "no change": "levels",
-    "constant growth": "trends",
-    "cycle": "autoregressions",
-    "interactions": "the Lotka-Volterra model",
-}
 PLANNED = "The forecast is the model's run under the planned inputs, which hold after their last row."
 PLAN_IGNORED = (
     "We cannot tell what the planned inputs would do, so this forecast ignores them. Only the Lotka-Volterra "
@@ -38,11 +32,6 @@ TOTAL_HELD = (
     "The coefficients are the method's own, but the forecast holds the total at the whole: shares do not "
     "determine how the total behaves, and left free it usually blows up."
 )
-
-
-def excludes_zero(bounds: Sequence[float]) -> bool:
-    """Whether an interval lies wholly on one side of zero."""
-    return bounds[0] > 0 or bounds[1] < 0
 
 
 def columns(rows: Sequence[Sequence[str]]) -> str:

@@ -70,7 +70,7 @@ def test_the_telecom_table_is_fitted_better_than_in_its_paper(nnlv):
     assert_allclose(result["equilibria"][0]["u"], [0.37, 0.39, 0.24], atol=0.005)
     plain = simulate(result["r"], result["A"], result["fitted"][0], np.arange(19) / 2, 0.05).y
     assert_allclose(plain, result["fitted"], atol=0.005)
-    assert "series that each head for a limit of their own could look like this" in said
+    assert "The data do not determine where the series would settle" in said
 
 
 def test_a_monthly_curve_is_drawn_between_the_months(nnlv):

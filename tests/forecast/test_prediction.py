@@ -185,6 +185,14 @@ def test_a_wrong_model_is_backtested_and_changes_nothing():
     assert relative(found)["Lotka-Volterra"] > 1
 
 
+def test_a_model_that_is_not_trusted_takes_no_part_however_well_it_did():
+    t = np.arange(60) / 2
+    u = simulate(*PREDATION, [6, 1], t, 0.05).y
+    found = predict(t, u, 12, refit=exact_model([]), trusted=lambda rows: False)
+    assert found.weights["interactions"] == 0
+    assert relative(found)["Lotka-Volterra"] < relative(found)["default"]
+
+
 def test_later_rows_change_no_earlier_backtest():
     t = np.arange(60) / 2
     u = simulate(*PREDATION, [6, 1], t, 0.05).y * np.random.default_rng(5).lognormal(0, 0.03, (60, 2))

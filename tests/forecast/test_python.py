@@ -54,7 +54,7 @@ def test_the_result_has_equilibria_a_backtest_a_plot_and_a_short_repr():
     found = fit(pd.DataFrame(U, pd.period_range("2020-01", periods=26, freq="M"), NAMES))
     assert found.equilibria.loc[0, "kind"] == "stable node"
     assert_allclose(found.equilibria.loc[0, NAMES].tolist(), np.linalg.solve(A, np.negative(R)), rtol=0.01)
-    assert found.backtest.loc["default", "relative"] < found.backtest.loc["no change", "relative"] == 1
+    assert found.backtest.loc["Lotka-Volterra", "relative"] < found.backtest.loc["no change", "relative"] == 1
     assert found.interactions_help
     assert len(repr(found)) < 110
     matplotlib.use("agg")

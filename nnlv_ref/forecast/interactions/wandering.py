@@ -153,7 +153,9 @@ def gains(
     models = [WhitenedRegression(regression, memory, signed) for memory in kinds]
     fits = [model.fit(y[:, None]) for model in models]
     places = [
-        (model, *place) for model, fit in zip(models, fits) for place in np.ndindex(fit.alone.shape[:2])
+        (model, form, error)
+        for model, fit in zip(models, fits)
+        for form, error in np.ndindex(fit.alone.shape[:2])
     ]
     alone, with_others, variance = (np.concatenate(part, axis=None) for part in zip(*fits))
 

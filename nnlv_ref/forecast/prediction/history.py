@@ -1,5 +1,6 @@
 """The recent past on an even grid of forecast steps, and intervals from the errors made on it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,8 @@ from scipy.special import stdtrit
 
 from nnlv_ref.support.arrays import Array, spacing
 from nnlv_ref.tables.shares import fill
+
+Run = Callable[[Array, Array], Array]  # starts (K, n), times (K, H + 1) -> the later states (K, H, n)
 
 LEVEL = 0.9  # of every interval
 WINDOW = 1000  # steps of the past that forecasts draw on
@@ -25,6 +28,11 @@ class History:
     seen: Array
     step: float
     whole: float | None
+
+    def run_from(self, run: Run, rows: Array | list[int], steps: int) -> Array:
+        """A model's states (rows, steps, n), with inf from where it diverges."""
+        states = run(self.u[rows], self.t[rows, None] + self.step * np.arange(steps + 1))
+        return np.where(np.isfinite(states), states, np.inf)
 
 
 def history(t: Array, u: Array, whole: float | None) -> History:
@@ -94,3 +102,15 @@ def band(root: Array, reach: Array) -> Array:
     with np.errstate(invalid="ignore"):
         lower = np.where(np.isfinite(reach), root - reach, 0)
     return np.array([root, lower, root + reach]).clip(0) ** 2
+
+
+def run_ends(past: History, run: Run, steps: int) -> Array:
+    """A model's run from the last row, and its interval (3, steps, n) from its runs from earlier rows."""
+    roots = np.sqrt(past.u.T)
+    origins = np.arange(first_origin(past.seen.sum(axis=1) > 0), len(past.t))
+    earlier = np.sqrt(past.run_from(run, origins, lead_for(len(past.t))).clip(0))
+    errors = map(rolling_errors, np.moveaxis(earlier, -1, 0), roots, past.seen.T)
+    reach = np.column_stack([margins(one**2, steps, y.max()) for one, y in zip(errors, roots)])
+    [path] = past.run_from(run, [-1], steps)
+    _, lower, upper = band(np.sqrt(path.clip(0)), reach).clip(0, past.whole)
+    return np.array([path, np.minimum(lower, path), np.maximum(upper, path)])
