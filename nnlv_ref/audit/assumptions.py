@@ -83,7 +83,8 @@ class Assumptions:
     ) -> Iterator[Convention]:
         table = f"models.{model.name}"
         if not (model.discrete or model.closed_form):
-            stated = None if model.solver_is_open and model.solver != "adaptive" else model.plainest_solver
+            is_stated = model.solver == "adaptive" or (model.solver and model.step)
+            stated = model.plainest_solver if is_stated else None
             usual = [model.plainest_solver, *self._fixed_step_solvers(model, dependencies)]
             yield replace(self._choose(table, "solver", stated, usual, {ANY: "{}"}), shared=True)
         if not self.experiments:

@@ -18,7 +18,7 @@ from nnlv_ref.audit.evidence.suggestions import reconciled
 from nnlv_ref.audit.inference import Trial, conclude
 from nnlv_ref.audit.loading import Spec
 from nnlv_ref.audit.quantities.vocabulary import calculation
-from nnlv_ref.audit.reasons import AwaitedFileError, MissingRowsError, NotCheckableError, show_ranges
+from nnlv_ref.audit.reasons import MissingRowsError, NotCheckableError, show_ranges
 from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.sections import Claim
 from nnlv_ref.audit.study import Study
@@ -46,10 +46,6 @@ class Judgement:
     def assessment(self) -> Assessment:
         return self.readings[self.decisive]
 
-    @property
-    def awaits_a_file(self) -> bool:
-        return isinstance(self.assessment.obstacle, AwaitedFileError)
-
 
 @np.errstate(all="ignore")  # each thread has its own
 def judge(claim: Claim, checks: dict[str, Check], spec: Spec, study: Study) -> Judgement:
@@ -69,16 +65,10 @@ def judge(claim: Claim, checks: dict[str, Check], spec: Spec, study: Study) -> J
         suggestions = _suggestions(assessment)
         if suggestions.tried and assessment.dependencies.numbers:
             suggestions = reconciled(suggestions, (_suggestions(concluded(trial)) for trial in peers()))
-        return Judgement(
-            claim,
-            readings,
-            decisive,
-            suggestions,
-            _idle_keys(claim, checks[decisive], assessment)
-            + _idle_parameters(spec, assessment)
-            + _context(claim, own),
-            any(_on_replaced_data(readings[name], _narrowed(study, check)) for name, check in checks.items()),
-        )
+        notes = _idle_keys(claim, checks[decisive], assessment) + _idle_parameters(spec, assessment)
+        notes += _context(claim, own)
+        replaced = any(_on_replaced_data(readings[name], _narrowed(study, checks[name])) for name in checks)
+        return Judgement(claim, readings, decisive, suggestions, notes, replaced)
 
 
 def _narrowed(study: Study, check: Check) -> Study:

@@ -11,7 +11,7 @@ from nnlv_ref.audit.claims import Judgement
 from nnlv_ref.audit.datasets import DataFile, locate
 from nnlv_ref.audit.evidence.kinds import Assessment
 from nnlv_ref.audit.loading import Spec
-from nnlv_ref.audit.reasons import NotCheckableError, sentences
+from nnlv_ref.audit.reasons import AwaitedFileError, NotCheckableError, sentences
 from nnlv_ref.audit.spec.sections import File, ModelTable, Tables
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.verdicts import basis, what_would_settle
@@ -88,7 +88,8 @@ def claim_entry(judgement: Judgement, paper: str, command: str) -> Entry:
         "causes_tried": judgement.suggestions.tried,
         "notes": [*assessment.notes, *judgement.context],
         "readings": readings if len(readings) > 1 else [],
-        "changed": claim.expect not in (None, verdict) and not judgement.awaits_a_file,
+        "changed": claim.expect not in (None, verdict)
+        and not isinstance(assessment.obstacle, AwaitedFileError),
         "uses_replaced_data": judgement.uses_replaced_data,
         "command": command,
     }

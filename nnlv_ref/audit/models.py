@@ -54,11 +54,6 @@ class Model:
     domain: Domain | None = None
 
     @property
-    def solver_is_open(self) -> bool:
-        """Whether the paper leaves its solver, or that solver's step or tolerance, unsaid."""
-        return not (self.discrete or self.closed_form or (self.solver and self.step))
-
-    @property
     def plainest_solver(self) -> Solver:
         """The paper's own, so far as it says."""
         if self.solver == "rk4" or self.solver == "euler":

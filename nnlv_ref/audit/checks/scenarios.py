@@ -163,7 +163,7 @@ class Period(AtEquilibrium, _OfTheLongRun):
                 return np.reshape(found.computed, (1, 1))
             run = _run(study, chosen)
             if regular := study.once((run, "cycle"), lambda: find_cycle(run)):
-                return regular.period.at(run.as_printed)[None]
+                return regular.periods(run.as_printed)
             return np.array([[_nearest(mean_periods(run), printed)]])
 
         dependencies = found.dependencies | choice
@@ -173,7 +173,7 @@ class Period(AtEquilibrium, _OfTheLongRun):
 
     def of_a_run(self, study: Study, run: Scenario, printed: Printed) -> Assessment:
         if regular := study.once((run, "cycle"), lambda: find_cycle(run)):
-            timed = regular.period.resting_on(Dependencies(trajectory=True))
+            timed = Quantity(regular.periods, run.dependencies | Dependencies(trajectory=True))
             return self.compare(Question(timed, [printed], leeway=READ_OFF_A_RUN), study)
         return _of_an_irregular_cycle(printed, run, study)
 

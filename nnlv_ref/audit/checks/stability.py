@@ -276,7 +276,8 @@ def limit_cycle(subject: Scenario | RestPoint, study: Study) -> Assessment:
     run = subject if isinstance(subject, Scenario) else _from_beside(subject)
     problem = study.problems(run.dependencies)[0]
     if cycle := study.once((run, "cycle"), lambda: find_cycle(run)):
-        returns = Conditions(cycle.departure, Target(np.zeros(1), np.array([RETURNED])))
+        departure = Quantity(cycle.departures, run.dependencies)
+        returns = Conditions(departure, Target(np.zeros(1), np.array([RETURNED])))
         shown = f"a cycle of period {show(cycle.length, 4)}"
         found: Evidence = Undecided(f"The run reaches {shown}, but we cannot show that it attracts others.")
         if returns.hold(problem) and isinstance(weigh(returns, [problem], study), Witness):

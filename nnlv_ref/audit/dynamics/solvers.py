@@ -68,10 +68,6 @@ class Inputs:
     def at(self, t: float) -> Array:
         return self.values[max(int(np.searchsorted(self.times, t, "right")) - 1, 0)]
 
-    @property
-    def changes(self) -> Array:
-        return self.times[1:][np.diff(self.values, axis=0).any(axis=1)]
-
     @staticmethod
     def constant(v: Array) -> "Inputs":
         return Inputs(np.zeros(1), v[None])
@@ -88,7 +84,8 @@ def solve(dynamics: Dynamics, start: Array, times: Array, inputs: Inputs, solver
         return np.broadcast_to(states, (max(len(start), len(states)), *states.shape[1:]))
     start = np.broadcast_to(start, (max(len(start), dynamics.count), start.shape[1]))
     limit = blow_up_limit(np.append(start[np.isfinite(start)], dynamics.scale))
-    changes = inputs.changes[(inputs.changes > times[0]) & (inputs.changes < times[-1])]
+    changes = inputs.times[1:][np.diff(inputs.values, axis=0).any(axis=1)]
+    changes = changes[(changes > times[0]) & (changes < times[-1])]
     grid = np.union1d(times, changes)
     states = np.empty((len(start), len(grid), start.shape[1]))
     states[:, 0] = start

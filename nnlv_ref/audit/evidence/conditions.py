@@ -1,6 +1,6 @@
 """Claims with no digits, such as "stable" or "a < b": margins that must lie in a target."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,17 +29,15 @@ class Conditions:
     def hold(self, problem: Problem) -> bool:
         return bool(self.target.met(self.margins.at(problem)))
 
-    def failures(self) -> list[Target]:
+    def failures(self) -> Iterator[Target]:
         """Each way to fail, as a target of its own."""
-        anything = np.full(len(self.target.low), np.inf)
-        ways = []
-        for k, (low, high) in enumerate(zip(self.target.low, self.target.high)):
-            this = np.arange(len(anything)) == k
-            if np.isfinite(low):
-                ways.append(Target(-anything, np.where(this, low, anything)))
-            if np.isfinite(high):
-                ways.append(Target(np.where(this, high, -anything), anything))
-        return ways
+        low, high = self.target.low, self.target.high
+        anything = np.full(len(low), np.inf)
+        for this in np.eye(len(low), dtype=bool):
+            if np.isfinite(low[this]):
+                yield Target(-anything, np.where(this, low, anything))
+            if np.isfinite(high[this]):
+                yield Target(np.where(this, high, -anything), anything)
 
 
 def weigh(
@@ -83,18 +81,15 @@ def _for_no_rounding(conditions: Conditions, problems: Sequence[Problem]) -> Evi
 
 def _over_runs(conditions: Conditions, problems: Sequence[Problem]) -> Evidence:
     margins = conditions.margins
-    if margins.dependencies.rebuilt:
-        runs = list(problems)
-        opening = "On data that are not the authors' own, it holds in {} of " + counted(len(runs), "reading")
-    else:
-        runs = [run for problem in problems for run in restarts(margins, problem)]
-        opening = "It holds in {} of " + counted(len(runs), "run") + " of the optimiser"
+    rebuilt = margins.dependencies.rebuilt
+    runs = problems if rebuilt else [run for problem in problems for run in restarts(margins, problem)]
     held = [conditions.hold(run) for run in runs]
-    reason = opening.format(sum(held))
-    if margins.dependencies.rebuilt and len(runs) == 1:
-        reason = f"On data that are not the authors' own, it {'holds' if held[0] else 'fails'}"
+    reason = f"It holds in {sum(held)} of {counted(len(runs), 'run')} of the optimiser"
     details: dict[str, object] = {"runs": len(runs)}
-    if margins.dependencies.rebuilt:
+    if rebuilt:
+        alone = "holds" if held[0] else "fails"
+        outcome = f"holds in {sum(held)} of {len(runs)} readings" if len(runs) > 1 else alone
+        reason = f"On data that are not the authors' own, it {outcome}"
         details["data_readings"] = {run.name or "all rows": ok for run, ok in zip(runs, held)}
     if any(held):
         return Sample(f"{reason}.", True, details=details)

@@ -1,7 +1,6 @@
 """What runs do in the long run: their cycle, their largest Lyapunov exponent, or where they settle."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -90,12 +89,12 @@ class Cycle:
     def _turns(self, scenario: Scenario, problem: Problem) -> Array:
         return scenario.run(replace(problem, solver=problem.solver or TIMING), self.times)[:, 1:]
 
-    def _periods(self, problem: Problem) -> Array:
+    def periods(self, problem: Problem) -> Array:
         """The period (m, 1), or NaN if the cycles are too few or unlike."""
         each = [_periods(self.times[1:], path) for path in self._turns(self.scenario, problem)]
         return np.array([[periods.mean() if _are_alike(periods) else np.nan] for periods in each])
 
-    def _departures(self, problem: Problem) -> Array:
+    def departures(self, problem: Problem) -> Array:
         """How much (m, 1) is left of a push outwards from the cycle's peak. A neutral cycle keeps it all."""
         paths = self._turns(self.scenario, problem)
         swings = np.ptp(paths, axis=1)
@@ -105,14 +104,6 @@ class Cycle:
         again = self._turns(replace(self.scenario, start=State(lambda _: pushed, {})), problem)
         left = np.abs(again[..., i].max(axis=1) - paths[..., i].max(axis=1))
         return (left / (PUSH * swings[:, i]))[:, None]
-
-    @cached_property
-    def period(self) -> Quantity:
-        return Quantity(self._periods, self.scenario.dependencies)
-
-    @property
-    def departure(self) -> Quantity:
-        return Quantity(self._departures, self.scenario.dependencies)
 
 
 def find_cycle(scenario: Scenario) -> Cycle | None:
@@ -128,7 +119,7 @@ def find_cycle(scenario: Scenario) -> Cycle | None:
             break
         if _are_alike(periods):
             early, late = (Cycle(scenario, wait, periods.mean()) for wait in (since, 2 * since))
-            if abs(late.period.at(problem)[0] / early.period.at(problem)[0] - 1) < STEADY:
+            if abs(late.periods(problem)[0, 0] / early.periods(problem)[0, 0] - 1) < STEADY:
                 return early
         since *= LONGER
     return None
