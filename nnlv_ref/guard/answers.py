@@ -95,18 +95,7 @@ def _answer_in(reply: dict[str, Any], op: str) -> Answer:
 
 
 # A function whose name was meant to be an operation's would pass as declining it. These are no such slips.
-_OTHER_THINGS = {
-    "mse",
-    "nrmse",
-    "rmsle",
-    "rk45",
-    "rkf4",
-    "adamw",
-    "nadam",
-    "radam",
-    "algorithm2",
-    "algorithm",
-}
+_NO_SLIPS = {"mse", "nrmse", "rmsle", "rk45", "rkf4", "adamw", "nadam", "radam", "algorithm2", "algorithm"}
 _SHORT = 4  # letters; most changes to so short a name give another word
 _LONG = 8
 
@@ -127,7 +116,7 @@ def _meant(name: str) -> str | None:
     written = _letters(name)
     operations = {_letters(op): op for op in OPERATIONS}
     right = closest(written, operations)
-    if not right or name in OPERATIONS or written in _OTHER_THINGS:
+    if not right or name in OPERATIONS or written in _NO_SLIPS:
         return None
     if len(right) <= _SHORT and len(written) == len(right) and sorted(written) != sorted(right):
         return None

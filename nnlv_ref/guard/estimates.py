@@ -62,13 +62,8 @@ def distance(found: Parts, target: Parts) -> float:
 def slopes(case: Case, fit: Parts) -> Array:
     """The du/dt that coefficients give at the data, in one vector. The right one has length 1."""
     u = case.args["u"]
-    sizes = _sizes(case)
+    sizes = np.linalg.norm(fitted(case.oracle, expected(case), u), axis=0)
     return (fitted(case.oracle, fit, u) / sizes / np.sqrt(u.shape[1])).ravel()
-
-
-@cache
-def _sizes(case: Case) -> Array:
-    return np.linalg.norm(fitted(case.oracle, expected(case), case.args["u"]), axis=0)
 
 
 class SlopeError(NamedTuple):
@@ -109,17 +104,11 @@ def loss(case: Case, fit: Parts) -> float:
     return float(np.nan_to_num(((run - u) ** 2).sum(), nan=np.inf, posinf=np.inf))
 
 
-@cache
-def least_loss(case: Case) -> float:
-    """The loss of the best fit that we know."""
-    return loss(case, expected(case))
-
-
 def flaw(case: Case, found: Parts) -> str | None:
     """What is wrong with coefficients of the right shape, if anything."""
     if case.op == "fit_trajectory":
         reached = loss(case, found)
-        least = least_loss(case)
+        least = loss(case, expected(case))
         if reached <= (1 + EXCESS_LOSS) * least:
             return None
         return f"the loss is {reached:.6g}, where {least:.6g} can be had; {EXCESS_LOSS:.0%} more is allowed"

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from math import ceil, floor, log10
+from decimal import ROUND_UP, Context
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +32,9 @@ from nnlv_ref.support.text import counted
 
 FAILING = ("failed", "errored")
 _NEARLY_ALL = 0.9  # a slip in training spoils every trained answer, and an optimiser only some
+_ANY_FLOAT32 = 6  # every number of so few digits could be a float32
+_UP_TO_ONE_DIGIT = Context(prec=1, rounding=ROUND_UP)
+_NAMED = 5  # cases in a sentence
 STATUSES = (*FAILING, "passed", "unsupported")  # an operation has the first that any of its cases has
 
 Operations = Mapping[str, dict[str, Any]]  # each one's entry in check.json
@@ -43,10 +46,11 @@ def every_case(operations: Operations) -> list[dict[str, Any]]:
 
 
 class Ruling(NamedTuple):
-    """A case's status, and what went wrong."""
+    """A case's status, what went wrong, and the faults that explain it."""
 
     status: str
     message: str | None = None
+    faults: Sequence[str] = ()
 
 
 def read(case: Case, result: Any) -> Parts:
@@ -69,39 +73,31 @@ class Judge:
         seen = {case: found for case, found in read_in.items() if not isinstance(found, Ruling)}
         bar, found = self._diagnosed(cases[0].op, seen)
         self.inherited += [one for one in found.suspect.mistakes if one not in self.inherited]
-        rulings = {
-            case: given if isinstance(given, Ruling) else _compared(case, answers[case.id], seen, bar)
-            for case, given in read_in.items()
-        }
-        by_status = {
-            status: [case for case in cases if rulings[case].status == status] for status in STATUSES
-        }
+        rulings = {case: given for case, given in read_in.items() if isinstance(given, Ruling)}
+        rulings |= {case: _compared(case, answers[case.id], seen, bar, found) for case in seen}
+        by_status = {name: [case for case in cases if rulings[case].status == name] for name in STATUSES}
         failing = by_status["failed"] + by_status["errored"]
 
-        explains = {case: _faults_in(case, answers[case.id], seen, bar, found) for case in failing}
         faults = dict(found.faults)
-        if any(OVERWRITTEN.id in ids for ids in explains.values()):
+        if any(OVERWRITTEN.id in ruling.faults for ruling in rulings.values()):
             faults[OVERWRITTEN.id] = OVERWRITTEN.summary
         remarks = found.remarks or ([NO_MATCH] if by_status["failed"] and not faults else [])
         if OVERWRITTEN.id not in faults and any(answers[case.id].changed for case in failing):
             remarks = [*remarks, "The calls also overwrite their arguments."]
         error = _largest_error(cases, seen)
-        accuracy = _rounded_up(error) if error else ""
+        accuracy = f"{_UP_TO_ONE_DIGIT.create_decimal(error or 0):e}"
         return {
             "status": next(status for status in STATUSES if by_status[status]),
             "diagnosis": next(iter(faults), None),
             "faults": {name: text.replace("{accuracy}", accuracy) for name, text in faults.items()},
             "conventions": list(found.conventions),
-            "observations": [
-                *remarks,
-                *_observations(failing, by_status["passed"], seen, bar, faults),
-            ],
+            "observations": [*remarks, *_observations(failing, by_status["passed"], seen, bar, faults)],
             "notes": [] if failing else list(_of_optimiser(by_status["passed"], seen, bar)),
             "observed_order": _order(cases, seen),
             "largest_error": error,
             **_of_method(seen, bar, found, by_status["failed"]),
             "counts": {status: len(group) for status, group in by_status.items()},
-            "cases": [_shown(case, rulings[case], answers[case.id], explains.get(case)) for case in cases],
+            "cases": [_shown(case, rulings[case], answers[case.id]) for case in cases],
         }
 
     def _diagnosed(self, op: str, seen: Seen) -> tuple[Bar, Diagnosis]:
@@ -156,19 +152,11 @@ def _of_method(seen: Seen, bar: Bar, found: Diagnosis, failed: Sequence[Case]) -
     }
 
 
-def _faults_in(case: Case, answer: Answer, seen: Seen, bar: Bar, found: Diagnosis) -> list[str]:
-    """The faults that together explain why a case fails, if they do."""
-    if case not in seen or (not found.faults and verdict(case, seen, bar)):
-        return []
-    of_numbers = list(found.faults) if verdict(case, seen, bar) else []
-    return list(dict.fromkeys(of_numbers + ([OVERWRITTEN.id] if answer.changed else [])))
-
-
-def _shown(case: Case, ruling: Ruling, answer: Answer, faults: list[str] | None) -> dict[str, Any]:
+def _shown(case: Case, ruling: Ruling, answer: Answer) -> dict[str, Any]:
     """A case's entry in check.json."""
     shown: dict[str, Any] = {"id": case.id, "status": ruling.status}
     if ruling.message:
-        shown |= {"message": ruling.message, "faults": faults}
+        shown |= {"message": ruling.message, "faults": list(ruling.faults)}
     if not answer.run:
         shown["run"] = False
     return shown
@@ -188,16 +176,15 @@ def _arrays_or_ruling(case: Case, answer: Answer) -> Parts | Ruling:
     return Ruling("unsupported") if refused else found
 
 
-def _compared(case: Case, answer: Answer, seen: Seen, bar: Bar) -> Ruling:
+def _compared(case: Case, answer: Answer, seen: Seen, bar: Bar, found: Diagnosis) -> Ruling:
+    """A failure gets the faults that together explain it, if they do."""
+    overwritten = [OVERWRITTEN.id] if answer.changed else []
     if message := verdict(case, seen, bar):
-        return Ruling("failed", message)
-    if answer.changed:
-        return Ruling("failed", f"the call overwrote {' and '.join(answer.changed)}")
+        faults = list(dict.fromkeys([*found.faults, *overwritten]))
+        return Ruling("failed", message, faults if found.faults else [])
+    if overwritten:
+        return Ruling("failed", f"the call overwrote {' and '.join(answer.changed)}", overwritten)
     return Ruling("passed")
-
-
-_ANY_FLOAT32 = 6  # every number of so few digits could be a float32
-_NAMED = 5  # cases in a sentence
 
 
 def _order(cases: Sequence[Case], seen: Seen) -> float | None:
@@ -210,13 +197,6 @@ def _largest_error(cases: Sequence[Case], seen: Seen) -> float | None:
     """The largest relative error among answers that have one."""
     errors = [relative_error(case, seen[case]) for case in _comparable(cases, seen)]
     return max(filter(np.isfinite, errors), default=None)
-
-
-def _rounded_up(error: float) -> str:
-    """To one digit, as in 2e-3."""
-    power = floor(log10(error))
-    digit = ceil(error / 10**power)
-    return f"{digit}e{power}" if digit < 10 else f"1e{power + 1}"
 
 
 def _comparable(cases: Sequence[Case], seen: Seen) -> list[Case]:

@@ -6,6 +6,7 @@ from nnlv_ref.guard.cases import find
 from nnlv_ref.guard.diagnosis import KINDS
 from nnlv_ref.guard.faults import FAULTS
 from nnlv_ref.guard.judge import FAILING, Operations, every_case
+from nnlv_ref.guard.mutations import reached_by
 from nnlv_ref.guard.options import CheckOptions
 from nnlv_ref.guard.protocol import OPERATIONS
 
@@ -56,7 +57,7 @@ def stale(operations: Operations, unused: Collection[str], whole: bool) -> dict[
         if entry in KINDS:
             return "this is a whole kind of mistakes, and covers none; use --record to keep one"
         if entry in FAULTS or entry in OPERATIONS:
-            ops = FAULTS[entry].ops if entry in FAULTS else [entry]
+            ops = (FAULTS[entry].ops or reached_by(entry)) if entry in FAULTS else [entry]
             tried = whole and set(ops) <= operations.keys()
             return "nothing fails in this way" if tried and entry not in found else None
         if entry in ran:

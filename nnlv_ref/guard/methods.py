@@ -167,11 +167,11 @@ def ranked(answers: Mapping[Case, Parts], bar: Bar) -> list[Interpretation]:
 
 def first_stages(answers: Mapping[Case, Parts], bar: Bar) -> tuple[str, ...]:
     """The stages of which one is the first to differ, if the pattern of wrong answers shows any."""
-    wrong = {case: {each.part for each in differences(case, found, bar)} for case, found in answers.items()}
-    if not any(parts for case, parts in wrong.items() if not case.undetermined):
-        return ()
-    wrong = {case: parts for case, parts in wrong.items() if not case.undetermined}
+    telling = {case: found for case, found in answers.items() if not case.undetermined}
+    wrong = {case: {one.part: one.size for one in differences(case, telling[case], bar)} for case in telling}
     parts = set().union(*wrong.values())
+    if not parts:
+        return ()
     untrained = [case for case in wrong if case.args["lr"] == UNTRAINED]
     if "states" in parts:
         right_at_first = untrained and not any("states" in wrong[case] for case in untrained)
@@ -187,12 +187,7 @@ def first_stages(answers: Mapping[Case, Parts], bar: Bar) -> tuple[str, ...]:
         return TRAINING, CHOICE
     if not any("fit" in wrong[case] for case in untrained if case in alone) and set(untrained) & set(alone):
         return SCALING, TRAINING
-    gaps = [
-        each.size
-        for case in untrained
-        for each in differences(case, answers[case], bar)
-        if each.part == "fit"
-    ]
+    gaps = [wrong[case].get("fit", 0) for case in untrained]
     chosen_rightly = "best" not in parts and len(alone) < len(wrong)
     return (DERIVATIVES, FIT) if chosen_rightly and max(gaps, default=0) > _NEAR else ()
 

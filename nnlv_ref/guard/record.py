@@ -18,7 +18,7 @@ from nnlv_ref.guard.answers import Answer, Answers, parse
 from nnlv_ref.guard.cases.case import LARGE, TINY, Case
 from nnlv_ref.guard.compare import difference, finite, mismatch, usable
 from nnlv_ref.guard.diagnosis.evidence import blown_up
-from nnlv_ref.guard.expected import Bar, expected, quietly, tolerance
+from nnlv_ref.guard.expected import Bar, expected, first_wrong, quietly, tolerance
 from nnlv_ref.guard.faults.signs import fits_single
 from nnlv_ref.guard.judge import FAILING, Operations, every_case, read
 from nnlv_ref.guard.options import CheckOptions
@@ -48,6 +48,9 @@ SETTINGS: dict[str, Any] = {
 }
 _DIGITS = 13  # enough for every tolerance, and few enough that round-off seldom shows in a diff
 _INCIDENTAL = re.compile(r" \(line \d+\)| at 0x[0-9a-fA-F]+")  # in an error's text
+_SEARCH_NOISE = {"fit_trajectory": 1e-2, "fit_network": 0.1}  # of du/dt, between two runs of one search
+_WAVERING = ("block_bootstrap", *ESTIMATES, *MINIMISATIONS)  # wrong code gets some of these right by chance
+_ERRORS_MOVED = 0.01  # the share by which an optimiser's last digits may move the error of a run
 
 
 @dataclass(frozen=True)
@@ -178,16 +181,8 @@ def shallow(value: Any, depth: int = 6) -> Any:
 
 
 def _shortened(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _shortened(value[key]) for key in sorted(value)}
-    if isinstance(value, list):
-        return list(map(_shortened, value))
-    return float(f"{value:.{_DIGITS}g}") + 0.0 if isinstance(value, float) else value
-
-
-_SEARCH_NOISE = {"fit_trajectory": 1e-2, "fit_network": 0.1}  # of du/dt, between two runs of one search
-_WAVERING = ("block_bootstrap", *ESTIMATES, *MINIMISATIONS)  # wrong code gets some of these right by chance
-_ERRORS_MOVED = 0.01  # the share by which an optimiser's last digits may move the error of a run
+    text = json.dumps(value, sort_keys=True)
+    return json.loads(text, parse_float=lambda digits: float(f"{float(digits):.{_DIGITS}g}") + 0.0)
 
 
 @quietly()
@@ -256,20 +251,18 @@ def _fit_moved(case: Case, now: Parts, before: Parts, bar: Bar) -> str | None:
     allowed = {name: 1e3 * bar.precision.terms * np.abs(part).max() for name, part in exact.items()}
     if moved := difference(case, {name: now[name] for name in exact}, exact, allowed):
         return moved
-    code = case.oracle
     states = before.get("states", case.args["u"][: case.args.get("train_rows")])
-    gap = estimates.gap(code, now, before, states, estimates.fitted(code, before, states))
+    gap = estimates.gap(case.oracle, now, before, states, estimates.fitted(case.oracle, before, states))
     if gap > estimates.NEAR:
         return f"its du/dt moved by {gap:.1%}"
     if "rmse" in before and (before["rmse"] < states.max()).all():
-        return difference(
-            case, {"rmse": now["rmse"]}, {"rmse": before["rmse"]}, {"rmse": _ERRORS_MOVED * before["rmse"]}
-        )
+        return first_wrong("rmse", now["rmse"], before["rmse"], _ERRORS_MOVED * before["rmse"])
     return None
 
 
 def _moved(case: Case, now: Parts, before: Parts, bar: Bar) -> str | None:
-    if shapes(now) == shapes(before) and finite(now) and finite(before) and case.op == "block_bootstrap":
+    same_shapes = shapes(now) == shapes(before)
+    if case.op == "block_bootstrap" and same_shapes and finite(now) and finite(before):
         same = resampling.alike(np.atleast_2d(now["result"]), np.atleast_2d(before["result"]))
         return None if same else "the indices follow another scheme"
     if fits_single(flat(now)):  # float32's round-off changes with the order of a sum
@@ -282,24 +275,19 @@ def _moved(case: Case, now: Parts, before: Parts, bar: Bar) -> str | None:
         old = estimates.slopes(case, before)
         change = np.linalg.norm(estimates.slopes(case, now) - old) / (np.linalg.norm(old) or 1)
         return f"its du/dt moved by {change:.1%}" if change > _SEARCH_NOISE[case.op] else None
-    if shapes(now) == shapes(before):
+    if same_shapes:
         if any((np.isfinite(now[name]) != np.isfinite(part)).any() for name, part in before.items()):
             return "other entries are not numbers"
-        now = _numbers_only(now)
-        before = _numbers_only(before)
+        now = {name: np.nan_to_num(part, posinf=0, neginf=0) for name, part in now.items()}
+        before = {name: np.nan_to_num(part, posinf=0, neginf=0) for name, part in before.items()}
     # A wrong answer has round-off of its own size, which may be far above the right answer's.
     allowed = {name: bar.precision.of_wrong * np.abs(part).max(initial=0) for name, part in before.items()}
     growth = max(1, np.abs(flat(before)).max(initial=0) / (np.abs(flat(expected(case))).max() or 1))
     for name, part in tolerance(case, bar).items():
         if name in allowed:
-            allowed[name] = allowed[name] + growth * (
-                part if part.shape == before[name].shape else part.max()
-            )
+            of_right = part if part.shape == before[name].shape else part.max()
+            allowed[name] = allowed[name] + growth * of_right
     return difference(case, now, before, allowed)
-
-
-def _numbers_only(found: Parts) -> Parts:
-    return {name: np.where(np.isfinite(part), part, 0) for name, part in found.items()}
 
 
 def not_run(options: CheckOptions, record: Record, operations: Operations) -> Iterator[str]:

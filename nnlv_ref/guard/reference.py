@@ -1,5 +1,7 @@
 """The reference under the protocol's names: `nnlv check --module nnlv_ref.guard.reference`."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,19 +13,16 @@ from nnlv_ref.bootstrap import block_bootstrap
 from nnlv_ref.estimators import differences
 from nnlv_ref.metrics import rmse
 from nnlv_ref.model import jacobian, rhs
+from nnlv_ref.network import Layers
 from nnlv_ref.reading import Reading
 from nnlv_ref.regression import regress
 from nnlv_ref.stability import equilibrium
 from nnlv_ref.support.arrays import Array, spacing, standardise
 
-__all__ = [
-    "block_bootstrap",
-    "differences",
-    "equilibrium",
-    "jacobian",
-    "rhs",
-    "rmse",
-]  # these need no wrapping
+Result = dict[str, Any]
+
+# These need no wrapping.
+__all__ = ["block_bootstrap", "differences", "equilibrium", "jacobian", "rhs", "rmse"]
 
 
 def eigenvalues(r: Array, A: Array) -> Array:
@@ -44,38 +43,28 @@ def simulate(r: Array, A: Array, u0: Array, t: Array) -> Array:
     return model.simulate(r, A, u0, t, step=min(0.1, 0.1 / fastest)).y
 
 
-def _coefficients(estimate: estimators.Estimate) -> dict[str, Array]:
+def _coefficients(fit: Callable[..., estimators.Estimate], *args: Any, **named: Any) -> Result:
+    estimate = fit(*args, **named)
     return {"r": estimate.r, "A": estimate.A}
 
 
-def fit_gradient(u: Array, du: Array) -> dict[str, Array]:
-    return _coefficients(estimators.fit_gradient(u, du))
+fit_gradient = partial(_coefficients, estimators.fit_gradient)
+fit_integral = partial(_coefficients, estimators.fit_integral)
+fit_log_integral = partial(_coefficients, estimators.fit_log_integral)
+fit_log_difference = partial(_coefficients, estimators.fit_log_difference)
+fit_ridge = fit_log_difference  # which takes the subjects and the penalty
 
 
-def fit_integral(t: Array, u: Array) -> dict[str, Array]:
-    return _coefficients(estimators.fit_integral(t, u))
-
-
-def fit_log_integral(t: Array, u: Array) -> dict[str, Array]:
-    return _coefficients(estimators.fit_log_integral(t, u))
-
-
-def fit_log_difference(t: Array, u: Array) -> dict[str, Array]:
-    return _coefficients(estimators.fit_log_difference(t, u))
-
-
-def network(weights: list[Array], biases: list[Array], t: Array) -> dict[str, Array]:
+def network(weights: list[Array], biases: list[Array], t: Array) -> Result:
     u, du = tanh_network.output_and_derivative(list(zip(weights, biases)), t)
     return {"u": u, "du": du}
 
 
-def _by_kind(layers: tanh_network.Layers) -> dict[str, list[Array]]:
+def _by_kind(layers: Layers) -> Result:
     return {"weights": [W for W, _ in layers], "biases": [b for _, b in layers]}
 
 
-def network_gradient(
-    weights: list[Array], biases: list[Array], t: Array, target: Array
-) -> dict[str, list[Array]]:
+def network_gradient(weights: list[Array], biases: list[Array], t: Array, target: Array) -> Result:
     return _by_kind(tanh_network.gradient(list(zip(weights, biases)), t, target))
 
 
@@ -89,21 +78,17 @@ def adam(w0: Array, gradients: Array, lr: float) -> Array:
 
 def train(
     weights: list[Array], biases: list[Array], t: Array, target: Array, lr: float, epochs: int
-) -> dict[str, list[Array]]:
+) -> Result:
     return _by_kind(tanh_network.train(list(zip(weights, biases)), t, target, lr, epochs))
 
 
-def fit_ridge(t: Array, u: Array, subject: Array, penalty: float) -> dict[str, Array]:
-    return _coefficients(estimators.fit_log_difference(t, u, subject=subject, penalty=penalty))
-
-
-def fit_trajectory(t: Array, u: Array) -> dict[str, Array]:
+def fit_trajectory(t: Array, u: Array) -> Result:
     from nnlv_ref import shooting  # this and fit_network load the compiler, which nothing else here needs
 
-    return _coefficients(shooting.fit_trajectory(t, u))
+    return _coefficients(shooting.fit_trajectory, t, u)
 
 
-def evaluate(t: Array, u: Array, method: str, train_rows: int) -> dict[str, Array]:
+def evaluate(t: Array, u: Array, method: str, train_rows: int) -> Result:
     estimator = fit_integral if method == "integral" else fit_log_integral
     fit = estimator(t[:train_rows], u[:train_rows])
     predicted = model.simulate(fit["r"], fit["A"], u[0], t, step=np.inf).y
@@ -111,35 +96,28 @@ def evaluate(t: Array, u: Array, method: str, train_rows: int) -> dict[str, Arra
     return fit | {"rmse": rmse(u[scored], predicted[scored])}
 
 
-def fit_network(t: Array, u: Array, seed: int) -> dict[str, Array]:
+def fit_network(t: Array, u: Array, seed: int) -> Result:
     from nnlv_ref.ffnn2hl import fit_ffnn2hl
 
-    return _coefficients(fit_ffnn2hl(t, u, seed))
+    return _coefficients(fit_ffnn2hl, t, u, seed)
 
 
-def ffnn2hl(
-    t: Array, u: Array, weights: list[Array], biases: list[Array], lr: float, epochs: int
-) -> dict[str, Array]:
+def ffnn2hl(t: Array, u: Array, weights: list[Array], biases: list[Array], lr: float, epochs: int) -> Result:
     mean, deviation = standardise(u)
-    _, outputs = _trained(weights, biases, (t - t[0]) / spacing(t), (u - mean) / deviation, lr, epochs)
+    rows = (t - t[0]) / spacing(t)
+    _, outputs = _trained(list(zip(weights, biases)), rows, (u - mean) / deviation, lr, epochs)
     states = mean + deviation * outputs
     r, A = model.split(regress(*estimators.equations("forward-difference", t, states))[0])
     return {"states": states, "r": r, "A": A}
 
 
 def _trained(
-    weights: list[Array],
-    biases: list[Array],
-    t: Array,
-    target: Array,
-    lr: float,
-    epochs: int,
-    counts: Any = 1,
-) -> tuple[tanh_network.Layers, Array]:
+    layers: Layers, t: Array, target: Array, lr: float, epochs: int, counts: Any = 1
+) -> tuple[Layers, Array]:
     from nnlv_ref.training import Training
 
-    sizes = [1, *map(len, biases)]
-    start = tanh_network.flatten(list(zip(weights, biases)))
+    sizes = [1, *(len(b) for _, b in layers)]
+    start = tanh_network.flatten(layers)
     parameters, outputs, _ = Training().one(start, sizes, t, target, lr, epochs, counts)
     return tanh_network.unflatten(parameters, sizes), outputs
 
@@ -154,14 +132,13 @@ def algorithm1(
     lr: float,
     epochs: int,
     reading: Reading | None = None,
-) -> dict[str, Any]:
+) -> Result:
     from nnlv_ref import algorithm1 as steps
 
     data = steps.training_set(t[:train_rows], u[:train_rows], reading or Reading())
     counts = [np.bincount(sample, minlength=train_rows) for sample in samples]
-    trained = [
-        _trained(W, b, data.clock, data.target, lr, epochs, k) for W, b, k in zip(weights, biases, counts)
-    ]
+    starts = [list(zip(W, b)) for W, b in zip(weights, biases)]
+    trained = [_trained(start, data.clock, data.target, lr, epochs, k) for start, k in zip(starts, counts)]
     shares = np.array([steps.predicted_shares(data, outputs) for _, outputs in trained])
     best = steps.out_of_bag_cost(data, shares, np.array(counts)).argmin()
     layers, outputs = trained[best]

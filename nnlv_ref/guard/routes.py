@@ -12,19 +12,9 @@ from nnlv_ref.guard import worker
 from nnlv_ref.guard.answers import Answer, Transcript
 from nnlv_ref.guard.cases import find
 from nnlv_ref.guard.cases.case import Case
-from nnlv_ref.guard.process import FLOOD, Ending, launch
+from nnlv_ref.guard.process import Ending, launch
 from nnlv_ref.guard.protocol import ESTIMATES, METHODS
-from nnlv_ref.support.errors import InputError, blame
-from nnlv_ref.support.files import read_file
-
-
-def read_bytes(path: Path) -> bytes:
-    """A user's text file."""
-    with blame(path):
-        content = read_file(path, FLOOD)
-    if b"\0" in content:
-        raise InputError(f"{path}: this is not UTF-8 text; if it is UTF-16, save it again as UTF-8")
-    return content
+from nnlv_ref.support.errors import InputError
 
 
 def from_file(path: Path, text: str, cases: Sequence[Case]) -> Transcript:
@@ -68,17 +58,11 @@ def _interpreter(python: str | None) -> str:
         return sys.executable
     if not Path(python).is_dir():
         return python
-    found = shutil.which(
-        "python", path=os.pathsep.join(str(Path(python, inner)) for inner in ("bin", "Scripts", ""))
-    )
+    folders = os.pathsep.join(str(Path(python, inner)) for inner in ("bin", "Scripts", ""))
+    found = shutil.which("python", path=folders)
     if not found:
         raise InputError(f"--python {python}: this folder holds no Python")
     return found
-
-
-def from_command(command: Sequence[str], cases: Sequence[Case], timeout: float) -> Transcript:
-    """Answers from a program that reads requests on standard input."""
-    return Session(command, timeout).run(cases)
 
 
 PATIENCE = dict.fromkeys(ESTIMATES, 6) | dict.fromkeys(METHODS, 15)  # times the time limit

@@ -15,15 +15,16 @@ from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.expected import compute, quietly, right_result, tolerance
 from nnlv_ref.guard.judge import FAILING, Judge, Operations
 from nnlv_ref.guard.options import CheckOptions
+from nnlv_ref.guard.process import FLOOD
 from nnlv_ref.guard.protocol import METHODS, MINIMISATIONS, OPERATIONS, PIPELINE, operation_of
 from nnlv_ref.guard.record import Record
 from nnlv_ref.support.errors import InputError, blame
-from nnlv_ref.support.files import envelope, plain, write_files
+from nnlv_ref.support.files import envelope, plain, read_file, write_files
 
 
 def export(options: CheckOptions, path: Path) -> int:
     """Write the requests to a file, and return how many there are."""
-    options, _ = _with_record(options, _texts(_files(options)))
+    options, _ = _with_record(options, _files(options)[1])
     chosen = options.select()
     _write(path, "--export", "".join(case.request for case in chosen))
     return len(chosen)
@@ -33,8 +34,7 @@ def check(options: CheckOptions) -> dict[str, Any]:
     """The content of check.json. With `record`, a run that passes also writes that file."""
     if sum(map(bool, (options.module, options.command, options.answers))) != 1:
         raise InputError("name one implementation: a module, a command or a file of answers")
-    files = _files(options)
-    texts = _texts(files)
+    files, texts = _files(options)
     options, earlier = _with_record(options, texts)
     if exported := options.answers:
         options = _as_exported(options, texts[exported])
@@ -48,7 +48,9 @@ def check(options: CheckOptions) -> dict[str, Any]:
     judge = Judge(options.bar, in_python=bool(options.module))
     operations = {op: judge(cases, transcript.answers) for op, cases in by_op.items()}
     problems = [*transcript.problems, *_problems(options, transcript, by_op, operations)]
-    notes = [*transcript.notes, *_ignored(transcript)]
+    notes = transcript.notes
+    if count := transcript.ignored:
+        notes.append(f"Ignored {count} lines that are not answers. The first: {transcript.first_ignored}")
     stale: dict[str, str] = {}
     if earlier and options.against:
         for op, cases in by_op.items():
@@ -87,15 +89,17 @@ def check(options: CheckOptions) -> dict[str, Any]:
     }
 
 
-def _files(options: CheckOptions) -> dict[Path, bytes]:
-    """What the options name, and any file that --record would replace."""
+def _files(options: CheckOptions) -> tuple[dict[Path, bytes], dict[Path, str]]:
+    """The bytes and the text of what the options name, and of any file that --record would replace."""
     replaced = options.record if options.record and options.record.exists() else None
     named = (options.answers, options.known_failures, options.against, replaced)
-    return {path: routes.read_bytes(path) for path in named if path}
-
-
-def _texts(files: Mapping[Path, bytes]) -> dict[Path, str]:
-    return {path: content.decode("utf-8-sig", errors="replace") for path, content in files.items()}
+    files = {}
+    for path in filter(None, named):
+        with blame(path):
+            files[path] = read_file(path, FLOOD)
+        if b"\0" in files[path]:
+            raise InputError(f"{path}: this is not UTF-8 text; if it is UTF-16, save it again as UTF-8")
+    return files, {path: content.decode("utf-8-sig", errors="replace") for path, content in files.items()}
 
 
 def _write(path: Path, option: str, text: str) -> None:
@@ -150,7 +154,7 @@ def _ask(options: CheckOptions, chosen: Sequence[Case]) -> Transcript:
     try:
         if options.module:
             return routes.from_module(options.module, chosen, options.timeout, options.python)
-        return routes.from_command(options.command, chosen, options.timeout)
+        return routes.Session(options.command, options.timeout).run(chosen)
     finally:
         answered.set()
         meanwhile.join()
@@ -224,9 +228,3 @@ def _declaration(options: CheckOptions, operations: Operations) -> Iterator[str]
         return
     command = declared.command_line([], ["only", "skip", "seed", "accepts"])
     yield f"A valid convention can be declared, and the answers are then judged by it: {command}"
-
-
-def _ignored(transcript: Transcript) -> list[str]:
-    if not transcript.ignored:
-        return []
-    return [f"Ignored {transcript.ignored} lines that are not answers. The first: {transcript.first_ignored}"]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 import pytest
 
@@ -17,9 +17,9 @@ from nnlv_ref.support.errors import InputError
 from nnlv_ref.support.text import visible
 
 
-def _printable(lines: Iterable[str]) -> str:
+def _fail(lines: Iterable[str]) -> NoReturn:
     """An implementation's own words must not steer the terminal."""
-    return visible("\n".join(lines))
+    pytest.fail(visible("\n".join(lines)), pytrace=False)
 
 
 def _words(command: str) -> list[str]:
@@ -56,30 +56,24 @@ def conformance(module: str | ModuleType | None = None, **options: Any) -> Calla
         except InputError as error:
             return error
 
-    def result(operation: str = "run") -> dict[str, Any]:
-        """A check that cannot be made fails once, and not in every test."""
-        outcome = attempt()
-        if not isinstance(outcome, InputError):
-            return outcome
-        if operation != "run":
-            pytest.skip("the check could not be made: see the test named run")
-        pytest.fail(f"{visible(str(outcome))} (paths start from {Path.cwd()})", pytrace=False)
-
     @pytest.mark.parametrize("operation", [*chosen.operations, "run"])
     def test(operation: str) -> None:
+        result = attempt()
+        if isinstance(result, InputError):  # this fails once, and not in every test
+            if operation != "run":
+                pytest.skip("the check could not be made: see the test named run")
+            _fail([f"{result} (paths start from {Path.cwd()})"])
         if operation == "run":
-            remarks = _printable(wording.closing(result()))
-            if result()["problems"]:
-                pytest.fail(remarks, pytrace=False)
-            if result()["stale"] or (chosen.known_failures and result()["notes"]):
-                pytest.xfail(remarks)
+            if result["problems"]:
+                _fail(wording.closing(result))
+            if result["stale"] or (chosen.known_failures and result["notes"]):
+                pytest.xfail(visible("\n".join(wording.closing(result))))
             return
-        outcome = result(operation)["operations"].get(operation)
+        outcome = result["operations"].get(operation)
         if outcome is None:
             pytest.skip(f"the record, or the file of answers, is older than {operation}")
         if outcome["new_failures"]:
-            lines = [*wording.failure(operation, outcome), *wording.standard_error(result())]
-            pytest.fail(_printable(lines), pytrace=False)
+            _fail([*wording.failure(operation, outcome), *wording.standard_error(result)])
         if outcome["example"]:
             pytest.xfail(f"known failures: {outcome['diagnosis'] or outcome['example']['id']}")
         if outcome["status"] == "unsupported":

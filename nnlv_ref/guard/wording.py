@@ -21,14 +21,9 @@ def tally(*outcomes: Result) -> str:
     """Such as "40 passed, 2 failed, 9 declined (2 known)"."""
     cases = [case for outcome in outcomes for case in outcome["cases"]]
     counts = Counter(case["status"] if case.get("run", True) else "not run" for case in cases)
-    words = {
-        "passed": "passed",
-        "failed": "failed",
-        "errored": "errored",
-        "not run": "not run",
-        "unsupported": "declined",
-    }
-    text = ", ".join(f"{counts[status]} {word}" for status, word in words.items() if counts[status])
+    counts["declined"] = counts["unsupported"]
+    words = ("passed", "failed", "errored", "not run", "declined")
+    text = ", ".join(f"{counts[word]} {word}" for word in words if counts[word])
     known = sum(case.get("known", False) for case in cases)
     return f"{text} ({known} known)" if known else text
 
@@ -42,12 +37,6 @@ def unsupported(result: Result) -> Iterator[str]:
     """One line for all the others."""
     if names := [op for op in result["operations"] if op not in offered(result)]:
         yield f"Unsupported: {', '.join(names)}."
-
-
-def headline(result: Result) -> str:
-    """The verdict on the whole run."""
-    verdict = "RECORDED" if result["recorded"] else "PASSED" if result["passed"] else "FAILED"
-    return f"{verdict}: {tally(*result['operations'].values())}."
 
 
 def failure(op: str, outcome: Result) -> Iterator[str]:
@@ -141,4 +130,5 @@ def summary(result: Result) -> Iterator[str]:
         lines = [*details(op, outcome), *(_paper_table(op, outcome["paper"]) if outcome.get("paper") else [])]
         yield from [*lines, ""] if lines else []
     yield from closing(result)
-    yield headline(result)
+    verdict = "RECORDED" if result["recorded"] else "PASSED" if result["passed"] else "FAILED"
+    yield f"{verdict}: {tally(*result['operations'].values())}."

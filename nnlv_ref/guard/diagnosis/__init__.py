@@ -25,6 +25,11 @@ KINDS = ("wrong-terms", "wrong-tableau", "wrong-constant", "wrong-formula", "alt
 NO_MATCH = "No mistake that the guard knows gives all these answers, so there is no diagnosis."
 _GENERAL = [fault.id for fault in (*CONVENTIONS, *signs.OF_NUMBERS)]  # an operation's own fault comes first
 _ALTERNATIVES = 2  # other ways to say a mistake that are shown
+_MOST_TRIALS = 80_000  # an operation: some seconds of work. A count, so that every machine says the same
+_MOST_MATCHES = 3
+_PROMISING = 0.5  # of the distance without it: a mutation that leaves more of a probe's error is not the one
+_LEADS = 3  # partial explanations to which a second mutation is added
+_NEAREST = 2  # interpretations under which amounts are measured
 
 
 @dataclass(frozen=True)
@@ -71,9 +76,7 @@ def diagnose(
     if plain := [fault for fault in shown if not fault.vague]:
         return _of_signs(plain)
     search = MutantSearch(evidence, inherited, interpretations, thorough)
-    if found := search.listed():
-        return _of_suspects(found, evidence)
-    if found := search.known():
+    if found := search.listed() or search.known():
         return _of_suspects(found, evidence)
     if shown:
         return _of_signs(shown)
@@ -96,6 +99,11 @@ def _of_signs(faults: Sequence[Fault]) -> Diagnosis:
         return Diagnosis(remarks=[f"The answers fit {faults[0].id} and {faults[1].id} equally well."])
     conventions = tuple(fault.id for fault in faults if fault.id in SCHEMES)
     return Diagnosis({fault.id: fault.summary for fault in faults}, conventions=conventions)
+
+
+def _limits(mutation: Mutation) -> Sequence[str]:
+    """The operations to which a mutation's fault is confined, if it is."""
+    return FAULTS[mutation.fault].ops if mutation.fault else ()
 
 
 def _kind(mutation: Mutation) -> str:
@@ -141,17 +149,8 @@ def _of_suspects(suspects: Sequence[Suspect], evidence: WrongAnswers) -> Diagnos
             distinct = [one for one in suspects if one is main or "such as" not in one.mistakes[-1].says]
             wordings = dict.fromkeys(" ".join(map(_sentence, one.mistakes)) for one in distinct)
             remarks += [f"Another way to get them: {text}" for text in list(wordings)[1 : 1 + _ALTERNATIVES]]
-    declarable = [one.convention for one in main.mistakes if one.convention]
-    return Diagnosis(
-        faults, remarks, main, tuple(declarable) if len(declarable) == len(main.mistakes) else ()
-    )
-
-
-_MOST_TRIALS = 80_000  # an operation: some seconds of work. A count, so that every machine says the same
-_MOST_MATCHES = 3
-_PROMISING = 0.5  # of the distance without it: a mutation that leaves more of a probe's error is not the one
-_LEADS = 3  # partial explanations to which a second mutation is added
-_NEAREST = 2  # interpretations under which amounts are measured
+    conventions = tuple(one.convention or "" for one in main.mistakes)
+    return Diagnosis(faults, remarks, main, conventions if all(conventions) else ())
 
 
 @dataclass
@@ -169,11 +168,10 @@ class MutantSearch:
         """The mutations that the operation runs, in stages that its answers leave in doubt."""
         op = self.evidence.op
         found = [one for one in (*mistakes(), *alterations()) if acts_on(one, op)]
-        found = [one for one in found if not one.fault or op in FAULTS[one.fault].ops]
+        found = [one for one in found if not _limits(one) or op in _limits(one)]
         if op in ESTIMATES:  # their answers are too rough to tell the mutations of each step apart
-            return [
-                one for one in found if one.fault or functions(one) <= {op, "coefficients", "fit_gradient"}
-            ]
+            last_steps = {op, "coefficients", "fit_gradient"}
+            return [one for one in found if _limits(one) or functions(one) <= last_steps]
         if op in METHODS and (answers := usable_answers(self.evidence.seen)):
             stages = methods.first_stages(answers, self.evidence.bar)
             if stages in [(methods.SCORING,), (methods.CHOICE,), (methods.DERIVATIVES, methods.FIT)]:
@@ -256,10 +254,7 @@ class MutantSearch:
     def _match(self, suspect: Suspect, before: float) -> Suspect | None:
         """The suspect with its amounts measured, if it gives every answer, perhaps with an integer buffer."""
         evidence = self.evidence
-        to_measure = [
-            one for one in suspect.mutations if one.amount is not None and one not in self.inherited
-        ]
-        if to_measure:
+        if any(one.amount is not None and one not in self.inherited for one in suspect.mutations):
             suspect, left = fitted(evidence, suspect, evidence.probes[:1])
             self.near_misses.append((left, suspect))
             if not left < _PROMISING * before:

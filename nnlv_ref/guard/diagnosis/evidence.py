@@ -32,6 +32,13 @@ _LEFT = dict.fromkeys(REGRESSIONS, 1e-4) | {"simulate": 0.05, "fit_trajectory": 
 _LEFT_OTHERWISE = 1e-6
 _FEW = 6  # numbers in an answer: almost any amount can be fitted to fewer
 _COSTS = {"fit_trajectory": 100, "algorithm1": 6, "simulate": 20, "evaluate": 4, "ffnn2hl": 2}  # of one trial
+_LARGEST_DENOMINATOR = 24
+_BROKEN = 1e6  # the leftover of a mutant that breaks down
+_STALLED = 1e-2  # a search that gains less than this share in a step has found all that it will
+_EVALUATIONS = 25  # for each amount
+_AS_GOOD = 2  # times the least leftover: a simpler number that stays within this is as good
+_ROUND_OFF = 1e-13
+_NOISE = dict.fromkeys(ESTIMATES, 1e-3) | {"simulate": 1e-5}  # these answers fix no finer amount
 
 
 @dataclass(frozen=True)
@@ -87,19 +94,12 @@ class WrongAnswers:
             found = self.seen[case]
             unusual = bool(case.traits & {TINY, LARGE, EXTINCT} or case.relation)
             broken = case.op not in METHODS and blown_up(case, found)
-            return (
-                case not in self.wrong,
-                INTEGER in case.traits,
-                broken,
-                unusual,
-                case.species == 1,
-                flat(found).size < _FEW,
-            )
+            short = flat(found).size < _FEW
+            return case not in self.wrong, INTEGER in case.traits, broken, unusual, case.species == 1, short
 
         chaotic = [case for case in self.seen if case.op in METHODS and case.truth]
-        return sorted(
-            (case for case in self.seen if not case.undetermined and case not in chaotic), key=dullness
-        )
+        steady = [case for case in self.seen if not case.undetermined and case not in chaotic]
+        return sorted(steady, key=dullness)
 
     @cached_property
     def probes(self) -> list[Case]:
@@ -131,9 +131,8 @@ class WrongAnswers:
         if usable(case, found) and finite(theirs):
             found = aligned(case, found, theirs)
         numeric = [name for name, part in found.items() if part.size and np.isfinite(part).all()]
-        return flat(
-            {name: (found[name] - theirs[name]) / (np.abs(found[name]).max() or 1) for name in numeric}
-        )
+        sizes = {name: np.abs(found[name]).max() or 1 for name in numeric}
+        return flat({name: (found[name] - theirs[name]) / size for name, size in sizes.items()})
 
     def gives(self, case: Case, suspect: Suspect) -> bool | None:
         """Whether a suspect gives this answer. None where both break down, which no two programs do alike."""
@@ -200,15 +199,6 @@ class WrongAnswers:
         return missed if hits >= needed else None
 
 
-_LARGEST_DENOMINATOR = 24
-_BROKEN = 1e6  # the leftover of a mutant that breaks down
-_STALLED = 1e-2  # a search that gains less than this share in a step has found all that it will
-_EVALUATIONS = 25  # for each amount
-_AS_GOOD = 2  # times the least leftover: a simpler number that stays within this is as good
-_ROUND_OFF = 1e-13
-_NOISE = dict.fromkeys(ESTIMATES, 1e-3) | {"simulate": 1e-5}  # these answers fix no finer amount
-
-
 def written(value: float) -> str:
     """A short decimal, or a fraction where the decimal would not end."""
     fraction = Fraction(value).limit_denominator(_LARGEST_DENOMINATOR)
@@ -264,11 +254,9 @@ def fitted(evidence: WrongAnswers, suspect: Suspect, cases: Sequence[Case]) -> t
 
     limits = {"ftol": _STALLED, "xtol": 1e-13, "epsfcn": 1e-10, "maxfev": _EVALUATIONS * len(start)}
     factors, _, report, *_ = leastsq(residuals, np.ones(len(start)), factor=1e6, full_output=True, **limits)
-    return (
-        (scaled(factors), float(np.linalg.norm(report["fvec"])))
-        if np.isfinite(factors).all()
-        else (suspect, np.inf)
-    )
+    if not np.isfinite(factors).all():
+        return suspect, np.inf
+    return scaled(factors), float(np.linalg.norm(report["fvec"]))
 
 
 def simplified(evidence: WrongAnswers, suspect: Suspect) -> Suspect:

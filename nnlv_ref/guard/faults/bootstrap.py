@@ -16,6 +16,8 @@ from nnlv_ref.guard.faults.mutated import Fault
 from nnlv_ref.guard.resampling import NOT_OVERLAPPING, WRAPPED, flaw, from_starts, uneven
 from nnlv_ref.support.arrays import Array
 
+KIND = "wrong-blocks"  # the id of a scheme that is no listed fault
+
 Holds = Callable[[Array, int, int], object]  # (indices, n, block)
 Shape = Callable[[int, int, int], tuple[int, int]]  # (n, block, replicates)
 
@@ -37,12 +39,9 @@ def _runs(indices: Array, n: int, block: int) -> bool:
     return bool(indices.max() < n and (indices == from_starts(indices, block)).all())
 
 
-def _last_start_missing(indices: Array, n: int, block: int) -> bool:
-    return _runs(indices, n, block) and not uneven(indices[:, ::block], max(n - block, 1))
-
-
-def _leading_missing(indices: Array, n: int, block: int) -> bool:
-    return _runs(indices, n, block) and (n == block or indices.min() > 0)
+def _of_starts(shows: Callable[[Array, int], object]) -> Holds:
+    """Right blocks, whose starts (replicates, blocks) among so many legal ones show something."""
+    return lambda indices, n, block: _runs(indices, n, block) and shows(indices[:, ::block], n - block + 1)
 
 
 FAULTS = [
@@ -50,12 +49,12 @@ FAULTS = [
     _fault(
         "last-start-never-drawn",
         "The last legal start, n - block, is never drawn, so the last point never appears.",
-        _last_start_missing,
+        _of_starts(lambda starts, legal: not uneven(starts, max(legal - 1, 1))),
     ),
     _fault(
         "leading-points-never-drawn",
         "The leading points are never drawn. Starts begin at 0.",
-        _leading_missing,
+        _of_starts(lambda starts, legal: legal == 1 or starts.min() > 0),
     ),
     _fault(
         "single-points-resampled",
@@ -90,9 +89,7 @@ FAULTS = [
     ),
 ]
 
-
-KIND = "wrong-blocks"
-
+# Other schemes, in words and in code. The empty words stand for what is right.
 _LENGTHS: dict[str, Callable[[int, int], int]] = {
     "": lambda n, block: block,
     "blocks are one point too short": lambda n, block: max(block - 1, 1),
@@ -116,18 +113,11 @@ _OVERRUNS: dict[str, Callable[[Array, int], Array]] = {
 def _scheme(length_words: str, last_words: str, overrun_words: str) -> Holds:
     def holds(indices: Array, n: int, block: int) -> bool:
         length = _LENGTHS[length_words](n, block)
-        columns = np.arange(n)
-        implied = indices[:, columns - columns % length] + columns % length
         legal = _LAST_STARTS[last_words](n, block, length) + 1
-        in_blocks = np.array_equal(indices, _OVERRUNS[overrun_words](implied, n))
+        in_blocks = np.array_equal(indices, _OVERRUNS[overrun_words](from_starts(indices, length), n))
         return in_blocks and not uneven(indices[:, ::length], legal)
 
     return holds
-
-
-def _of_starts(shows: Callable[[Array, int], object]) -> Holds:
-    """Right blocks, whose starts (replicates, blocks) among so many legal ones show something."""
-    return lambda indices, n, block: _runs(indices, n, block) and shows(indices[:, ::block], n - block + 1)
 
 
 def _ends_halved(starts: Array, legal: int) -> bool:
@@ -139,13 +129,13 @@ def _each_uniform(starts: Array, legal: int) -> bool:
     return not uneven(np.random.RandomState(0).permutation(starts.ravel())[:, None], legal)
 
 
-def _distinct(starts: Array, legal: int) -> bool:
-    return all(len(set(row[:legal])) == len(row[:legal]) for row in starts.tolist())
-
-
 def _last_block_padded(indices: Array, n: int, block: int) -> bool:
     whole = n - n % block
     return _runs(indices[:, :whole], n, block) and not indices[:, whole:].any()
+
+
+def _distinct(starts: Array, legal: int) -> bool:
+    return all(len(set(row[:legal])) == len(row[:legal]) for row in starts.tolist())
 
 
 _PATTERNS: dict[str, Holds] = {
@@ -171,31 +161,23 @@ _PATTERNS: dict[str, Holds] = {
         np.diff(indices) >= 0
     ).all(),
 }
-# Each gives the shape of the result, from n, block and the number of replicates.
-_SHAPES: dict[str, Callable[[int, int, int], tuple[int, int]]] = {
+_SHAPES: dict[str, Shape] = {
     "the result is transposed: a replicate is a column": lambda n, block, rows: (n, rows),
     "there is one replicate too many": lambda n, block, rows: (rows + 1, n),
-    "the last, partial block is left out, so the rows are shorter than n": lambda n, block, rows: (
-        rows,
-        n - n % block,
-    ),
+    "the last, partial block is left out": lambda n, block, rows: (rows, n - n % block),
     "each row is one index too short": lambda n, block, rows: (rows, n - 1),
 }
 
 
 def _suspects() -> Iterator[Fault]:
     """The listed faults and then other schemes, the nearest to the right one first."""
-
-    def sentence(words: str) -> str:
-        return f"{words[0].upper()}{words[1:]}."
-
     yield from FAULTS
-    yield from (_fault(KIND, sentence(words), lambda *_: True, shape) for words, shape in _SHAPES.items())
-    schemes = sorted(product(_LENGTHS, _LAST_STARTS, _OVERRUNS), key=lambda words: sum(map(bool, words)))
-    yield from (
-        _fault(KIND, sentence("; ".join(filter(None, words))), _scheme(*words)) for words in schemes[1:]
-    )
-    yield from (_fault(KIND, sentence(words), holds) for words, holds in _PATTERNS.items())
+    for words, shape in _SHAPES.items():
+        yield _fault(KIND, f"{words.capitalize()}.", lambda *_: True, shape)
+    choices = sorted(product(_LENGTHS, _LAST_STARTS, _OVERRUNS), key=lambda words: sum(map(bool, words)))
+    schemes = {"; ".join(filter(None, words)): _scheme(*words) for words in choices[1:]}
+    for words, holds in (schemes | _PATTERNS).items():
+        yield _fault(KIND, f"{words.capitalize()}.", holds)
 
 
 def scheme(seen: Seen) -> Fault | None:

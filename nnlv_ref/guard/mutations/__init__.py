@@ -15,6 +15,7 @@ from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.expected import oriented
 from nnlv_ref.guard.mutations import helpers
 from nnlv_ref.guard.oracle import ORACLE, Implementation, methods, operations
+from nnlv_ref.guard.protocol import OPERATIONS
 
 _TOPICS = ("model", "solvers", "fits", "scoring", "networks", "methods")
 _TITLE = re.compile(r"(?P<says>.*?)(?: \[(?P<fault>[a-z0-9-]+)\])?")
@@ -205,3 +206,8 @@ def functions(mutation: Mutation) -> set[str]:
 def acts_on(mutation: Mutation, op: str) -> bool:
     """Whether a mutation edits anything that an operation runs."""
     return op in _FUNCTIONS and bool(functions(mutation) & _called_by(op))
+
+
+def reached_by(fault: str) -> list[str]:
+    """The operations that run one of a known fault's mutations."""
+    return [op for op in OPERATIONS if any(acts_on(one, op) for one in mistakes() if one.fault == fault)]
