@@ -119,16 +119,26 @@ def commands(folder):
         path.write_text(SPEC.format(file=write_table(path.with_suffix(".csv"), t, u).name))
         return path
 
+    from nnlv_ref.guard.protocol import OPERATIONS
+
     adapters = EXAMPLES / "adapters"
     octave = ["--", "octave-cli", "--quiet", "--path", adapters, "--eval", "lv_octave"]
+    operations = [name for name in OPERATIONS if name not in ("ffnn2hl", "algorithm1")]
+    parts = "--only", ",".join(operations)
+    exact_parts = "--only", ",".join(name for name in operations if name != "fit_network")
     return {
         "--help": ["--help"],
         "audit": ["audit"],
         "audit --quick": ["audit", "--quick"],
         "audit --claim crypto.eigenvalues": ["audit", "--claim", "crypto.eigenvalues"],
         **{f"audit, a refit and an error on {rows} x 2": ["audit", spec(rows)] for rows in COMMAND_ROWS},
-        "check, NumPy module": ["check", "--module", adapters / "lv_numpy.py"],
-        "check, Octave, without fit_network": ["check", "--skip", "fit_network", *octave],
+        "audit, 17 claims on a limit cycle": [
+            "audit",
+            Path(__file__).resolve().parent / "specs/holling.toml",
+        ],
+        "check, NumPy": ["check", "--module", adapters / "lv_numpy.py"],
+        "check, NumPy, without the whole methods": ["check", *parts, "--module", adapters / "lv_numpy.py"],
+        "check, Octave, without those or fit_network": ["check", *exact_parts, *octave],
         **{f"fit, {rows} x 5 shares": ["fit", table(rows, 5)] for rows in COMMAND_ROWS},
         **{f"fit, {rows} x 5 abundances": ["fit", table(rows, 5, shares=False)] for rows in COMMAND_ROWS},
         **{f"search, {rows} x 5": ["search", table(rows, 5)] for rows in COMMAND_ROWS},

@@ -96,3 +96,10 @@ def test_the_committed_report_has_the_same_claims_verdicts_and_words(result):
         return claims, [(paper.get("summary"), paper["findings"]) for paper in audit["papers"]]
 
     assert said(json.loads((ROOT / "reports" / "audit.json").read_text("utf-8"))) == said(result)
+
+
+def test_the_readmes_excerpt_is_from_the_report():
+    opening = (ROOT / "README.md").read_text("utf-8").partition("\n## ")[0]
+    rows = [line for line in opening.splitlines() if line.startswith("|")]
+    assert rows
+    assert set(rows) <= set((ROOT / "reports" / "audit.md").read_text("utf-8").splitlines())
