@@ -91,13 +91,12 @@ def analyse(
         earlier = _earlier_models(model, method, seed)
 
         @cache
-        def trusted(rows: int, total: int) -> bool:
-            """A model that wins a few backtests by luck can run wild, so it needs the test's support too."""
-            then = (
-                test
-                if rows == total
-                else judge_interactions(_first_part(data, rows, total), table.unit, seed)
-            )
+        def trusted(now: bool) -> bool:
+            """A model that wins a few backtests by luck can run wild, so it needs the test's support too.
+
+            Backtests start halfway, so theirs is the test of the first half.
+            """
+            then = test if now else judge_interactions(_first_part(data, 1, 2), table.unit, seed)
             return bool(then.supported) or len(table.names) == 1
 
         def forecast(subject: Observations) -> Prediction:
@@ -111,7 +110,7 @@ def analyse(
                 refit=lambda rows: runner(earlier(rows, len(own.t)), subject, planned),
                 combined=method == "default",
                 planned=planned,
-                trusted=lambda rows: trusted(rows, len(own.t)),
+                trusted=lambda rows: trusted(rows == len(own.t)),
                 name=method,
                 rivals=_comparisons(own, method, seed) if compare else None,
                 watch=watch,
