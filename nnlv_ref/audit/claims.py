@@ -51,7 +51,7 @@ class Judgement:
 def judge(claim: Claim, checks: dict[str, Check], spec: Spec, study: Study) -> Judgement:
     """Assess the claim under each reading, and look for causes if the one that decides accuses it."""
     study = replace(study, establishes=lambda cause, models: _is_established(cause, models, spec, study))
-    peers = list if any(check.trains for check in checks.values()) else partial(_trials, spec, study)
+    peers = list if claim.id in spec.training else partial(_trials, spec, study)
 
     def concluded(trial: Trial) -> Assessment:
         return study.once((trial, "concluded"), lambda: conclude(trial, peers))
@@ -101,7 +101,7 @@ def _trials(spec: Spec, study: Study) -> list[Trial]:
     trials = []
     for claim, checks in spec.claims:
         with suppress(InputError):
-            if not checks[claim.reading].trains and (trial := _trial(checks[claim.reading], study)).under({}):
+            if claim.id not in spec.training and (trial := _trial(checks[claim.reading], study)).under({}):
                 trials.append(trial)
     return trials
 
@@ -192,7 +192,7 @@ class Task(NamedTuple):
 
     @property
     def trains(self) -> bool:
-        return any(check.trains for check in self.checks.values())
+        return self.claim.id in self.spec.training
 
 
 def judge_all(tasks: Sequence[Task], specs: Sequence[Spec], watch: Watch | None) -> dict[str, Judgement]:

@@ -75,6 +75,17 @@ class Spec:
         """How often each word stands in the file."""
         return Counter(re.findall(r"\w+", self.content.decode()))
 
+    @cached_property
+    def training(self) -> set[str]:
+        """The ids of the claims that train networks: in a rerun, or for a baseline that they name."""
+        networks = {name for name, one in self.tables.baselines.items() if one.method == "neural-ode"}
+
+        def trains(check: Check) -> bool:
+            quoted = re.split("['\"]", str(list(dict(check).values())))
+            return check.trains or not networks.isdisjoint(quoted)
+
+        return {claim.id for claim, checks in self.claims if any(map(trains, checks.values()))}
+
 
 def _without(table: Table, siblings: type[BaseModel]) -> Table:
     return {key: table[key] for key in table if key not in siblings.model_fields}

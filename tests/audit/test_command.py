@@ -184,6 +184,7 @@ def test_the_authors_own_data_settle_the_printed_errors(nnlv):
         (["--data", "shares=a.csv"], "crypto, telecom"),
         (["--claim", "crypto.nothing"], "unknown claim"),
         (["--quick", "--claim", "crypto.method"], "leaves out"),
+        (["--quick", "--claim", "crypto.neural-ode"], "leaves out"),
         (["nowhere.toml"], "no such file"),
     ],
 )
