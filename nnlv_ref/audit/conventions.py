@@ -29,8 +29,8 @@ MEANINGS: dict[str, dict[Any, str]] = {
         "fitted": "the starting values are fitted too",
     },
     "start_row": {
-        "scored": "the observation that the run starts from is counted",
-        "left-out": "the observation that the run starts from is not counted",
+        "scored": "the starting observation is counted",
+        "left-out": "the starting observation is not counted",
     },
     "scored": {
         "restored": "the series is restored from its running totals",

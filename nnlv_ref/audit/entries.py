@@ -95,7 +95,7 @@ def claim_entry(judgement: Judgement, paper: str, command: str) -> Entry:
     }
 
 
-def _file(name: str, source: DataFile, status: str, words: str, notes: tuple[str, ...] = ()) -> Entry:
+def _file(name: str, source: DataFile, status: str, words: str) -> Entry:
     return {
         "name": name,
         "file": source.path.name,
@@ -103,7 +103,8 @@ def _file(name: str, source: DataFile, status: str, words: str, notes: tuple[str
         "path": str(source.path.resolve()) if source.outside else source.path.name,
         "status": status,
         "source": "Given with --data." if source.replaced else words,
-        "notes": notes,
+        "notes": [],
+        "columns": {},
     }
 
 
@@ -199,7 +200,8 @@ def paper_entry(spec: Spec, study: Study, claims: list[Entry]) -> Entry:
     """The paper, its files, models and findings. This also completes the entries of its claims."""
     tables = study.tables
     files = [
-        _file(name, study.sources[name], data.status or "rounded", data.source, _data_notes(study, name))
+        _file(name, study.sources[name], data.status or "rounded", data.source)
+        | {"notes": _data_notes(study, name), "columns": data.columns}
         for name, data in tables.data.items()
     ]
     files += [_file(name, source, "original", "") for name, source in study.side_files().items()]
@@ -210,7 +212,7 @@ def paper_entry(spec: Spec, study: Study, claims: list[Entry]) -> Entry:
         claim["subject"] = _subject(claim, checks[claim["id"]], tables)
         claim["gist"] = claim["gist"] if _stands(claim) else ""
     left_out = checks.keys() - {claim["id"] for claim in claims}
-    is_whole = all(check.trains for name in left_out for check in checks[name].values())  # as with --quick
+    is_whole = left_out <= spec.training  # as with --quick
     return tables.paper.model_dump() | {
         "summary": tables.paper.summary if is_whole and all(map(_stands, claims)) else "",
         "data": files,

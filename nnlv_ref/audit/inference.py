@@ -228,15 +228,16 @@ def conclude(trial: Trial, peers: Callable[[], Sequence[Trial]]) -> Assessment:
     if shared and shared != inferred and not passes(bound):
         bound = min(bound, Trial(trial.assess, trial.study.under(shared)).under({}), key=favour)
     if verdict(bound) in ACCUSATIONS and not inferred:
-        return _qualified(bound, trial)
+        return _qualified(bound, trial, peers())
     return _saying_so(bound, trial)
 
 
-def _qualified(accused: Assessment, trial: Trial) -> Assessment:
+def _qualified(accused: Assessment, trial: Trial, peers: Sequence[Trial]) -> Assessment:
     """An accusation, in the light of the departures that come near.
 
     If one gives the digits but does not beat chance, they are too few to tell. If one comes far nearer
-    without giving them, the authors are better asked about its numbers, which also show a slip more clearly.
+    without giving them, or comes nearer and is used elsewhere in the paper, the authors are better asked
+    about its numbers, which also show a slip more clearly.
     """
     if trial.matches:
         match = min(trial.matches, key=_Proposal.coincidences)
@@ -245,9 +246,13 @@ def _qualified(accused: Assessment, trial: Trial) -> Assessment:
         if len(match.departures) == 1 and match.coincidences() < HOPEFUL:
             return replace(accused, evidence=Undecided(f"{reason} The test is too weak."))
         return replace(accused, evidence=replace(accused.evidence, reason=reason))
-    nearest = min(trial.singles, key=_Proposal.coincidences, default=None)
-    if nearest and nearest.coincidences() < FIRM**2:
-        return _saying_so(trial.under(nearest.departures), trial, "We come nearest if")
+    used = [
+        {one.name: one.value} for peer in peers for one in peer.alone.conventions if one.source != "assumed"
+    ]
+    for nearer in sorted(trial.singles, key=_Proposal.coincidences):
+        is_the_papers = nearer.departures in used and verdict(trial.under(nearer.departures)) in ACCUSATIONS
+        if is_the_papers or nearer.coincidences() < FIRM**2:
+            return _saying_so(trial.under(nearer.departures), trial, "We come nearest if")
     return accused
 
 

@@ -103,7 +103,8 @@ def letter(result: Result) -> str:
     for paper in result["papers"]:
         claims = [claim for claim in theirs if claim["paper"] == paper["id"]]
         questions = _questions(claims)
-        verdicts = [claim["verdict"] for claim in claims if claim["role"] == "result"]
+        results = [claim for claim in claims if claim["role"] == "result"]
+        verdicts = [claim["verdict"] for claim in results]
         used = {name for question in questions for claim in question.claims for name in claim["models"]}
         letters.append(
             render_markdown(
@@ -111,6 +112,7 @@ def letter(result: Result) -> str:
                 paper=paper,
                 checked=sum(verdict != "not_checkable" for verdict in verdicts),
                 agreeing=sum(verdict in ("reproduced", "consistent") for verdict in verdicts),
+                unchecked=Question([claim for claim in results if claim["verdict"] == "not_checkable"]),
                 questions=questions,
                 models=[model for model in paper["models"] if model["name"] in used and model["equations"]],
                 data=[each for each in paper["data"] if each["status"] != "text"],

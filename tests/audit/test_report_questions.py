@@ -1,6 +1,7 @@
 """questions.md, as a paper's authors read it."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -76,3 +77,33 @@ def test_numbers_that_agree_are_not_put_in_question(spec):
 def test_the_auditors_own_questions_are_asked(spec):
     tables = spec.example.replace("[paper]", '[paper]\nquestions = ["Which solver did you use?"]')
     assert "- Which solver did you use?" in letter_on(spec(EQUILIBRIUM, tables))
+
+
+@pytest.fixture
+def streaming(tmp_path):
+    """The letter on the manual's market paper, with a change to its spec and no text to check it against."""
+    folder = shutil.copytree(EXAMPLES / "audit" / "streaming", tmp_path / "streaming")
+    path = folder / "streaming.toml"
+
+    def changed(old, new):
+        text = path.read_text("utf-8").replace('text = "paper.txt"', "")
+        assert old in text
+        path.write_text(text.replace(old, new), "utf-8")
+        return letter_on(path)
+
+    return changed
+
+
+def test_a_wrong_number_is_shown_under_the_method_that_the_paper_uses_elsewhere(streaming):
+    text = streaming('"2.49%"', '"2.94%"')
+    assert "With 2.49% for the printed 2.94%" in text
+    assert "each row is predicted from the one observed before it" in text
+    assert "1.85%" not in text
+
+
+def test_it_names_the_columns_and_what_could_not_be_checked(streaming):
+    text = streaming(
+        "[[claims]]", '[[claims]]\nwhere = "Table 9"\ncheck = "missing"\nmissing = "-"\n[[claims]]'
+    )
+    assert re.search(r"We could not check \d+ of the results \(Table 9\)", text)
+    assert 'We took "Cable" as x, "Streaming" as y.' in text

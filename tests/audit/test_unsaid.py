@@ -107,3 +107,11 @@ def test_a_regression_may_drop_more_than_a_missing_cell(gives, save, gaps):
     tables = {"paper": paper("x", "y"), "models": {"m": model}, "data": save("t,x,y", rows)}
     gives("reproduced", tables, check="regression", method="log-difference")
     gives("not_reproduced", tables, check="regression", method="log-difference", gaps="equation")
+
+
+def test_a_curve_may_be_scored_without_its_first_row(gives, save):
+    rows = [(0, 3), (1, 2.5), (2, 2.5), (3, 4.5)]  # errors of 2, and then three of a half
+    tables = {"paper": paper("x"), "data": save("t,x", rows), "models": {"m": {"curves": {"x": "1 + t"}}}}
+    gives("reproduced", tables, check="error", start_row="left-out", printed="0.500")
+    gives("reproduced", tables, check="error", printed="0.500")
+    gives("not_reproduced", tables, check="error", start_row="scored", printed="0.500")

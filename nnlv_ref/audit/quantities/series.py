@@ -250,8 +250,10 @@ def scored_pair(study: Study, source: str, window: str | None, start: Start | No
     """The observed and the predicted series (2, m, rows, n). An observation that is not scored is NaN."""
     predicted = series(study, source, window, start)
     dependencies = predicted.dependencies
-    is_a_run = source in study.tables.models and not study.model(source).closed_form
-    may_start_from_a_row = is_a_run and start not in ("printed", "fitted")
+    is_a_model = source in study.tables.models
+    is_a_run = is_a_model and not study.model(source).closed_form
+    # A curve starts from no row, but is often scored without the first, as its rival one step ahead is.
+    may_start_from_a_row = is_a_model and start not in ("printed", "fitted")
     if may_start_from_a_row:
         dependencies |= choosing("start_row")
     if is_a_run and start is None and (window or study.stated.get("rows", "all")) not in ("all", "train"):
