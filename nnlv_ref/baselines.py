@@ -98,7 +98,7 @@ def _expected_changes(u: Array, cut: int, order: Order, drift: bool, seed: int |
         else:
             z = (changes - centre) / scale  # so that units do not matter
             parameters = _fit_arma(tuple(z[: cut - d]), p, q, drift, seed)
-            expected = _arma(z, p, q, drift).filter(parameters, cov_type="none").fittedvalues
+            [expected] = _arma(z, p, q, drift).filter(parameters, return_ssm=True).forecasts
             columns.append(centre + scale * expected)
     return np.column_stack(columns)[cut - d :]
 

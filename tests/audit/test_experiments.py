@@ -155,7 +155,11 @@ def test_a_scenario_may_start_from_a_row_of_data(gives, mice):
     state = dosed(RUNS["B"][1], [0, 2], [0])[-1]
     gives("reproduced", mice() | {"scenarios": scenarios}, check="scenario", time=2, printed=digits(state))
     gives(
-        "not_reproduced", mice() | {"scenarios": scenarios}, check="scenario", time=2, printed=digits(state / 2)
+        "not_reproduced",
+        mice() | {"scenarios": scenarios},
+        check="scenario",
+        time=2,
+        printed=digits(state / 2),
     )
 
 

@@ -34,10 +34,11 @@ CauseId = Literal[
     "one-coefficient",
 ]
 CUT_DIGITS = "With digits cut instead of rounded"
-DEPEND_ON_THE_DIGITS = {"decimal-point", "digits-swapped", "one-coefficient"}  # for having any instance
+# These bear on any printed number, even if its digits happen to leave nothing to try.
+DEPEND_ON_THE_DIGITS = {"decimal-point", "digits-swapped", "one-coefficient"}
 USUAL_POWERS = {-2, -1, 1, 2}  # of ten, by which a decimal point slips
 LARGEST_POWER = 20
-TWO_INDICES = re.compile(r"(\d+(?=_)|\d)(_?)((?<=_)\d+|\d)$")
+TWO_INDICES = re.compile(r"(\d+(?=_)|\d)(_?)((?<=_)\d+|\d)$")  # the end of "a12", or of "b10_2"
 Reprint = tuple[str, str, Sequence[Printed]]  # a cause, its words, and the results that were meant
 
 
@@ -169,9 +170,9 @@ def _signs(question: Question) -> Iterator[Reprint]:
     if np.count_nonzero(values_of(question.printed)) > 1:
         flipped = [negated(number) for number in question.printed]
         yield "sign-flipped", "With every printed sign reversed", flipped
-    effects = [len(label) == 2 and isinstance(label[1], int) for label in question.labels]
-    if any(effects):
-        flipped = [negated(number) if effect else number for number, effect in zip(question.printed, effects)]
+    are_in_A = [len(label) == 2 and isinstance(label[1], int) for label in question.labels]  # of two species
+    if any(are_in_A):
+        flipped = [negated(number) if in_A else number for number, in_A in zip(question.printed, are_in_A)]
         yield "sign-flipped", "With the signs of A reversed", flipped
 
 

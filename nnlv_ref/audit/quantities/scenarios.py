@@ -10,7 +10,7 @@ from nnlv_ref.audit.datasets import DEVIATIONS
 from nnlv_ref.audit.dynamics.solvers import ACCURATE, Inputs, round_steps, solve
 from nnlv_ref.audit.models import Model, NumberBook, State, printed_values, row_of
 from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantities.equilibria import RestPoint, eigenvalues
+from nnlv_ref.audit.quantities.equilibria import RestPoint, block, eigenvalues
 from nnlv_ref.audit.quantities.series import complete, series
 from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
 from nnlv_ref.audit.reasons import NotCheckableError
@@ -183,7 +183,7 @@ class Scenario:
     def _growth(self, state: Array, involved: Array) -> Array:
         """Of the modes at a state (n), among the species that the run involves."""
         jacobian = self.model.as_printed.jacobian(state[None], self.inputs.values[-1])
-        return self.model.as_printed.growth(eigenvalues(jacobian[np.ix_([0], involved, involved)]))
+        return self.model.as_printed.growth(eigenvalues(block(jacobian, tuple(np.flatnonzero(involved)))))
 
     def _rests_neutrally(self, path: Array) -> bool:
         """Whether the path has stopped, where the slowest mode neither grows nor decays."""

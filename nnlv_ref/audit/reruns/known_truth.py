@@ -12,6 +12,8 @@ SPECIES = (2, 3, 4)
 ROWS = (25, 50, 75, 100)
 CYCLES = 2.5  # of its fastest oscillation, in a drawn system's series
 PACE = 0.3  # of the solver in a fit: accurate to about 1e-4, far below any noise
+ITERATIONS = 60
+TOLERANCE = 1e-6  # of the loss: a step that gains less is the last
 FAR = 10.0  # the log residual of a run that diverged or died out
 
 
@@ -79,6 +81,7 @@ def fit_to_logs(t: Array, observed: Array, guess: Array, start: Array, weight: A
 
     shape = guess.shape
     size = guess.size
+    unknowns = np.append(guess, np.log(start))
 
     def residuals(p: Array) -> Array:
         u = states(p[:size].reshape(shape), np.exp(p[size:]), t, pace=PACE)
@@ -91,7 +94,7 @@ def fit_to_logs(t: Array, observed: Array, guess: Array, start: Array, weight: A
         return np.nan_to_num(slopes, posinf=0, neginf=0).reshape(-1, len(p))
 
     with np.errstate(all="ignore"):
-        found = minimise(residuals, np.append(guess, np.log(start)), 60, jacobian=jacobian, tolerance=1e-6)
+        found = minimise(residuals, unknowns, ITERATIONS, jacobian=jacobian, tolerance=TOLERANCE)
     return found.parameters[:size].reshape(shape)
 
 
