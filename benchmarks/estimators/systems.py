@@ -7,7 +7,6 @@ from scipy.integrate import odeint
 
 DURATIONS = {"competition": 15, "predator-prey": 25, "food web": 25}  # long enough to show the dynamics
 KINDS = tuple(DURATIONS)
-SPECIES = "ABCDE"
 SUBJECTS = 4
 DOSES = np.isin(np.arange(12), [5, 6]).astype(float)  # each subject's input, a row a unit of time
 
@@ -98,14 +97,3 @@ def market(rows, noise, rng):
 def _shares(logs):
     u = np.exp(logs - logs.max(axis=-1, keepdims=True))
     return u / u.sum(axis=-1, keepdims=True)
-
-
-def wandering(rows, rng):
-    """Abundances of a food web that small jolts keep moving, however many rows there are."""
-    n = len(SPECIES)
-    eats = rng.normal(0, 0.15, (n, n))
-    A = eats - eats.T - 0.03 * np.eye(n)
-    u = [rng.uniform(0.4, 1.8, n)]
-    for jolt in rng.normal(0, 0.01, (4 * (rows - 1), n)):
-        u.append(u[-1] * np.exp(A @ (u[-1] - 1) / 4 + jolt))
-    return np.array(u[::4]) * rng.lognormal(0, 0.03, (rows, n))
