@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 import typer
 
 from nnlv_ref.cli.options import DEFAULT_OUT, Out, Seed
-from nnlv_ref.cli.table_options import Source, reads_table
-from nnlv_ref.report.terminal import progress, say
+from nnlv_ref.cli.table_options import TableOptions, reads_table
+from nnlv_ref.report.terminal import say
 from nnlv_ref.support.errors import blame
 
 # Spelt out, because importing the methods themselves would slow `nnlv --help`.
@@ -44,7 +44,7 @@ def contents(paths: list[Path]) -> dict[str, bytes]:
 
 @reads_table
 def fit(
-    source: Source,
+    source: TableOptions,
     method: Annotated[Method, typer.Option(help=_METHOD_HELP)] = "default",
     horizon: Horizon = 12,
     compare: Compare = False,
@@ -63,17 +63,16 @@ def fit(
     from nnlv_ref.support.files import envelope, plain, write_files
     from nnlv_ref.tables import read_table
 
+    table = source.read()
     inputs = [*source.paths, future] if future else source.paths
     write_files(out, {})
     plan = None
     if future:
-        as_the_data = {key: getattr(source.options, key) for key in ("encoding", "decimal", "dates")}
-        plan = read_plan(partial(read_table, future, **as_the_data), source.table, source.options.subject)
+        as_the_data = {key: getattr(source, key) for key in ("encoding", "decimal", "dates")}
+        plan = read_plan(partial(read_table, future, **as_the_data), table, source.subject)
     result = envelope("nnlv-fit/1", seed, contents(inputs))
-    with blame(source.options.file):
-        found = analyse(
-            source.table, method, horizon, seed, compare, plan, partial(progress, description="Backtests")
-        )
+    with blame(source.file):
+        found = analyse(table, method, horizon, seed, compare, plan)
     result |= plain(fit_result(found, seed))
     write_files(out, fit_files(result), keep=inputs)
     say(f"{fit_summary(result)}\n\nWrote fit.html, fit.json and forecast.csv in {out}")

@@ -7,7 +7,7 @@ import typer
 
 from nnlv_ref.cli.fit import Horizon, contents
 from nnlv_ref.cli.options import DEFAULT_OUT, Out, Seed
-from nnlv_ref.cli.table_options import Source, reads_table
+from nnlv_ref.cli.table_options import TableOptions, reads_table
 from nnlv_ref.report.terminal import progress, say
 from nnlv_ref.support.errors import blame
 
@@ -27,7 +27,7 @@ Normalise = Annotated[bool, typer.Option("--normalise", help="Z-score time and t
 
 @reads_table
 def search(
-    source: Source,
+    source: TableOptions,
     rank_on: RankOn = "train",
     outputs: Outputs = "derivatives",
     states: States = "observed",
@@ -47,12 +47,13 @@ def search(
     from nnlv_ref.report.search import search_files, search_summary
     from nnlv_ref.support.files import envelope, plain, write_files
 
+    table = source.read()
     result = envelope("nnlv-search/1", seed, contents(source.paths))
     write_files(out, {})
     reading = Reading(outputs, states, Reading.scale if weights == "small" else None, normalise)
     watch = partial(progress, description="Training", total=len(ARCHITECTURES))
-    with blame(source.options.file):
-        found = search_result(source.table, reading, rank_on, horizon, seed, watch)
+    with blame(source.file):
+        found = search_result(table, reading, rank_on, horizon, seed, watch)
     result |= plain(found)
     write_files(out, search_files(result), keep=source.paths)
     say(f"{search_summary(result)}\n\nWrote search.html, search.json and forecast.csv in {out}")

@@ -37,9 +37,7 @@ class TableOptions:
         list[str] | None, Option(metavar="COLUMN=VALUE", help="Take only these rows. May be repeated.")
     ] = None
     start: Annotated[Text, Option("--from", metavar="TIME", help="First time to keep, as 2015-03.")] = None
-    end: Annotated[Text, Option("--to", metavar="TIME", help="Last time to keep; 2020 keeps all of it.")] = (
-        None
-    )
+    end: Annotated[Text, Option("--to", metavar="TIME", help="Last period to keep, as 2020.")] = None
     every: Annotated[
         Literal["year", "quarter", "month", "week"] | None, Option(help="Average the rows by period.")
     ] = None
@@ -70,6 +68,11 @@ class TableOptions:
         Literal["day-first", "month-first"] | None, Option(help="Settles dates such as 01/02/24.")
     ] = None
 
+    @property
+    def paths(self) -> list[Path]:
+        """Of the file, and of the sample sheet if there is one."""
+        return [path for path in (self.file, self.metadata) if path]
+
     def read(self) -> "Table":
         """The table that these options choose."""
         from nnlv_ref.tables import Choice, read_table, select
@@ -94,31 +97,17 @@ class TableOptions:
             return select(table, choice)
 
 
-@dataclass(frozen=True)
-class Source:
-    """The options that name a user's file and its sample sheet, and the table chosen from them."""
-
-    options: TableOptions
-    table: "Table"
-
-    @property
-    def paths(self) -> list[Path]:
-        """Of the file, and of the sample sheet if there is one."""
-        return [path for path in (self.options.file, self.options.metadata) if path]
-
-
 def reads_table(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the file and the options of a table, in place of its first parameter, a `Source`."""
+    """Give a command the file and the options of a table, in place of its first, a `TableOptions`."""
 
     def run(**given: Any) -> None:
         options = TableOptions(**{field.name: given.pop(field.name) for field in fields(TableOptions)})
-        table = options.read()
         if options.preview:
             from nnlv_ref.tables.table import preview
 
-            say(preview(table))
+            say(preview(options.read()))
         else:
-            command(Source(options, table), **given)
+            command(options, **given)
 
     file, *shared = inspect.signature(TableOptions).parameters.values()
     _, *own = inspect.signature(command).parameters.values()

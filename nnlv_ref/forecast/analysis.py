@@ -15,7 +15,7 @@ from nnlv_ref.forecast.methods import FEWEST_ROWS, METHODS, check, fit_model
 from nnlv_ref.forecast.model import Model, competition
 from nnlv_ref.forecast.observations import Observations
 from nnlv_ref.forecast.plans import extrapolation, with_plans
-from nnlv_ref.forecast.prediction import Prediction, Refit, Run, Watch, arima_rival, predict
+from nnlv_ref.forecast.prediction import Prediction, Refit, Run, arima_rival, predict
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.contracts import EXTREME
 from nnlv_ref.support.errors import InputError
@@ -59,18 +59,11 @@ class Analysis:
 
 
 def analyse(
-    table: Table,
-    method: str,
-    horizon: int,
-    seed: int,
-    compare: bool = False,
-    future: Table | None = None,
-    watch: Watch = iter,
+    table: Table, method: str, horizon: int, seed: int, compare: bool = False, future: Table | None = None
 ) -> Analysis:
     """Fit, test and forecast.
 
-    `compare` adds a paper's method and ARIMA to the backtest, which `watch` wraps. The series of `future`
-    are the planned inputs.
+    `compare` adds a paper's method and ARIMA to the backtest. The series of `future` are the planned inputs.
     """
     if not isinstance(method, str) or method not in METHODS:
         raise InputError(f"there is no method {method!r}; the methods are {', '.join(METHODS)}")
@@ -113,7 +106,6 @@ def analyse(
                 trusted=lambda rows: trusted(rows == len(own.t)),
                 name=method,
                 rivals=_comparisons(own, method, seed) if compare else None,
-                watch=watch,
             )
 
         predictions = {

@@ -85,8 +85,7 @@ def _explained(data: Observations, fitted: Array) -> float:
 def drawn_stretches(model: Model, curves: Curves) -> list[tuple[int, Array, Array]]:
     """The subject, times and states of each stretch, with points between the rows if these are few."""
     data = model.data
-    wanted = min(SMOOTH / max(map(len, data.subject_rows)), LONGEST / len(data.t))
-    parts = 1 if model.coarse else math.ceil(wanted)
+    parts = math.ceil(min(SMOOTH / max(map(len, data.subject_rows)), LONGEST / len(data.t)))
     drawn = []
     for rows, states in curves.stretches:
         times = data.t[rows]

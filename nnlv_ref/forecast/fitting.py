@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -13,10 +12,10 @@ from nnlv_ref.forecast.analysis import Analysis, analyse
 from nnlv_ref.forecast.curves import drawn_stretches
 from nnlv_ref.forecast.model import advantages
 from nnlv_ref.forecast.plans import read_plan
-from nnlv_ref.forecast.results import long_run_part, moment
+from nnlv_ref.forecast.results import long_run_part
 from nnlv_ref.model import input_effects, split
 from nnlv_ref.support.arguments import Axes, array
-from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.arrays import Array, require_increasing
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables import Table, read_frame
 from nnlv_ref.tables.clock import Clock
@@ -27,131 +26,68 @@ if TYPE_CHECKING:
 PANELS_ACROSS = 3
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class Fit:
     """A model and a forecast. Values are pandas objects if the data were, and arrays otherwise.
 
     With subjects, rows are indexed by subject and time.
+
+    names, subjects: of the series, and of the subjects, if there are any.
+    notes: how the data were read, and what was left out.
+    whole: what shares add up to, and None for abundances.
+    rate_unit: of r, A and B, such as "per month".
+    r: growth rates (n).
+    A, B: the effect of one unit of the column's series (n, n), or input (n, k), on the growth of the row's.
+    bounds: the lower and the upper ends of the 90% intervals of [r A B], if the method has any.
+    advantages: for shares, the growth (n, n) of the row's series, while small, in a market of the column's.
+    interactions_help, p_value: whether the data show that any series acts on another, and the p-value of
+        that test. Both are None if it cannot tell.
+    K: carrying capacities (n), with NaN for a series that has none. None where none is supported.
+    alpha: competition coefficients (n, n): how many of the row's series one of the column's counts for.
+    times, forecast: the forecast (horizon, n) and its times. A model's own run is inf from where it blows up.
+    lower, upper: the ends of the forecast's 90% interval.
+    diverged: whether the forecast blew up.
     """
 
-    details: Analysis
-    seed: int
-    labelled: bool
+    def __init__(self, details: Analysis, seed: int, labelled: bool) -> None:
+        table = details.table
+        model = details.model
+        self.details = details
+        self.seed = seed
+        self.labelled = labelled
+        self.names = list(table.names)
+        self.subjects = list(table.subjects)
+        self.notes = [*table.notes, *model.notes]
+        self.whole = model.data.whole
+        self.rate_unit = f"per {table.unit}"
 
-    @property
-    def names(self) -> list[str]:
-        """Of the series."""
-        return list(self.details.table.names)
+        r, A = split(model.coefficients)
+        self.r = self._vector(r, "r")
+        self.A = self._matrix(A, self.names)
+        self.B = self._matrix(input_effects(model.coefficients), table.inputs)
+        self.bounds: Any = model.bounds
+        if labelled and self.bounds is not None:
+            self.bounds = tuple(self._matrix(end, ["r", *self.names, *table.inputs]) for end in self.bounds)
+        self.advantages: Any = self.whole and self._matrix(
+            advantages(model.coefficients, self.whole), self.names
+        )
+        self.interactions_help = details.test.supported
+        self.p_value = details.test.p_value
+        competition = details.competition
+        self.K: Any = competition and self._vector(competition["K"], "K")
+        self.alpha: Any = competition and self._matrix(competition["alpha"], self.names)
 
-    @property
-    def subjects(self) -> list[str]:
-        """Their names; empty for one series."""
-        return list(self.details.table.subjects)
-
-    @property
-    def notes(self) -> list[str]:
-        """How the data were read, and what was left out."""
-        return [*self.details.table.notes, *self.details.model.notes]
-
-    @property
-    def whole(self) -> float | None:
-        """What shares add up to, and None for abundances."""
-        return self.details.model.data.whole
-
-    @property
-    def rate_unit(self) -> str:
-        """Of r, A and B, such as "per month"."""
-        return f"per {self.details.table.unit}"
-
-    @property
-    def r(self) -> Any:
-        """Growth rates (n)."""
-        r, _ = split(self.details.model.coefficients)
-        return pd.Series(r, self.names, name="r") if self.labelled else r
-
-    @property
-    def A(self) -> Any:
-        """The effect (n, n) of one unit of the column's series on the growth of the row's."""
-        return self._matrix(split(self.details.model.coefficients)[1], self.names)
-
-    @property
-    def B(self) -> Any:
-        """The effect (n, k) of one unit of each input."""
-        return self._matrix(input_effects(self.details.model.coefficients), list(self.details.table.inputs))
-
-    @property
-    def advantages(self) -> Any:
-        """For shares, the growth (n, n) of a small row in a market held by the column's."""
-        if not self.whole:
-            return None
-        return self._matrix(advantages(self.details.model.coefficients, self.whole), self.names)
-
-    @property
-    def bounds(self) -> Any:
-        """The lower and the upper ends of the 90% intervals of [r A B], if the method has any."""
-        bounds = self.details.model.bounds
-        if bounds is None or not self.labelled:
-            return bounds
-        return tuple(self._matrix(end, ["r", *self.names, *self.details.table.inputs]) for end in bounds)
-
-    @property
-    def interactions_help(self) -> bool | None:
-        """Whether the data show that any series acts on another. None if the test cannot tell."""
-        return self.details.test.supported
-
-    @property
-    def p_value(self) -> float | None:
-        """Of that test."""
-        return self.details.test.p_value
-
-    @property
-    def K(self) -> Any:
-        """Carrying capacities (n), with NaN for a series that has none. None where none is supported."""
-        found = self.details.competition
-        return found and (pd.Series(found["K"], self.names, name="K") if self.labelled else found["K"])
-
-    @property
-    def alpha(self) -> Any:
-        """Competition coefficients (n, n): how many of the row's series one of the column's counts for."""
-        found = self.details.competition
-        return found and self._matrix(found["alpha"], self.names)
+        predictions = details.predictions.values()
+        times = np.concatenate([one.times for one in predictions])
+        subject = np.repeat(list(details.predictions), [len(one.times) for one in predictions])
+        ends = np.hstack([one.ends for one in predictions])
+        self.times: Any = self._index(subject, times) if labelled else times
+        self.forecast, self.lower, self.upper = (self._rows(end, subject, times) for end in ends)
+        self.diverged = not np.isfinite(ends[0]).all()
 
     @property
     def fitted(self) -> Any:
         """The model's value (T, n) at each row."""
-        table = self.details.table
-        fitted = self.details.curves.fitted
-        if not self.labelled:
-            return fitted
-        return pd.DataFrame(fitted, self._index(table.subject, table.t), self.names)
-
-    @property
-    def times(self) -> Any:
-        """Of the forecast's rows."""
-        predictions = self.details.predictions
-        times = np.concatenate([found.times for found in predictions.values()])
-        subject = np.concatenate([[k] * len(found.times) for k, found in predictions.items()])
-        return self._index(subject, times) if self.labelled else times
-
-    @property
-    def forecast(self) -> Any:
-        """(horizon, n). A model's own run is inf from where it diverges."""
-        return self._ahead(0)
-
-    @property
-    def lower(self) -> Any:
-        """The lower end of the forecast's 90% interval."""
-        return self._ahead(1)
-
-    @property
-    def upper(self) -> Any:
-        """The upper end of the forecast's 90% interval."""
-        return self._ahead(2)
-
-    @property
-    def diverged(self) -> bool:
-        """Whether the forecast blew up."""
-        return not np.isfinite(np.asarray(self.forecast)).all()
+        return self._rows(self.details.curves.fitted, self.details.table.subject, self.details.table.t)
 
     @cached_property
     def equilibria(self) -> pd.DataFrame:
@@ -187,11 +123,11 @@ class Fit:
             axes.set_title(name, parse_math=False)
             axes.tick_params("x", labelrotation=30)
             for subject, rows in enumerate(self.details.model.data.subject_rows):
-                axes.plot(self._along(table.t[rows]), table.u[rows, k], ".", color=f"C{subject}")
+                axes.plot(table.clock.axis(table.t[rows]), table.u[rows, k], ".", color=f"C{subject}")
             for subject, times, states in stretches:
-                axes.plot(self._along(times), states[:, k], color=f"C{subject}")
+                axes.plot(table.clock.axis(times), states[:, k], color=f"C{subject}")
             for subject, found in self.details.predictions.items():
-                ahead = self._along(found.times)
+                ahead = table.clock.axis(found.times)
                 forecast, lower, upper = found.ends[:, :, k]
                 axes.plot(ahead, forecast, "--", color=f"C{subject}")
                 axes.fill_between(ahead, lower, upper, color=f"C{subject}", alpha=0.15)
@@ -203,24 +139,20 @@ class Fit:
         data = f"{len(self.names)} series ({kind}), {len(self.details.table.t)} rows{subjects}"
         return f"Fit({self.details.method}: {data}, rates {self.rate_unit})"
 
-    def _matrix(self, values: Array, columns: list[str]) -> Any:
-        return pd.DataFrame(values, self.names, columns) if self.labelled else values
+    def _vector(self, values: Array, name: str) -> Any:
+        return pd.Series(values, self.names, name=name) if self.labelled else values
 
-    def _ahead(self, end: int) -> Any:
-        rows = np.vstack([found.ends[end] for found in self.details.predictions.values()])
-        return pd.DataFrame(rows, self.times, self.names) if self.labelled else rows
+    def _matrix(self, values: Array, columns: Sequence[str]) -> Any:
+        return pd.DataFrame(values, self.names, list(columns)) if self.labelled else values
+
+    def _rows(self, values: Array, subject: Array, t: Array) -> Any:
+        return pd.DataFrame(values, self._index(subject, t), self.names) if self.labelled else values
 
     def _index(self, subject: Array, t: Array) -> pd.Index:
         times = self.details.table.clock.index(t)
         if not self.subjects:
             return times
         return pd.MultiIndex.from_arrays([np.take(self.subjects, subject), times], names=["subject", "time"])
-
-    def _along(self, t: Array) -> Array:
-        """Times as Matplotlib takes them."""
-        clock = self.details.table.clock
-        dated = clock.index(t[:1]).dtype.kind in "MO"  # datetimes, or periods
-        return np.array([moment(clock, time) for time in t]) if dated else t
 
 
 def fit(
@@ -286,8 +218,7 @@ def _from_arrays(t: Any, u: Any) -> Table:
     axes = Axes()
     t = array("T")("t", t, axes)
     u = array("T n", gaps=True)("u", u, axes)
-    if not (np.diff(t) > 0).all():
-        raise InputError("times must be increasing, with none repeated")
+    require_increasing(t)
     clock = Clock("unit of t")
     return Table(
         names=tuple(f"u{k + 1}" for k in range(u.shape[1])),

@@ -81,8 +81,8 @@ def _faces(model: Model, survivors: tuple[int, ...]) -> list[tuple[int, ...]]:
     n = len(model.coefficients)
     if n > LISTED:
         return [tuple(range(n)), survivors] if 0 < len(survivors) < n else [tuple(range(n))]
-    faces = [point.present for point in stability.equilibria(*split(model.coefficients))]
-    return sorted((face for face in faces if face or not model.data.whole), key=len, reverse=True)
+    faces = sorted(stability.faces(n), key=len, reverse=True)
+    return faces[:-1] if model.data.whole else faces
 
 
 def _describe(model: Model, present: tuple[int, ...]) -> dict[str, Any]:

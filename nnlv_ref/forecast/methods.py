@@ -4,7 +4,7 @@ The networks and the compiled solver are slow to import, so each method imports 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -70,23 +70,23 @@ def fit_model(name: str, data: Observations, seed: int) -> Model:
 def _regression(kind: str, data: Observations, _: int) -> Model:
     coefficients, errors = regress(*equations(kind, data.t, data.u, data.v, data.subject))
     unknown = undetermined(data.u, free=True, v=data.v)
-    return Model(data, coefficients, standard_errors=errors, undetermined=unknown, coarse=True)
+    return Model(data, coefficients, standard_errors=errors, undetermined=unknown)
 
 
-def _published(data: Observations, found: Estimate) -> Model:
-    return Model(data, join(found.r, found.A), undetermined=found.undetermined, coarse=True)
+def _published(data: Observations, found: Estimate, free_total: bool = False) -> Model:
+    return Model(data, join(found.r, found.A), undetermined=found.undetermined, free_total=free_total)
 
 
 def _trajectory(data: Observations, _: int) -> Model:
     from nnlv_ref.shooting import fit_trajectory
 
-    return replace(_published(data, fit_trajectory(data.t, data.filled)), coarse=False, free_total=True)
+    return _published(data, fit_trajectory(data.t, data.filled), free_total=True)
 
 
 def _evolution(data: Observations, seed: int) -> Model:
     from nnlv_ref.shooting import fit_evolution
 
-    return replace(_published(data, fit_evolution(data.t, data.filled, seed)), free_total=True)
+    return _published(data, fit_evolution(data.t, data.filled, seed), free_total=True)
 
 
 def _ffnn2hl(data: Observations, seed: int) -> Model:

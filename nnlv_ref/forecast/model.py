@@ -1,7 +1,6 @@
 """A fitted model in the units of its data, and the forms in which its coefficients are read."""
 
 from dataclasses import dataclass, field, replace
-from functools import partial
 from statistics import NormalDist
 
 import numpy as np
@@ -9,9 +8,8 @@ import numpy as np
 from nnlv_ref.forecast.flow import Flow
 from nnlv_ref.forecast.observations import Observations
 from nnlv_ref.forecast.prediction import LEVEL
-from nnlv_ref.model import input_effects, join, rhs, split
+from nnlv_ref.model import input_effects, join, split
 from nnlv_ref.regression import regress
-from nnlv_ref.runge_kutta import blow_up_limit, rk4
 from nnlv_ref.stability import face_root
 from nnlv_ref.support.arrays import Array
 
@@ -32,7 +30,6 @@ class Model:
     states: (T, n), the rows with their noise removed, and NaN for rows that were not used.
     disagreement: the factor by which differences between the subjects raised the coefficients' variance.
     ridge: how the interactions were shrunk, as fit.json gives it.
-    coarse: whether abundances are run by one RK4 step a row, as the papers run them.
     free_total: whether it was fitted as one plain run, in which shares may stray from their total.
     """
 
@@ -45,7 +42,6 @@ class Model:
     states: Array | None = None
     disagreement: float = 1.0
     ridge: dict[str, float | str] | None = None
-    coarse: bool = False
     free_total: bool = False
     notes: tuple[str, ...] = ()
 
@@ -79,8 +75,6 @@ class Model:
 
         Shares keep their total. From a blow-up onwards the states are inf.
         """
-        if self.coarse and not self.data.whole:
-            return self._run_coarsely(starts, times, v)
         sizes = self.data.sizes
         scaled = self.coefficients * np.concatenate([[1], sizes, np.ones(v.shape[-1])])
         flow = Flow(scaled, np.zeros(len(sizes)), self.data.whole is not None)
@@ -90,21 +84,6 @@ class Model:
         """`run`, in the way that the model was fitted."""
         fitted = replace(self, data=replace(self.data, whole=None)) if self.free_total else self
         return fitted.run(starts, times, v)
-
-    def _run_coarsely(self, starts: Array, times: Array, v: Array) -> Array:
-        r, A = split(self.coefficients)
-        rates = r + v @ input_effects(self.coefficients).T
-        lengths = np.diff(times)[:, :, None]
-        limit = blow_up_limit(self.data.sizes)
-        states = [starts]
-        for rate, length in zip(rates.swapaxes(0, 1), lengths.swapaxes(0, 1)):
-            change = partial(_change, length * rate, length[:, :, None] * A)
-            states.append(rk4(change, states[-1], [0, 1], limit=limit).y[:, -1])
-        return np.stack(states, axis=1)[:, 1:]
-
-
-def _change(r: Array, A: Array, _: float, u: Array) -> Array:
-    return rhs(r, A, u)
 
 
 def payoffs(coefficients: Array, whole: float) -> Array:

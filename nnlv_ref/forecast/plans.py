@@ -10,7 +10,6 @@ from nnlv_ref.forecast.observations import SAME_TIME, Observations
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables import Table
-from nnlv_ref.tables.clock import EPOCH, MONTHS, SECONDS, Clock, month_number
 
 
 def read_plan(read: Callable[..., Table], data: Table, subject: str | None) -> Table:
@@ -29,7 +28,9 @@ def with_plans(table: Table, subjects: list[Observations], future: Table) -> lis
         raise InputError(f"the future inputs have an empty cell at {future.place(blank.argmax())}")
     if strangers := [name for name in future.subjects if name not in table.subjects]:
         raise InputError(f"the future inputs name a subject that the data do not have: {strangers[0]!r}")
-    t = _on_clock(future, table.clock)
+    if future.clock.is_dated != table.clock.is_dated:
+        raise InputError(f"the future inputs' times, such as {future.labels[0]}, are not of the data's kind")
+    t = table.clock.count(list(map(future.clock.moment, future.t))) if table.clock.is_dated else future.t
 
     planned = []
     for k, subject in enumerate(subjects):
@@ -46,20 +47,6 @@ def extrapolation(table: Table, future: Table) -> str:
     outside = (future.u < table.v.min(axis=0)) | (future.u > table.v.max(axis=0))
     names = ", ".join(repr(name) for name, rows in zip(table.inputs, outside.T) if rows.any())
     return names and f"The plan takes {names} beyond the data's range, where the model only extrapolates."
-
-
-def _on_clock(future: Table, clock: Clock) -> Array:
-    """Its times, counted as the data's are."""
-    dated = [one.style not in ("number", "year", "letter") for one in (future.clock, clock)]
-    if not any(dated):
-        return future.t
-    if not all(dated):
-        raise InputError(f"the future inputs' times, such as {future.labels[0]}, are not of the data's kind")
-    moments = [future.clock.moment(time) for time in future.t]
-    if clock.unit in SECONDS:
-        seconds = np.array([(moment - EPOCH).total_seconds() for moment in moments])
-        return (seconds - clock.offset) / SECONDS[clock.unit]
-    return (np.array([month_number(moment) for moment in moments]) - clock.offset) / MONTHS[clock.unit]
 
 
 def _followed_by(subject: Observations, t: Array, v: Array) -> Observations:

@@ -1,6 +1,6 @@
 """The contents of fit.json, from which every report of a fit is drawn."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -17,29 +17,16 @@ from nnlv_ref.metrics import rmse
 from nnlv_ref.model import input_effects, split
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.tables import Table
-from nnlv_ref.tables.clock import MONTHS, Clock
+from nnlv_ref.tables.clock import Clock
 
 SHOWN_ROWS = 2000  # a longer table is thinned in the result
 RECENT_ROWS = 48  # at least, before a forecast in its figure
-MONTH_DIGITS = 6  # more are round-off
 RECENT_HORIZONS = 4  # or this many times as many rows as are forecast
 
 
-def axis(table: Table, t: Array) -> list[float] | list[str]:
-    """Times as a figure takes them: numbers, or ISO dates."""
-    if table.clock.style in ("number", "year", "letter", "half"):
-        return t.tolist()
-    return [moment(table.clock, time).isoformat() for time in t]
-
-
-def moment(clock: Clock, t: float) -> datetime:
-    """The calendar's time at t, also between the months to which a clock rounds."""
-    if clock.unit not in MONTHS:
-        return clock.moment(t)
-    months = MONTHS[clock.unit]
-    month, part = divmod(round(float(t) * months, MONTH_DIGITS), 1)
-    start, end = (clock.moment(whole / months) for whole in (month, month + 1))
-    return start + timedelta(hours=round(part * (end - start) / timedelta(hours=1)))
+def axis(clock: Clock, t: Array) -> list[float | str]:
+    """Times as the result holds them for its figures: numbers, or ISO dates."""
+    return [time.isoformat() if isinstance(time, datetime) else time for time in clock.axis(t)]
 
 
 def shown_rows(count: int) -> Array:
@@ -68,13 +55,13 @@ def data_part(table: Table, data: Observations) -> dict[str, Any]:
         "logarithmic": data.logarithmic,
         "notes": table.notes,
         "observed": {
-            "x": axis(table, table.t[rows]),
+            "x": axis(table.clock, table.t[rows]),
             "u": table.u[rows],
             "subject": table.subject[rows],
             "row": shown,
         },
         "input_values": {
-            "x": axis(table, table.t[input_rows]),
+            "x": axis(table.clock, table.t[input_rows]),
             "v": table.v[input_rows],
             "subject": table.subject[input_rows],
         },
@@ -91,7 +78,7 @@ def forecast_part(own: Table, found: Prediction) -> dict[str, Any]:
         "step": found.step,
         "forecast_from": own.labels[-1],
         "forecast_times": [own.clock.label(time) for time in found.times],
-        "forecast_x": axis(own, found.times),
+        "forecast_x": axis(own.clock, found.times),
         "start": found.start,
         "latest": {"times": [own.labels[row] for row in latest], "u": own.u[latest].diagonal()},
         **dict(zip(("forecast", "lower", "upper"), found.ends)),
@@ -100,7 +87,7 @@ def forecast_part(own: Table, found: Prediction) -> dict[str, Any]:
         "season": found.season,
         "period": found.period,
         "backtest": found.backtest | {"origins": [own.labels[row] for row in found.backtest["origins"]]},
-        "recent": {"x": axis(own, own.t[recent]), "u": own.u[recent]},
+        "recent": {"x": axis(own.clock, own.t[recent]), "u": own.u[recent]},
     }
 
 
@@ -117,7 +104,11 @@ def fit_result(analysis: Analysis, seed: int) -> dict[str, Any]:
         **data_part(table, model.data),
         "notes": [*table.notes, *model.notes],
         **_coefficients(model),
-        **_test(analysis),
+        "evidence": analysis.test.gain,
+        "interactions_help": analysis.test.supported,
+        "p_value": analysis.test.p_value,
+        "test": {"significance": SIGNIFICANCE, **vars(analysis.test)},
+        "competition": analysis.competition,
         **_fit(analysis),
         **long_run_part(analysis, seed),
         **main,
@@ -136,20 +127,10 @@ def long_run_part(analysis: Analysis, seed: int) -> dict[str, Any]:
     return {"equilibria": equilibria(analysis.model, heading["survivors"], seed), "long_run": heading}
 
 
-def _test(analysis: Analysis) -> dict[str, Any]:
-    test = analysis.test
-    return {
-        "evidence": test.gain,
-        "interactions_help": test.supported,
-        "p_value": test.p_value,
-        "test": {"significance": SIGNIFICANCE, **vars(test)},
-        "competition": analysis.competition,
-    }
-
-
 def _coefficients(model: Model) -> dict[str, Any]:
     r, A = split(model.coefficients)
     bounds = model.bounds
+    whole = model.data.whole
     return {
         "r": r,
         "A": A,
@@ -157,16 +138,11 @@ def _coefficients(model: Model) -> dict[str, Any]:
         "bounds": None if bounds is None else bounds[..., : 1 + len(r)],
         "B_bounds": None if bounds is None else input_effects(bounds),
         "undetermined": model.undetermined,
-        "advantages": _advantages(model),
+        "advantages": whole
+        and {"M": advantages(model.coefficients, whole), "bounds": model.advantage_bounds},
         "ridge": model.ridge,
         "disagreement": model.disagreement,
     }
-
-
-def _advantages(model: Model) -> dict[str, Any] | None:
-    if not (whole := model.data.whole):
-        return None
-    return {"M": advantages(model.coefficients, whole), "bounds": model.advantage_bounds}
 
 
 def _fit(analysis: Analysis) -> dict[str, Any]:
@@ -182,7 +158,7 @@ def _fit(analysis: Analysis) -> dict[str, Any]:
         "fitted_with_free_total": bool(analysis.model.free_total and analysis.model.data.whole),
         "restarts": len(curves.stretches) - len(analysis.model.data.subject_rows),
         "curves": [
-            {"subject": subject, "x": axis(table, times[::stride]), "u": u[::stride]}
+            {"subject": subject, "x": axis(table.clock, times[::stride]), "u": u[::stride]}
             for subject, times, u in drawn_stretches(analysis.model, curves)
         ],
     }

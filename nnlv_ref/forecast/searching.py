@@ -1,5 +1,6 @@
 """The contents of search.json: the crypto paper's Algorithm 2 on a table, and its winner's forecast."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from typing import Any, Literal
 
@@ -11,7 +12,7 @@ from nnlv_ref.forecast.analysis import check_horizon, observations, runner
 from nnlv_ref.forecast.methods import METHODS
 from nnlv_ref.forecast.model import Model
 from nnlv_ref.forecast.observations import Observations
-from nnlv_ref.forecast.prediction import Watch, predict
+from nnlv_ref.forecast.prediction import predict
 from nnlv_ref.forecast.results import axis, data_part, forecast_part, shown_rows
 from nnlv_ref.metrics import rmse
 from nnlv_ref.model import join, simulate
@@ -30,7 +31,7 @@ def search_result(
     rank_on: Literal["train", "test"],
     horizon: int,
     seed: int,
-    watch: Watch = iter,
+    watch: Callable[[Iterable[Any]], Iterable[Any]] = iter,
 ) -> dict[str, Any]:
     """Coefficients and errors are in the table's own units."""
     table, data = observations(table)
@@ -44,7 +45,7 @@ def search_result(
 
     best = candidates[0]
     curve = simulate(best["r"], best["A"], u[0], data.t, LONGEST_STEP * data.step).y
-    run = runner(Model(data, join(best["r"], best["A"]), coarse=True), data)
+    run = runner(Model(data, join(best["r"], best["A"])), data)
     ahead = predict(data.t, data.u, horizon, data.whole, table.unit, lambda _: run, combined=False)
     forecast = forecast_part(table, ahead)
     del forecast["backtest"]  # the winner is not refitted, so it has seen those rows
@@ -56,11 +57,11 @@ def search_result(
         "held_out": rank_on == "train",
         "training_rows": cut,
         "last_training": table.labels[cut - 1],
-        "split_x": axis(table, data.t[cut - 1 : cut])[0],
+        "split_x": axis(table.clock, data.t[cut - 1 : cut])[0],
         "no_change_test_rmse": rmse(u[cut:], no_change(u[:cut], len(u) - cut)),
         "diverged_share": np.mean([one.diverged for one in found.candidates]),
         "candidates": candidates,
-        "curves": [{"subject": 0, "x": axis(table, data.t[shown]), "u": curve[shown]}],
+        "curves": [{"subject": 0, "x": axis(table.clock, data.t[shown]), "u": curve[shown]}],
         **forecast,
         "total_held": bool(data.whole),
     }

@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from nnlv_ref.forecast.prediction import MODEL
 from nnlv_ref.support.text import counted
 from nnlv_ref.support.text import number as any_number
@@ -129,11 +127,7 @@ def _against_no_change(score: Result) -> tuple[str, str]:
 def warnings(result: Result) -> list[str]:
     """What is wrong with the forecast itself."""
     found = [PLAN_IGNORED] if _ignores_plan(result) else []
-    forecast = np.array(result["forecast"], float)
-    finite = forecast[np.isfinite(forecast).all(axis=1)]
     if result["diverged"]:
-        time = result["forecast_times"][len(finite)]
+        time = next(time for time, row in zip(result["forecast_times"], result["forecast"]) if None in row)
         found.append(f"The forecast diverges at {time}, and has no values from then.")
-    if (finite < 0).any():
-        found.append("The forecast has negative values.")
     return found

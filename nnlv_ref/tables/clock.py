@@ -17,6 +17,7 @@ MONTHS = {"year": 12, "quarter": 3, "month": 1}
 MONTHS_IN = MONTHS | {"half": 6}
 ISO_LENGTH = {"month": 7, "date": 10, "instant": 19}
 SECONDS = {"week": 604_800, "day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
+MONTH_DIGITS = 6  # more are round-off
 SHORTEST_MONTH = 28  # days
 WANDERING = 5  # days by which the first or the last working day of each month may differ
 
@@ -40,6 +41,17 @@ class Clock:
     utc: bool = False
     dtype: Any = None
 
+    @property
+    def is_dated(self) -> bool:
+        """Whether times are written as dates, months or parts of years, and not as numbers."""
+        return self.style not in ("number", "year", "letter")
+
+    def count(self, moments: Sequence[datetime]) -> Array:
+        """The t of each of the calendar's times. This undoes `moment`."""
+        if self.unit in SECONDS:
+            return (_seconds(moments) - self.offset) / SECONDS[self.unit]
+        return (month_numbers(moments) - self.offset) / MONTHS[self.unit]
+
     def moment(self, t: float) -> datetime:
         """The calendar's time at t. Not for plain numbers."""
         if self.unit in SECONDS:
@@ -48,11 +60,23 @@ class Clock:
         year, month = divmod(round(t * MONTHS[self.unit]) + self.offset, 12)
         return datetime(year, month + 1, min(self.day, monthrange(year, month + 1)[1]))
 
+    def axis(self, t: Array) -> list[Any]:
+        """Times as a figure takes them: numbers, or dates, which may lie between those of monthly rows."""
+        if not self.is_dated or self.style == "half":
+            return t.tolist()
+        return [self.moment(time) if self.unit in SECONDS else self._between_months(time) for time in t]
+
+    def _between_months(self, t: float) -> datetime:
+        months = MONTHS[self.unit]
+        month, part = divmod(round(float(t) * months, MONTH_DIGITS), 1)
+        start, end = (self.moment(whole / months) for whole in (month, month + 1))
+        return start + timedelta(hours=round(part * (end - start) / timedelta(hours=1)))
+
     def index(self, t: Array) -> pd.Index:
         """Times as pandas holds them: dates or numbers, or else of the kind that they came from."""
         if getattr(self.dtype, "kind", "") == "m":
             return pd.to_timedelta(np.asarray(t) * SECONDS[self.unit], unit="s").round("us")
-        if self.style in ("number", "year", "letter"):
+        if not self.is_dated:
             return pd.Index(t, dtype=float)
         dates = pd.DatetimeIndex([self.moment(time) for time in t])
         if isinstance(self.dtype, pd.PeriodDtype):
@@ -77,31 +101,31 @@ class Clock:
         return when.isoformat(" ")[: ISO_LENGTH[self.style]]
 
 
-def month_number(moment: datetime) -> int:
+def month_numbers(moments: Sequence[datetime]) -> Array:
     """Counted from January of the year 0."""
-    return 12 * moment.year + moment.month - 1
+    return np.array([12 * moment.year + moment.month - 1 for moment in moments])
 
 
-def count_time(moments: Sequence[datetime], style: Style) -> tuple[Array, Clock]:
-    """Moments as numbers in the longest unit that suits them, so that calendar months are evenly spaced."""
-    months = np.array([month_number(moment) for moment in moments])
-    seconds = np.array([(moment - EPOCH).total_seconds() for moment in moments])
+def _seconds(moments: Sequence[datetime]) -> Array:
+    return np.array([(moment - EPOCH).total_seconds() for moment in moments])
+
+
+def choose_clock(moments: Sequence[datetime], style: Style) -> Clock:
+    """The clock with the longest unit that suits these times, so that calendar months are evenly spaced."""
+    months = month_numbers(moments)
+    seconds = _seconds(moments)
     usual = spacing(np.unique(seconds)) if np.ptp(seconds) else SECONDS["day"]
     if style == "instant" and not (seconds % SECONDS["day"]).any():
         style = "date"
+    if style == "half":
+        return Clock("year", style)
     days = [moment.day for moment in moments]
     one_a_month = usual >= SHORTEST_MONTH * SECONDS["day"] and len(set(months)) == len(set(seconds))
     if (one_a_month and np.ptp(days) <= WANDERING) or style not in ("date", "instant"):
-        return _count_months(months, days, style)
+        unit = next(unit for unit, length in MONTHS.items() if not np.ptp(months % length))
+        day = max(days) if max(days) > SHORTEST_MONTH else int(np.median(days))
+        return Clock(unit, style, day, offset=int(months[0] % MONTHS[unit]))
     unit = next((unit for unit, length in SECONDS.items() if usual >= length), "second")
     if unit == "week" and usual % SECONDS[unit]:
         unit = "day"
-    offset = int(seconds.min() % SECONDS[unit])
-    return (seconds - offset) / SECONDS[unit], Clock(unit, style, offset=offset)
-
-
-def _count_months(months: Array, days: list[int], style: Style) -> tuple[Array, Clock]:
-    unit = next(unit for unit, length in MONTHS.items() if style == "half" or not np.ptp(months % length))
-    offset = 0 if style == "half" else int(months[0] % MONTHS[unit])
-    day = max(days) if max(days) > SHORTEST_MONTH else int(np.median(days))
-    return (months - offset) / MONTHS[unit], Clock(unit, style, day, offset)
+    return Clock(unit, style, offset=int(seconds.min() % SECONDS[unit]))

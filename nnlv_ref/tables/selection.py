@@ -12,7 +12,7 @@ from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError, require_one_of
 from nnlv_ref.tables import tidying
 from nnlv_ref.tables import time_forms as forms
-from nnlv_ref.tables.clock import MONTHS, MONTHS_IN, SECONDS, Clock, month_number
+from nnlv_ref.tables.clock import MONTHS_IN, SECONDS, Clock, month_numbers
 from nnlv_ref.tables.options import Period
 from nnlv_ref.tables.shares import ROUNDING, find_whole
 from nnlv_ref.tables.table import Table
@@ -101,28 +101,21 @@ def _side(table: Table, bound: str, option: str) -> Array:
         first, style = (datetime(int(text), 1, 1), "year") if is_year else forms.read_moment(text, None)
     except (ValueError, OverflowError) as error:
         raise InputError(f"{option} {bound!r} is not a time like {table.labels[0]}") from error
+    moments = [table.clock.moment(t) for t in table.t]
     if style in MONTHS_IN:
-        return np.sign((_months(table) - month_number(first)) // MONTHS_IN[style])
+        return np.sign((month_numbers(moments) - month_numbers([first])) // MONTHS_IN[style])
     length = timedelta(days=1) if first.time() == datetime.min.time() else timedelta(microseconds=1)
-    return np.sign([(table.clock.moment(t) - first.replace(tzinfo=None)) // length for t in table.t])
-
-
-def _months(table: Table) -> Array:
-    return np.array([month_number(table.clock.moment(t)) for t in table.t])
+    return np.sign([(moment - first.replace(tzinfo=None)) // length for moment in moments])
 
 
 def _average(table: Table, every: Period) -> Table:
     """One row a calendar year, quarter, month or week: the mean of the rows that fall in it."""
     if table.clock.style == "number":
         raise InputError(f"--every {every} needs dates, and the times are plain numbers")
-    if every != "week":
-        clock = Clock(every, every)
-        periods = _months(table) // MONTHS[every]
-    elif table.unit in SECONDS:
-        clock = Clock("week", "date", offset=FIRST_MONDAY)
-        periods = (table.t * SECONDS[table.unit] + table.clock.offset - FIRST_MONDAY) // SECONDS["week"]
-    else:
+    if every == "week" and table.unit not in SECONDS:
         raise InputError(f"--every week needs days or weeks, and the times are {table.unit}s")
+    clock = Clock("week", "date", offset=FIRST_MONDAY) if every == "week" else Clock(every, every)
+    periods = np.floor(clock.count([table.clock.moment(t) for t in table.t]))
     groups = [table.subject, periods]
     series = pd.DataFrame(table.u).groupby(groups)
     counts = series.size()

@@ -14,7 +14,7 @@ from nnlv_ref.support.arrays import Array, spacing
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables import time_forms as forms
 from nnlv_ref.tables.cells import Cells, as_numbers
-from nnlv_ref.tables.clock import EPOCH, ISO_LENGTH, SECONDS, Clock, Style, count_time
+from nnlv_ref.tables.clock import EPOCH, ISO_LENGTH, SECONDS, Clock, Style, choose_clock
 from nnlv_ref.tables.options import DateOrder, Decimal, ReadOptions
 from nnlv_ref.tables.text import is_number, mostly, written
 
@@ -155,10 +155,10 @@ def _durations(texts: list[str], labels: list[str]) -> Times | None:
 
 
 def _dated(moments: list[datetime], style: Style, labels: list[str], kind: str) -> Times:
-    t, clock = count_time(moments, style)
+    clock = choose_clock(moments, style)
     if length := ISO_LENGTH.get(clock.style):
         labels = [moment.isoformat(" ")[:length] for moment in moments]
-    return Times(t, labels, clock, kind)
+    return Times(clock.count(moments), labels, clock, kind)
 
 
 def _unit(name: str) -> str:

@@ -1,6 +1,5 @@
 """Every other method is the reference's own, and its forecast of shares holds their total."""
 
-import math
 from typing import get_args
 
 import numpy as np
@@ -28,8 +27,7 @@ def test_methods_are_the_reference_estimators(method):
     expected = getattr(nnlv_ref, f"fit_{method.replace('-', '_')}")(T[rows], U[rows])
     found = nnlv_ref.fit(T[rows], U[rows], method, horizon=3)
     assert_allclose(found.A, expected.A)
-    step = 0.01 if method == "trajectory" else math.inf
-    run = nnlv_ref.simulate(expected.r, expected.A, U[rows][-1], range(4), step)
+    run = nnlv_ref.simulate(expected.r, expected.A, U[rows][-1], range(4), 0.01)
     assert_allclose(found.forecast, run.y[1:], rtol=1e-5)
 
 

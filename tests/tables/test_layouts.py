@@ -9,7 +9,7 @@ import pytest
 import typer
 from numpy.testing import assert_allclose, assert_array_equal
 
-from nnlv_ref.cli.table_options import Source, TableOptions, reads_table
+from nnlv_ref.cli.table_options import TableOptions, reads_table
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables import read_cells, read_table, spell_key
 
@@ -281,8 +281,8 @@ def test_preview_shows_the_reading_in_place_of_the_command(capsys):
 
     @app.command()
     @reads_table
-    def count(source: Source, factor: int = 1):
-        print(factor * len(source.table.t))
+    def count(source: TableOptions, factor: int = 1):
+        print(factor * len(source.read().t))
 
     file = str(CASES / "04_subjects_interleaved.csv")
     app([file, "--factor", "2", "--keep", "subject=mouseA"], standalone_mode=False)

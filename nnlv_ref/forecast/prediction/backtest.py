@@ -1,6 +1,6 @@
 """A forecast with its backtest: forecasts from earlier rows, as if the later ones were unknown."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,6 @@ from nnlv_ref.support.errors import InputError
 
 Refit = Callable[[int], Run]  # the model fitted to this many first rows, and to no later one
 Method = Callable[[int, History, int], Array]  # rows seen, their history, steps -> states (steps, n)
-Watch = Callable[[Iterable[Any]], Iterable[Any]]
 
 ORIGINS = 6
 ARIMA_ROWS = 150  # the latest that it sees, since its likelihood is costly
@@ -125,7 +124,6 @@ def predict(
     trusted: Callable[[int], bool] = lambda _: True,
     name: str = "default",
     rivals: Mapping[str, Refit] | None = None,
-    watch: Watch = iter,
 ) -> Prediction:
     """Forecast states u (T, n) at times t (T), with NaN where missing, `horizon` steps past the last row.
 
@@ -140,9 +138,9 @@ def predict(
     test = Backtest(t, u, whole, horizon)
     errors: dict[str, Array] = {}
     skipped: dict[str, str] = {}
-    for title in watch(list(methods)):
+    for title, method in methods.items():
         try:
-            errors[title] = test.errors(methods[title])
+            errors[title] = test.errors(method)
         except InputError as refusal:
             skipped[title] = str(refusal)
 
