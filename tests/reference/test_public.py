@@ -63,6 +63,8 @@ CALLS = {
         "inputs": (),
         "names": None,
         "values": None,
+        "absent": None,
+        "future": None,
         "compare": False,
     },
 }
