@@ -1,4 +1,4 @@
-"""Nonlinear least squares by Levenberg and Marquardt's method."""
+"""Nonlinear least squares by Levenberg and Marquardt's method, with Jacobians by finite differences."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.derivatives import RELATIVE_STEP, central_jacobian
 
+RELATIVE_STEP = np.finfo(float).eps ** (1 / 3)  # balances a central difference's truncation and round-off
 Residuals = Callable[[Array], Array]  # parameters (..., p) -> residuals (..., m)
 Step = Callable[[float], Array]  # damping -> the change in the parameters; 0 gives the Gauss-Newton step
 
@@ -17,6 +17,19 @@ LEAST_DAMPING = 1e-12  # less is lost in the round-off of J'J
 MOST_DAMPING = 1e8  # steps this short that still fail mean a minimum, to within round-off
 FACTOR = 10  # by which a failed step raises the damping, and a good one lowers it
 PROBE = 0.1  # of a step: how far ahead the residuals' curvature is felt
+
+
+def central_jacobian(function: Callable[[Array], Array], x: Array, step: ArrayLike | None = None) -> Array:
+    """The Jacobian (m, p) at x (p), by central differences.
+
+    `function` is called once, and maps a batch of points (2p, p) to their values (2p, m). `step` has one
+    finite-difference step for each coordinate, and by default is relative to its size.
+    """
+    if step is None:
+        step = RELATIVE_STEP * np.where(x == 0, 1.0, np.abs(x))
+    steps = np.broadcast_to(np.asarray(step, float), x.shape)
+    ahead, behind = np.split(function(x + np.vstack([np.diag(steps), -np.diag(steps)])), 2)
+    return (ahead - behind).T / (2 * steps)
 
 
 @dataclass(frozen=True)

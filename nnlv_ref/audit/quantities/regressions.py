@@ -20,7 +20,7 @@ from nnlv_ref.audit.study import Study
 from nnlv_ref.estimators import EQUATIONS, equations, regressors, ridge_penalty
 from nnlv_ref.regression import regress, regress_thresholded
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.derivatives import RELATIVE_STEP, central_jacobian
+from nnlv_ref.support.least_squares import RELATIVE_STEP, central_jacobian
 
 Gaps = Literal["equation", "interval", "row"]  # what is dropped with a missing value
 Central = Literal["gradient", "gradient-inner", "second-order", "chord", "chord-inner"]

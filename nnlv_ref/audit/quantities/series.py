@@ -22,9 +22,8 @@ from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.study import Study
 from nnlv_ref.shooting import misfit
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.derivatives import central_jacobian
 from nnlv_ref.support.errors import InputError
-from nnlv_ref.support.least_squares import minimise
+from nnlv_ref.support.least_squares import central_jacobian, minimise
 
 Start = Literal["first", "window", "printed", "fitted"]
 Prediction = Literal["free-run", "one-step"]

@@ -16,8 +16,7 @@ from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.spec.printed import Digits, Printed, values_of
 from nnlv_ref.shooting import misfit
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.derivatives import RELATIVE_STEP, central_jacobian
-from nnlv_ref.support.least_squares import Minimum, minimise
+from nnlv_ref.support.least_squares import RELATIVE_STEP, Minimum, central_jacobian, minimise
 
 STEPS = 60
 STOPS_AT = 1e-8  # the relative fall in the loss
