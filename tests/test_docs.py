@@ -20,13 +20,17 @@ def commands(page):
     return [shlex.split(line, comments=True)[1:] for line in lines]
 
 
+def from_the_root(word):
+    return ROOT / word if word.startswith(("data/", "examples/")) else word
+
+
 OWN = [page for page in PAGES if page.name not in TESTED_ELSEWHERE]
 
 
 @pytest.mark.parametrize("page", [page for page in OWN if commands(page)], ids=lambda page: page.name)
 def test_commands_succeed(page, nnlv):
     for arguments in commands(page):
-        status, printed = nnlv(*(ROOT / word if word.startswith("data/") else word for word in arguments))
+        status, printed = nnlv(*map(from_the_root, arguments))
         assert status == 0, printed
 
 

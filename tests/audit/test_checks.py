@@ -55,10 +55,10 @@ def test_the_manual_covers_every_key_of_a_check(check):
     assert undocumented(own, CHECKS_PAGE + CONVENTIONS_PAGE) == []
 
 
-@pytest.mark.parametrize(
-    "table",
-    ["Tables", "Paper", "Data", "CoefficientTable", "Model", "Scenario", "Baseline", "Figure", "Claim"],
-)
+TABLES = ["Tables", "PaperTable", "Data", "CoefficientTable", "ModelTable", "ScenarioTable", "Baseline"]
+
+
+@pytest.mark.parametrize("table", [*TABLES, "Figure", "Claim"])
 def test_the_manual_covers_every_key_of_a_table(table):
     assert undocumented(getattr(sections, table).model_fields, SPECS_PAGE) == []
 
