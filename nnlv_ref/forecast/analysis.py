@@ -20,7 +20,7 @@ from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.contracts import EXTREME
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables import Table
-from nnlv_ref.tables.shares import find_whole
+from nnlv_ref.tables.table import find_whole
 
 MAX_HORIZON = 1000
 FEWEST_TO_FORECAST = 3  # rows of a subject

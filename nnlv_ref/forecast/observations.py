@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.tables.shares import fill
-from nnlv_ref.tables.table import input_changes
+from nnlv_ref.tables.table import fill, input_changes
 
 WIDE_RANGE = 1000  # the ratio of a series' peak to its least positive value
 SAME_TIME = 1e-9  # of a step: times that differ by round-off alone

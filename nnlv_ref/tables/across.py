@@ -8,23 +8,12 @@ import pandas as pd
 
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
-from nnlv_ref.tables.cells import Cells, distinct_numbers, evenness, filtered, openings, under_headings
-from nnlv_ref.tables.files import MARGIN, Line
+from nnlv_ref.tables.cells import Cells, filtered, under_headings
+from nnlv_ref.tables.files import MARGIN, Line, first_words
 from nnlv_ref.tables.options import ReadOptions
-from nnlv_ref.tables.text import (
-    Cell,
-    find_names,
-    is_missing,
-    is_number,
-    listed,
-    loose,
-    match_names,
-    mostly,
-    quoted,
-    tidy,
-    written,
-)
+from nnlv_ref.tables.text import find_names, listed, loose, match_names, quoted, tidy, written
 from nnlv_ref.tables.time_forms import YEAR, are_years, is_time, names_time
+from nnlv_ref.tables.values import Cell, are_even, distinct_numbers, is_missing, is_number, mostly
 
 FEWEST_TIMES = 4  # a shorter run of numbers is too easily something else
 MOST_SAMPLE_ROWS = 12  # rows that describe the samples, such as their subject, may stand above their times
@@ -84,7 +73,7 @@ def _heads_codes(top: Line, body: list[Line], columns: list[int], options: ReadO
     below = [row[columns[0]] for row in body]
     is_numbered = len(columns) > FEWEST_TIMES and all(is_time(top[k]) for k in columns[1:])
     is_time_down = _names_time(corner, options) or _are_dates(below)
-    is_time_down |= evenness(distinct_numbers(below))[1] and not is_number(top[columns[-1]])  # as t, M1, M2
+    is_time_down |= are_even(distinct_numbers(below)) and not is_number(top[columns[-1]])  # as t, M1, M2
     return is_numbered and not (is_time(corner) or is_time_down)
 
 
@@ -140,9 +129,11 @@ def turn(rows: list[Line], at: int, options: ReadOptions, samples: list[int] | N
     heads = [("sample" if samples else corner, top)]
     heads += [(_label(row, first), row) for row in rows[above:at] + descriptions]
     cells = _change_over(body, heads, labels, columns, options)
-    cells = replace(cells, notes=body.notes, kept=body.kept, time=None if samples else cells.titles[0])
+    cells = replace(
+        cells, notes=body.notes, filtered_by=body.filtered_by, time=None if samples else cells.titles[0]
+    )
     cells = cells.noting(f"The {'samples' if samples else 'times'} run along row {top.number}.")
-    skipped = openings(rows[:above] + [row for row in others if row not in descriptions])
+    skipped = first_words(rows[:above] + [row for row in others if row not in descriptions])
     cells = cells.noting(skipped and f"Left out, as they hold no data: {skipped}.")
     headings = listed(f"column {k + 1} ({written(top[k])!r})" for k in summaries)
     return cells.noting(headings and f"Left out, as summaries after the last time: {headings}.")

@@ -3,20 +3,21 @@
 import csv
 import decimal
 import io
-import math
 import re
-from collections.abc import Sequence
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import islice
 from numbers import Real
 from pathlib import Path
-from typing import NamedTuple
 
 from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.support.files import read_file
 from nnlv_ref.tables.options import ReadOptions, Spell, spell_key
-from nnlv_ref.tables.text import Cell, listed, match_names, mostly, written
+from nnlv_ref.tables.text import listed, match_names, written
+from nnlv_ref.tables.values import Cell, mostly
 
 MAX_ROWS = 100_000
 MAX_COLUMNS = 1_000
@@ -25,7 +26,6 @@ MARGIN = 200  # rows allowed for titles and footnotes
 MOST_LINE_BREAKS = 3  # within a row's cells
 FEWEST_NUMBERS = 8  # in a sheet that is more than a cover page
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # strictest first; a few names cannot tell more code pages apart
 # Commas come late because they also stand inside the numbers of files that use another separator.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _ACCENTED_WORD = re.compile(r"\w{0,20}[^\x00-\x7f]\w{0,20}")
@@ -50,16 +50,13 @@ class Line:
         return next((written(cell) for cell in self.cells if cell != ""), "")
 
 
-class Sheet(NamedTuple):
-    """Rows, the character that separated their cells (none in a workbook), and how they were read."""
-
-    rows: list[Line]
-    separator: str
-    note: str
+def first_words(rows: Iterable[Line], row_word: str = "row") -> str:
+    """Rows as a note lists them: by their number and their first words."""
+    return listed(f"{row_word} {row.number} ({row.opening[:40]!r})" for row in rows)
 
 
-def read_sheet(path: Path, options: ReadOptions) -> Sheet:
-    """The rows of a file, or of one sheet of a workbook."""
+def read_sheet(path: Path, options: ReadOptions) -> tuple[list[Line], str, str]:
+    """The rows of a file or a sheet, the character between their cells if any, and a note on the reading."""
     content = read_file(path, MAX_BYTES)
     if path.suffix.lower() in WORKBOOKS:
         return _workbook(content, options)
@@ -83,7 +80,7 @@ def read_cells(
         left, right = sorted(_column(letters) for letters in (match[1], match[3] or match[1]))
         top, bottom = sorted(int(digits) for digits in (match[2], match[4] or match[2]))
         check_size(bottom - top + 1, right - left + 1)
-        rows = {row.number: row for row in read_sheet(Path(path), ReadOptions(sheet=sheet, spell=spell)).rows}
+        rows = {row.number: row for row in read_sheet(Path(path), ReadOptions(sheet=sheet, spell=spell))[0]}
         if bottom > max(rows, default=0) or right >= max(len(row.cells) for row in rows.values()):
             raise InputError(f"the range {cells} reaches beyond the last row or column")
     chosen = (rows.get(number, Line(number, [])) for number in range(top, bottom + 1))
@@ -110,20 +107,19 @@ def _decode(content: bytes, options: ReadOptions) -> tuple[str, str]:
             return content.decode(options.encoding).removeprefix("\ufeff"), options.encoding
         except (LookupError, ValueError) as error:
             raise InputError(f"this cannot be read as {options.encoding!r}: {error}") from error
-    from charset_normalizer import from_bytes
-
-    valid = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    found = min(valid, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     advice = options.advice(("encoding", "NAME", "(Central European cp1250, Cyrillic cp1251, Greek cp1253)"))
-    text = str(found)
-    if found is None or "\0" in text or (found.encoding == "cp1252" and _GARBLED.search(text)):
-        raise InputError(f"this is not text in UTF-8, nor a workbook named {listed(WORKBOOKS)}{advice}")
-    if found.encoding == "cp1252" and (word := _ACCENTED_WORD.search(text)):
-        return text, f"cp1252, which may misspell {word[0]!r}{advice}"
-    return text, found.encoding.replace("_", "-").upper()
+    unicode = "UTF-16" if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "UTF-8"
+    with suppress(UnicodeError):
+        if "\0" not in (text := content.decode(unicode)):
+            return text.removeprefix("\ufeff"), unicode
+    with suppress(UnicodeError):  # a few names cannot tell other code pages from this one
+        text = content.decode("cp1252")
+        if (word := _ACCENTED_WORD.search(text)) and "\0" not in text and not _GARBLED.search(text):
+            return text, f"cp1252, which may misspell {word[0]!r}{advice}"
+    raise InputError(f"this is not text in UTF-8, nor a workbook named {listed(WORKBOOKS)}{advice}")
 
 
-def _text(content: bytes, options: ReadOptions) -> Sheet:
+def _text(content: bytes, options: ReadOptions) -> tuple[list[Line], str, str]:
     text, encoding = _decode(content, options)
     lines = islice(io.StringIO(text, None), MARGIN)
     sample = [line.strip(" ") for line in lines if line.strip() and line[0] != "#"]
@@ -141,10 +137,10 @@ def _text(content: bytes, options: ReadOptions) -> Sheet:
     except csv.Error as error:
         place = rows[-1].number + 1 if rows else 1
         raise InputError(f"row {place}: {error}; is a quotation mark left open?") from error
-    return Sheet(rows, separator, f"Read as text separated by {SEPARATORS[separator]}, in {encoding}.")
+    return (rows, separator, f"Read as text separated by {SEPARATORS[separator]}, in {encoding}.")
 
 
-def _workbook(content: bytes, options: ReadOptions) -> Sheet:
+def _workbook(content: bytes, options: ReadOptions) -> tuple[list[Line], str, str]:
     """The sheet that is asked for, or else the first visible one that is more than a cover page."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -171,7 +167,7 @@ def _workbook(content: bytes, options: ReadOptions) -> Sheet:
         raise InputError(f"cannot be opened as a workbook: {error}") from error
     others = [other for other in names if other != name]
     rest = f" Not read: {listed(others)}{options.advice(('sheet', 'NAME', 'for another'))}." if others else ""
-    return Sheet(tables[name], "", f"Read sheet {name!r}.{rest}")
+    return (tables[name], "", f"Read sheet {name!r}.{rest}")
 
 
 def as_cell(value: object) -> Cell:

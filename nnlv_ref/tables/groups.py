@@ -11,12 +11,13 @@ import pandas as pd
 
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
-from nnlv_ref.tables.cells import Cells, distinct_numbers, evenness, rough_numbers
+from nnlv_ref.tables.cells import Cells
 from nnlv_ref.tables.clock import MONTHS, Clock
 from nnlv_ref.tables.options import ReadOptions
 from nnlv_ref.tables.text import are_serial, find_names, match_names, quoted
 from nnlv_ref.tables.time_forms import names_time
 from nnlv_ref.tables.times import Times
+from nnlv_ref.tables.values import are_even, distinct_numbers, rough_numbers
 
 JUDGED_SERIES = 30  # enough to show how rows belong together
 PARALLEL = 1.5  # groups run side by side if they hold this many rows for each distinct time
@@ -114,10 +115,10 @@ def find_groups(cells: Cells, times: Times, blocks: Array, titles: list[str], op
     """
     groups = _named(cells, options)
     free = [title for title in titles if title not in (*groups.labels, groups.values)]
-    numeric = [title for title in free if title in cells.numeric and title not in cells.described]
+    numeric = [title for title in free if title in cells.numeric and title not in cells.from_sample_sheet]
     values = [groups.values] if groups.values else numeric
     asked = match_names(free, options.columns)[0]
-    judged = cells.fuller([title for title in values if title in asked] or values)[:JUDGED_SERIES]
+    judged = cells.well_filled([title for title in values if title in asked] or values)[:JUDGED_SERIES]
     u = np.array([rough_numbers(cells[title]) for title in judged]).reshape(-1, len(blocks)).T
     rows = reduce(Trajectories.within, map(cells.labels, groups.labels), Trajectories(times.t, u, blocks))
 
@@ -168,9 +169,9 @@ def _named(cells: Cells, options: ReadOptions) -> Groups:
 
 def _find_labels(cells: Cells, titles: list[str], clock: Clock, listing: bool) -> Iterator[Factor]:
     """The columns whose values recur. One of measurements has too many distinct values."""
-    leading = cells.described or cells.titles[: cells.titles.index(cells.time or cells.titles[0])]
+    leading = cells.from_sample_sheet or cells.titles[: cells.titles.index(cells.time or cells.titles[0])]
     for title in titles:
-        numeric = title in cells.numeric and title not in cells.described
+        numeric = title in cells.numeric and title not in cells.from_sample_sheet
         most = len(cells.frame) / (3 if numeric else 1)
         if 1 < len(pd.unique(cells[title])) <= most and not names_time(title):
             codes, distinct = pd.factorize(cells.labels(title))
@@ -183,7 +184,7 @@ def _find_labels(cells: Cells, titles: list[str], clock: Clock, listing: bool) -
 
 def _dividing(rows: Trajectories, labels: list[Factor], clock: Clock) -> list[Factor]:
     """The labels whose groups cannot pass for one series."""
-    is_regular = not rows.repeat and evenness(np.unique(rows.t))[1]
+    is_regular = not rows.repeat and are_even(np.unique(rows.t))
 
     def divides(label: Factor, rows: Trajectories) -> bool:
         if label.declared and rows.known.max() < rows.within(label.codes).known.max() < len(rows.t) // 2:
@@ -263,7 +264,7 @@ def _refuse_unnamed_groups(cells: Cells, rows: Trajectories, titles: list[str], 
     restarts = steps * np.sign(np.sign(steps).sum()) < 0
     runs = restarts.groupby(rows.known).cumsum().to_numpy()
     turns = steps.groupby([rows.known, rows.t]).cumcount().to_numpy()
-    ticking = (title for title in titles[:2] if evenness(distinct_numbers(cells.sample(title)))[1])
+    ticking = (title for title in titles[:2] if are_even(distinct_numbers(cells.head(title))))
     finer = [title for title in (*filter(names_time, titles), *ticking) if rows.parallel(cells.labels(title))]
     is_stacked = restarts.any() and SHORTEST_RUN * (restarts.sum() + 1) <= len(rows.t)
     if finer and not (options.time or options.periodic or is_stacked):

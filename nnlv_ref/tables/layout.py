@@ -12,23 +12,13 @@ import pandas as pd
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.tables.across import MOST_SAMPLE_ROWS, find_time_row, turn
-from nnlv_ref.tables.cells import Cells, each, filtered, openings, rough_numbers, titled, under_headings
-from nnlv_ref.tables.files import MARGIN, Line, read_sheet
+from nnlv_ref.tables.cells import Cells, filtered, under_headings, with_titles
+from nnlv_ref.tables.files import MARGIN, Line, first_words, read_sheet
 from nnlv_ref.tables.options import ReadOptions
-from nnlv_ref.tables.shares import ROUNDED_SUM
-from nnlv_ref.tables.text import (
-    Cell,
-    as_name,
-    is_missing,
-    is_number,
-    listed,
-    loose,
-    mostly,
-    quoted,
-    tidy,
-    written,
-)
+from nnlv_ref.tables.table import ROUNDED_SUM
+from nnlv_ref.tables.text import as_name, listed, loose, quoted, tidy, written
 from nnlv_ref.tables.time_forms import PART_OF_YEAR, YEAR, is_time, names_time, read_moment
+from nnlv_ref.tables.values import Cell, is_missing, is_number, map_cells, mostly, rough_numbers
 
 FEWEST_PARTS = 4  # headings such as H1 and H2 may as well be two products
 MOST_LABELS = 4  # columns, among which the samples' names are looked for
@@ -55,7 +45,7 @@ def find_table(rows: list[Line], options: ReadOptions) -> Cells:
         cells = turn(rows, time_row, options)
     else:
         cells = _under_header(rows, start, columns)
-    return filtered(cells, {key: kept for key, kept in options.keep.items() if key not in cells.kept})
+    return filtered(cells, {key: kept for key, kept in options.keep.items() if key not in cells.filtered_by})
 
 
 def _with_years_above_parts(rows: list[Line]) -> list[Line]:
@@ -120,29 +110,31 @@ def _under_header(rows: list[Line], start: int, columns: list[int]) -> Cells:
                 cause = "does a number hold the separator, or does a column lack its name?"
                 raise InputError(f"row {row.number} has {len(row.cells)} cells, the header {width}; {cause}")
         cells = under_headings([written(first).lstrip("# "), *names], rows[at + 1 :])
-    return cells.noting(f"Left out above the table: {openings(rows[:at])}." if at else "")
+    return cells.noting(f"Left out above the table: {first_words(rows[:at])}." if at else "")
 
 
 def _join_samples(rows: list[Line], options: ReadOptions) -> Cells:
     """The counts with a row for each sample, after the columns of the sample sheet."""
     path = Path(options.metadata or "")
     with blame(path):
-        sheet = _under_first_full_row(read_sheet(path, replace(options, sheet=None)).rows)
+        sheet = _under_first_full_row(read_sheet(path, replace(options, sheet=None))[0])
     key = next(filter(_SAMPLE.fullmatch, sheet.titles), sheet.titles[0])
-    described = sheet.frame.set_axis(each(loose, sheet[key])).drop(columns=key).drop("", errors="ignore")
+    described = sheet.frame.set_axis(map_cells(loose, sheet[key])).drop(columns=key).drop("", errors="ignore")
     if len(twice := described.index[described.index.duplicated()]):
         raise InputError(f"{path.name} lists sample {twice[0]!r} twice")
 
     counts, names = _by_sample(rows, set(described.index), options)
-    samples = each(tidy, counts[names])
-    keys = pd.Index(each(loose, samples))
+    samples = map_cells(tidy, counts[names])
+    keys = pd.Index(map_cells(loose, samples))
     known = keys.isin(described.index)
     counts = counts.without([names]).rows(known)
-    headings = titled([*described.columns, *(counts.headings[title] or title for title in counts.titles)])
+    headings = with_titles(
+        [*described.columns, *(counts.headings[title] or title for title in counts.titles)]
+    )
     block = np.hstack([described.loc[keys[known]], counts.frame])
     frame = pd.DataFrame(block, list(map(repr, samples[known])), list(headings), object)
     from_sheet = tuple(headings)[: described.shape[1]]
-    cells = replace(counts, frame=frame, headings=headings, described=from_sheet, row_word="sample")
+    cells = replace(counts, frame=frame, headings=headings, from_sample_sheet=from_sheet, row_word="sample")
     cells = cells.noting(f"{known.sum():,} samples are matched to column {key!r} of {path.name}.")
     if not known.all():
         cells = cells.noting(f"Left out, as the sample sheet does not list them: {quoted(samples[~known])}.")
@@ -184,11 +176,13 @@ def _by_sample(rows: list[Line], samples: set[str], options: ReadOptions) -> tup
 def data_rows(cells: Cells, series: list[str]) -> Cells:
     """The rows that hold data, without units, footnotes, comments and totals."""
     block = cells.frame.to_numpy()
-    series = cells.fuller(series)  # side notes may run on below the table
+    series = cells.well_filled(series)  # side notes may run on below the table
     values = cells.frame[series].to_numpy()
     when = cells[cells.time] if cells.time else np.full(len(block), "", object)
-    has_time = each(is_time, when, bool) if cells.time else np.frompyfunc(is_number, 1, 1)(values).any(axis=1)
-    keep = has_time & ~each(_is_comment, block[:, 0], bool)
+    has_time = (
+        map_cells(is_time, when, bool) if cells.time else np.frompyfunc(is_number, 1, 1)(values).any(axis=1)
+    )
+    keep = has_time & ~map_cells(_is_comment, block[:, 0], bool)
     if not keep.any():
         raise InputError(f"{when[0]!r:.60} is not a time" if any(when) else "there are no rows of numbers")
     first, last = np.flatnonzero(keep)[[0, -1]]
@@ -204,7 +198,7 @@ def data_rows(cells: Cells, series: list[str]) -> Cells:
         if has_numbers and not (is_footer or _sums_up(values, keep, k)):
             cause = f"{when[k]!r:.60} is not a time" if when[k] else "the time is missing"
             raise InputError(f"{cells.row(k)}: {cause}")
-    left_out = openings((row for row in asides if row.opening), cells.row_word)
+    left_out = first_words((row for row in asides if row.opening), cells.row_word)
     return cells.rows(keep).noting(left_out and f"Left out, as they hold no data: {left_out}.")
 
 

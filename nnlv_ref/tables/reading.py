@@ -13,19 +13,19 @@ import pandas as pd
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.support.text import counted
-from nnlv_ref.tables.cells import Cells, filtered, titled
+from nnlv_ref.tables.cells import Cells, filtered, with_titles
 from nnlv_ref.tables.clock import Clock
 from nnlv_ref.tables.files import as_cell, check_size, read_sheet
 from nnlv_ref.tables.groups import find_groups
 from nnlv_ref.tables.layout import data_rows, find_table
 from nnlv_ref.tables.options import ReadOptions, spell_argument
 from nnlv_ref.tables.series import decimal_mark, numbers_rows, read_inputs, read_series, why_no_series
-from nnlv_ref.tables.shares import find_whole
-from nnlv_ref.tables.table import Table
-from nnlv_ref.tables.text import find_names, is_number, listed, match_names, quoted
+from nnlv_ref.tables.table import Table, find_whole
+from nnlv_ref.tables.text import find_names, listed, match_names, quoted
 from nnlv_ref.tables.time_columns import own_times, stacked, with_time
 from nnlv_ref.tables.time_forms import TIME_NAME, is_time
 from nnlv_ref.tables.times import Times, read_times
+from nnlv_ref.tables.values import is_number
 
 MOST_CELLS = 100_000_000
 ABSENT = -np.inf  # marks a value that has no row, until its meaning is settled
@@ -42,10 +42,9 @@ def read_table(path: Path | str, **options: Any) -> Table:
     """
     settled = ReadOptions(**options)
     with blame(path):
-        sheet = read_sheet(Path(path), settled)
-        cells = find_table(sheet.rows, settled)
-        cells = replace(cells, notes=(sheet.note, *cells.notes))
-        return _tabulate(with_time(cells, settled), sheet.separator, settled)
+        rows, separator, note = read_sheet(Path(path), settled)
+        table = _tabulate(with_time(find_table(rows, settled), settled), separator, settled)
+    return replace(table, notes=(note, *table.notes))
 
 
 def read_frame(frame: pd.DataFrame | pd.Series, **options: Any) -> Table:
@@ -75,7 +74,7 @@ def read_frame(frame: pd.DataFrame | pd.Series, **options: Any) -> Table:
     for k in reversed(range(depth)):
         level = pd.Series(frame.index.get_level_values(k))
         columns.insert(0, (str(level.name or ("time" if k == depth - 1 else "subject")), level))
-    headings = titled([name for name, _ in columns])
+    headings = with_titles([name for name, _ in columns])
     by_title = dict(zip(headings, (column for _, column in columns)))
 
     block = np.column_stack([_cells(column) for column in by_title.values()])
@@ -138,11 +137,10 @@ def _tabulate(cells: Cells, separator: str, options: ReadOptions) -> Table:
     else:  # in a long table, these may be among the names
         find_names(cells.titles, [*unknown_inputs, *unknown_excluded])
 
-    free = [title for title in free if title not in (*groups.labels, *cells.kept)]
+    free = [title for title in free if title not in (*groups.labels, *cells.filtered_by)]
     u, notes = read_series(cells, free, groups.values, times.t, mark, options)
     v, input_notes = read_inputs(cells, inputs, separator, options)
-    cells = replace(cells, notes=(*cells.notes, *notes, *input_notes))
-    table = _reshape(cells, times, keys, u, v, options)
+    table = _reshape(cells.noting(*notes, *input_notes), times, keys, u, v, options)
     if groups.names:
         table = _among_names(table, unknown_inputs, unknown_excluded, options)
     elif options.absent == "zero":

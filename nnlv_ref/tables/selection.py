@@ -14,8 +14,7 @@ from nnlv_ref.tables import tidying
 from nnlv_ref.tables import time_forms as forms
 from nnlv_ref.tables.clock import MONTHS_IN, SECONDS, Clock, month_numbers
 from nnlv_ref.tables.options import Period
-from nnlv_ref.tables.shares import ROUNDING, find_whole
-from nnlv_ref.tables.table import Table
+from nnlv_ref.tables.table import ROUNDING, Table, find_whole
 from nnlv_ref.tables.text import find_names, listed, quoted
 from nnlv_ref.tables.tidying import WIDE
 

@@ -7,18 +7,19 @@ import pandas as pd
 
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
-from nnlv_ref.tables.cells import Cells, as_numbers, distinct_numbers, each, evenness
+from nnlv_ref.tables.cells import Cells
 from nnlv_ref.tables.options import Decimal, ReadOptions
-from nnlv_ref.tables.text import (
-    find_names,
+from nnlv_ref.tables.text import find_names, listed, match_names, written
+from nnlv_ref.tables.time_forms import names_time
+from nnlv_ref.tables.values import (
+    are_even,
+    as_numbers,
+    distinct_numbers,
     fitting_marks,
     is_missing,
     is_number,
-    listed,
-    match_names,
-    written,
+    map_cells,
 )
-from nnlv_ref.tables.time_forms import names_time
 
 PROPORTIONAL = 0.9999  # the correlation with time of a column that is time in other units
 _INDEX = re.compile(r"#|id|index|row|no\.?|nr\.?|sample[ _]?(id|no)?", re.I)
@@ -31,16 +32,16 @@ def numbers_rows(cells: Cells, title: str) -> bool:
     is_corner = title == cells.titles[0] and cells.headings[title] in ("", "Unnamed: 0")
     if not (_INDEX.fullmatch(title) or (is_corner and any(cells.headings.values()))):
         return False
-    values = distinct_numbers(cells.sample(title))
-    is_whole = len(values) == len(cells.sample(title)) and not (values % 1).any()
-    return is_whole and (is_corner or (values.min(initial=2) <= 1 and evenness(values)[1]))
+    values = distinct_numbers(cells.head(title))
+    is_whole = len(values) == len(cells.head(title)) and not (values % 1).any()
+    return is_whole and (is_corner or (values.min(initial=2) <= 1 and are_even(values)))
 
 
 def why_no_series(cells: Cells, title: str) -> str | None:
     """The reason why a column is no series, if it is none."""
-    if title in cells.described:
+    if title in cells.from_sample_sheet:
         return "in the sample sheet"
-    if not cells.sample(title):
+    if not cells.head(title):
         return "empty"
     if title not in cells.numeric:
         return "text"
@@ -67,14 +68,14 @@ def read_series(
     if len(restating) < len(series):
         u = u.drop(columns=restating)
         reasons |= dict.fromkeys(restating, "restates the time")
-    unused = [title for title in titles if title not in u and (cells.headings[title] or cells.sample(title))]
+    unused = [title for title in titles if title not in u and (cells.headings[title] or cells.head(title))]
     left_out = listed((f"{title!r} ({reasons[title] or 'not asked for'})" for title in unused), 10)
     return u, [f"{cells.column_word.title()}s left out: {left_out}.", *notes] if unused else notes
 
 
 def _restates_time(title: str, values: pd.Series, t: Array) -> bool:
     """Whether a column named for time is time in other units, or ticks evenly as a date's month does."""
-    if names_time(title) and (values.nunique() < 2 or evenness(values[np.argsort(t)].dropna().unique())[1]):
+    if names_time(title) and (values.nunique() < 2 or are_even(values[np.argsort(t)].dropna().unique())):
         return True
     is_named = names_time(title) or re.search(r"(?<! per)[\W_](time|day|year)s?$|^age\b", title, re.I)
     return bool(is_named and values.std() > 0 and np.ptp(t) and values.corr(pd.Series(t)) > PROPORTIONAL)
@@ -115,13 +116,13 @@ def _read_numbers(
             raise InputError(f"{place}: {cell!r:.60} is not a number{style}")
         unread.append(f"{place} ({cell!r:.20})")
     positive = cells.frame[titles].to_numpy()[u > 0]
-    bounded = each(lambda cell: isinstance(cell, str) and cell[0] == "<", positive, bool).sum()
+    bounded = map_cells(lambda cell: isinstance(cell, str) and cell[0] == "<", positive, bool).sum()
     notes = [
         "Numbers have a decimal comma." if mark == "comma" else "",
         f"{bounded:,} cells such as '<1' count as half of their bound." if bounded else "",
         f"Not numbers, and so missing: {listed(unread, 3)}." if unread else "",
     ]
-    return pd.DataFrame(np.where(np.isinf(u), np.nan, u), columns=titles), list(filter(None, notes))
+    return pd.DataFrame(np.where(np.isinf(u), np.nan, u), columns=titles), notes
 
 
 def read_inputs(
@@ -132,7 +133,7 @@ def read_inputs(
     v = pd.DataFrame(index=range(len(cells.frame)))
     notes = []
     for title in titles:
-        words = each(lambda cell: written(cell).lower(), cells[title])
+        words = map_cells(lambda cell: written(cell).lower(), cells[title])
         distinct = sorted(pd.unique(words), key=lambda word: word not in _UNTREATED)
         are_words = all(word == "none" or not (is_number(word) or is_missing(word)) for word in distinct)
         levels = _SWITCH

@@ -1,26 +1,12 @@
-"""What one cell says: a name as users type it, or a number as people write it (12,5 or 45% or <1)."""
+"""Cells as text: names as users type them, and lists of them in messages."""
 
 import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 from nnlv_ref.support.errors import InputError
-from nnlv_ref.tables.options import Decimal
-
-Cell = str | float  # a workbook's numbers stay numbers: their decimal mark is never in doubt
-HUGE = 1e100  # nobody counts so far, and squares would overflow
-_MISSING = re.compile(r"|n[./]?[ad]\.?|nan|null|none|missing|<na>|[-\u2013\u2014.:?]+|#[a-z/0]+[!?]?", re.I)
-_ORNAMENT = re.compile(r"[%$€£¥₹]|(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
-_DATE_LIKE = re.compile(r"\d[-/:]")  # a quick way to rule most times out
-_MARKS: dict[Decimal, tuple[str, str]] = {"point": (r"\.", ","), "comma": (",", r"\.")}
-_FORMS = {
-    mark: re.compile(
-        rf"<?[-+]?(([1-9]\d{{0,2}}({group}\d{{2,3}})*{group}\d{{3}}|\d+)({dot}\d*)?|{dot}\d+)(e[-+]?\d+)?"
-    )
-    for mark, (dot, group) in _MARKS.items()
-}
+from nnlv_ref.tables.values import Cell, to_number
 
 
 def written(cell: Cell) -> str:
@@ -37,12 +23,6 @@ def listed(items: Iterable[object], most: int = 6) -> str:
 def quoted(names: Iterable[str], most: int = 6) -> str:
     """The first few names, in quotation marks."""
     return listed(map(repr, names), most)
-
-
-def mostly(flags: Iterable[object]) -> bool:
-    """Whether more than half are true."""
-    votes = list(map(bool, flags))
-    return sum(votes) > len(votes) / 2
 
 
 def tidy(cell: Cell) -> str:
@@ -89,42 +69,6 @@ def find_names(names: Sequence[str], wanted: Sequence[str]) -> list[str]:
     if unknown:
         raise InputError(f"there is no column {unknown[0]!r}; the columns are {listed(names, 30)}")
     return found
-
-
-@lru_cache(maxsize=2**16)
-def is_missing(cell: Cell) -> bool:
-    """Whether a cell is empty, says "not available", or holds a spreadsheet's error."""
-    return isinstance(cell, str) and bool(_MISSING.fullmatch(cell))
-
-
-@lru_cache(maxsize=2**16)
-def is_number(cell: Cell) -> bool:
-    """Whether a cell is a number with either decimal mark."""
-    if isinstance(cell, float) or cell.replace(".", "", 1).isdecimal():
-        return True
-    return not _DATE_LIKE.search(cell) and bool(fitting_marks(cell))
-
-
-def _bare(text: str) -> str:
-    if text.isascii() and text.replace(".", "").replace(",", "").isdigit():
-        return text
-    plain = unicodedata.normalize("NFKC", text).replace("\u2212", "-").lstrip("'")
-    return _ORNAMENT.sub("", plain).strip().lower()
-
-
-def fitting_marks(text: str) -> list[Decimal]:
-    """The decimal marks with which text is a number."""
-    return [mark for mark, form in _FORMS.items() if form.fullmatch(_bare(text))]
-
-
-def to_number(cell: Cell, mark: Decimal) -> float:
-    """The value of a cell: NaN if it is missing, and infinite if it is no number. "<1" is 0.5."""
-    if isinstance(cell, str):
-        if not _FORMS[mark].fullmatch(text := _bare(cell)):
-            return math.nan if is_missing(cell) else math.inf
-        digits = text.replace(",", "") if mark == "point" else text.replace(".", "").replace(",", ".")
-        cell = float(digits.lstrip("<")) / (2 if text[0] == "<" else 1)
-    return cell if abs(cell) < HUGE else math.inf
 
 
 def as_name(cell: Cell) -> str:

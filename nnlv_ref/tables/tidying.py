@@ -10,10 +10,10 @@ from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables.files import MARGIN
 from nnlv_ref.tables.options import spell_option
-from nnlv_ref.tables.shares import ENOUGH_ROWS, ROUNDED_SUM, ROUNDING, find_whole
-from nnlv_ref.tables.table import Table, input_changes
-from nnlv_ref.tables.text import listed, mostly, quoted
+from nnlv_ref.tables.table import ENOUGH_ROWS, ROUNDED_SUM, ROUNDING, Table, find_whole, input_changes
+from nnlv_ref.tables.text import listed, quoted
 from nnlv_ref.tables.time_forms import names_time
+from nnlv_ref.tables.values import mostly
 
 SPARSE = 5  # a column with this many times fewer values than the fullest is no series
 WIDE = 15  # in a table of more series than this, one of only 0 and 1 is more likely rare than a switch

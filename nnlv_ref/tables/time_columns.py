@@ -10,21 +10,12 @@ import pandas as pd
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables import time_forms as forms
-from nnlv_ref.tables.cells import Cells, distinct_numbers, each, evenness
+from nnlv_ref.tables.cells import Cells
 from nnlv_ref.tables.layout import FEWEST_PARTS, data_rows, months_of
 from nnlv_ref.tables.options import ReadOptions
-from nnlv_ref.tables.text import (
-    Cell,
-    are_serial,
-    as_name,
-    find_names,
-    is_number,
-    match_names,
-    mostly,
-    quoted,
-    written,
-)
+from nnlv_ref.tables.text import are_serial, as_name, find_names, match_names, quoted, written
 from nnlv_ref.tables.time_forms import are_years, is_time, names_time
+from nnlv_ref.tables.values import Cell, are_even, are_ordered, distinct_numbers, is_number, map_cells, mostly
 
 TELLING_CELLS = 20
 # The columns that may stand beside a year, in order of precedence: their headings, and their cells.
@@ -54,11 +45,12 @@ def _likeness(heading: str, cells: list[Cell], first: bool) -> tuple[int, ...] |
         return None
     dated = mostly(not is_number(cell) and is_time(cell) for cell in cells)
     values = distinct_numbers(cells)
-    ordered, even = evenness(values)
+    even = are_even(values)
+    ordered = are_ordered(values)
     recurring = 3 * len(values) <= 2 * len(cells)
     is_regular = even or first or (recurring and (ordered or names_time(heading)))
     named = bool(forms.TIME_NAME.search(heading)) and (is_regular or (ordered and names_time(heading)))
-    years = are_years(values) and (even or ((recurring or first) and evenness(np.sort(values))[1]))
+    years = are_years(values) and (even or ((recurring or first) and are_even(np.sort(values))))
     # Labels such as M1 and P2 are as often subjects or products.
     coded = dated and not forms.TIME_NAME.search(heading) and all(len(written(cell)) <= 3 for cell in cells)
     if dated or named or years or (even and first):
@@ -70,14 +62,14 @@ def _likeliest(cells: Cells, options: ReadOptions) -> str | None:
     """The column of times, or None if every column is clearly a series."""
     roles = [options.subject or "subject", options.names or "", options.values or "", *options.inputs]
     taken = match_names(cells.titles, [role for role in roles if role])[0]
-    titles = [title for title in cells.described or cells.titles if title not in taken]
-    columns = {title: found for title in titles if (found := cells.sample(title))}
-    first = None if cells.described else next(iter(columns), None)
+    titles = [title for title in cells.from_sample_sheet or cells.titles if title not in taken]
+    columns = {title: found for title in titles if (found := cells.head(title))}
+    first = None if cells.from_sample_sheet else next(iter(columns), None)
     ranks = {title: _likeness(cells.headings[title], columns[title], title == first) for title in columns}
     if likely := {title: rank for title, rank in ranks.items() if rank}:
         # The date of an export may stand in every row.
         return max(likely, key=lambda title: (cells.varies(title), likely[title]))
-    if cells.described:
+    if cells.from_sample_sheet:
         advice = options.advice(("time", "COLUMN", ""))
         raise InputError(f"none of the sample sheet's columns ({quoted(titles, 20)}) is clearly time{advice}")
     if first is None:
@@ -105,13 +97,13 @@ def _headed(cells: Cells, heading: str, form: str = ".*") -> str | None:
 
 
 def _holds(cells: Cells, title: str, form: str) -> bool:
-    return mostly(re.fullmatch(form, as_name(cell), re.I) for cell in cells.sample(title)[:TELLING_CELLS])
+    return mostly(re.fullmatch(form, as_name(cell), re.I) for cell in cells.head(title)[:TELLING_CELLS])
 
 
 def _days(cells: Cells) -> list[str]:
     """The columns that hold days, without their hours."""
     texts = [title for title in cells.titles if title not in cells.numeric and _holds(cells, title, "[^:]*")]
-    return [title for title in texts if mostly(is_time(f"{day} 0:00") for day in cells.sample(title))]
+    return [title for title in texts if mostly(is_time(f"{day} 0:00") for day in cells.head(title))]
 
 
 def _joined(cells: Cells, parts: list[str], times: list[str]) -> Cells:
@@ -139,7 +131,7 @@ def _year_and_part(cells: Cells) -> Cells | None:
     day = _headed(cells, forms.UNITS["day"], r"\d\d?") if unit == "month" else None
     columns = [year, part, day] if day else [year, part]
     times = []
-    for first, *rest in zip(*(each(as_name, cells[title]) for title in columns)):
+    for first, *rest in zip(*(map_cells(as_name, cells[title]) for title in columns)):
         year = first or year  # a merged cell, or a year written beside its first month only
         times.append(_spelt(year, unit, rest) if all(rest) else first)
     return _joined(cells, columns, times)
@@ -189,7 +181,7 @@ def own_times(cells: Cells) -> dict[str, list[str]]:
 
     if cells.time is None or cells.row_word != "row" or not kind(cells.time):
         return {}
-    alike = {title: cells.sample(title) for title in cells.titles if kind(title) == kind(cells.time)}
+    alike = {title: cells.head(title) for title in cells.titles if kind(title) == kind(cells.time)}
     clocks = [title for title, found in alike.items() if _likeness("time", found, False)]
     series: dict[str, list[str]] = {clock: [] for clock in clocks}
     latest = None
@@ -209,7 +201,7 @@ def stacked(cells: Cells, own: dict[str, list[str]]) -> tuple[Cells, Array]:
         foreign = [title for other in own if other != clock for title in (other, *own[other])]
         block = data_rows(replace(cells.without(foreign), time=clock), series)
         frames.append(block.frame.rename(columns={clock: cells.time}))
-        note = f"Read {quoted(cells.fuller(series), 3)} at {clock!r}."
+        note = f"Read {quoted(cells.well_filled(series), 3)} at {clock!r}."
         cells = replace(cells, notes=(*block.notes, note))
     titles = [title for title in cells.titles if title not in own or title == cells.time]
     frame = pd.concat([part.reindex(columns=titles, fill_value="").astype(object) for part in frames])

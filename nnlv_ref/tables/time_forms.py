@@ -11,7 +11,7 @@ from dateutil import parser
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.tables.clock import MONTHS_IN, Style
 from nnlv_ref.tables.options import DateOrder
-from nnlv_ref.tables.text import Cell, is_number
+from nnlv_ref.tables.values import Cell, is_number
 
 FIRST_SHORT_YEAR = 1940  # two digits mean this year or one of the next 99
 

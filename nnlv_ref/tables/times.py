@@ -13,10 +13,11 @@ import pandas as pd
 from nnlv_ref.support.arrays import Array, spacing
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables import time_forms as forms
-from nnlv_ref.tables.cells import Cells, as_numbers
+from nnlv_ref.tables.cells import Cells
 from nnlv_ref.tables.clock import EPOCH, ISO_LENGTH, SECONDS, Clock, Style, choose_clock
 from nnlv_ref.tables.options import DateOrder, Decimal, ReadOptions
-from nnlv_ref.tables.text import is_number, mostly, written
+from nnlv_ref.tables.text import written
+from nnlv_ref.tables.values import as_numbers, is_number, mostly
 
 SERIAL_ORIGIN = datetime(1899, 12, 30)  # a spreadsheet's day 0
 SERIAL_DAYS = (10_000, 80_000)  # from 1927 to 2119

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables import Choice, select
-from nnlv_ref.tables.shares import fill, find_whole
+from nnlv_ref.tables.table import fill, find_whole
 
 SHARES = "month,a,b,c,d\n2019-11,60,30,6,4\n2019-12,55,30,10,5\n2020-01,50,29,15,6.1\n2020-02,40,25,30,5\n"
 COUNTS = "year,a,b,c\n2001,300,100,0\n2002,200,200,100\n2003,100,300,400\n"

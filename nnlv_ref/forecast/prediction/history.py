@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import stdtrit
 
 from nnlv_ref.support.arrays import Array, spacing
-from nnlv_ref.tables.shares import fill
+from nnlv_ref.tables.table import fill
 
 Run = Callable[[Array, Array], Array]  # starts (K, n), times (K, H + 1) -> the later states (K, H, n)
 
