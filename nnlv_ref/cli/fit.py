@@ -57,7 +57,7 @@ def fit(
     Writes fit.json, fit.html and forecast.csv. Takes up to 100,000 rows and 100 series.
     """
     from nnlv_ref.forecast.analysis import analyse
-    from nnlv_ref.forecast.plans import read_plan
+    from nnlv_ref.forecast.observations import read_plan
     from nnlv_ref.forecast.results import fit_result
     from nnlv_ref.report.fit import fit_files, fit_summary
     from nnlv_ref.support.files import envelope, plain, write_files

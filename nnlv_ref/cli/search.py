@@ -42,9 +42,9 @@ def search(
     Writes search.json, search.html and the winner's forecast.csv. Takes 16 to 5,000 rows and up to 20 series.
     """
     from nnlv_ref.algorithm2 import ARCHITECTURES
-    from nnlv_ref.forecast.searching import search_result
+    from nnlv_ref.forecast.results import search_result
     from nnlv_ref.reading import Reading
-    from nnlv_ref.report.search import search_files, search_summary
+    from nnlv_ref.report.fit import search_files, search_summary
     from nnlv_ref.support.files import envelope, plain, write_files
 
     table = source.read()

@@ -13,8 +13,7 @@ from nnlv_ref.forecast.estimation.default import fit_default
 from nnlv_ref.forecast.interactions import InteractionTest, judge_interactions
 from nnlv_ref.forecast.methods import FEWEST_ROWS, METHODS, check, fit_model
 from nnlv_ref.forecast.model import Model, competition
-from nnlv_ref.forecast.observations import Observations
-from nnlv_ref.forecast.plans import extrapolation, with_plans
+from nnlv_ref.forecast.observations import Observations, extrapolation, with_plans
 from nnlv_ref.forecast.prediction import Prediction, Refit, Run, arima_rival, predict
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.contracts import EXTREME

@@ -11,7 +11,7 @@ import pandas as pd
 from nnlv_ref.forecast.analysis import Analysis, analyse
 from nnlv_ref.forecast.curves import drawn_stretches
 from nnlv_ref.forecast.model import advantages
-from nnlv_ref.forecast.plans import read_plan
+from nnlv_ref.forecast.observations import read_plan
 from nnlv_ref.forecast.results import long_run_part
 from nnlv_ref.model import input_effects, split
 from nnlv_ref.support.arguments import Axes, array

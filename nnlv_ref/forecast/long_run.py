@@ -3,9 +3,10 @@
 from typing import Any
 
 import numpy as np
+from scipy.linalg import helmert
 
 from nnlv_ref import stability
-from nnlv_ref.forecast.model import Model, payoffs
+from nnlv_ref.forecast.model import Model, payoffs, resting_shares
 from nnlv_ref.forecast.prediction import LEVEL
 from nnlv_ref.model import jacobian, split
 from nnlv_ref.support.arrays import Array
@@ -15,8 +16,6 @@ TRIED_ON_DRAWS = 30  # feasible equilibria that are tried on draws of the coeffi
 DRAWS = 200
 LONG_RUN = 500  # steps
 EXTINCT = 1e-4  # of a series' size
-NO_TOTAL = 1e-9  # of a root's largest entry: a smaller total cannot be scaled to the whole
-TINY = 1e-300
 
 
 def rest_points(coefficients: Array, present: tuple[int, ...], whole: float | None) -> tuple[Array, Array]:
@@ -25,39 +24,22 @@ def rest_points(coefficients: Array, present: tuple[int, ...], whole: float | No
     Both are NaN where there is no isolated one. Shares keep their total, so they have one eigenvalue fewer.
     """
     if whole:
-        return _rest_points_of_shares(payoffs(coefficients, whole), present, whole)
-    r, A = split(coefficients)
-    u = stability.face_root(r, A, present)
-    return u, _eigenvalues(r, A, u)
+        M = payoffs(coefficients, whole)
+        shares = resting_shares(M, present)
+        u, J = whole * shares, _replicator_jacobian(M, shares)
+    else:
+        u = stability.face_root(*split(coefficients), present)
+        J = jacobian(*split(coefficients), u)
+    values = np.sort(np.linalg.eigvals(np.nan_to_num(J)).astype(complex))
+    return u, np.where(np.isfinite(u).all(axis=1, keepdims=True), values, np.nan)
 
 
-def _rest_points_of_shares(M: Array, present: tuple[int, ...], whole: float) -> tuple[Array, Array]:
-    """A constant taken from M moves the total alone, which then has the one eigenvalue -pull.
-
-    The pull is too strong for that eigenvalue to be mistaken for any other, so it can be left out.
-    """
-    count, n, _ = M.shape
-    pull = 4 * np.abs(M).max(axis=(1, 2), keepdims=True) * n + TINY
-    r = np.broadcast_to(pull[:, 0], (count, n))
-    root = stability.face_root(r, M - pull, present)
-    total = root.sum(axis=1, keepdims=True)
-    has_total = np.abs(total) > NO_TOTAL * np.abs(root).max(axis=1, keepdims=True)
-    shares = root / np.where(has_total, total, np.nan)
-
-    mean_growth = np.einsum("di,dij,dj->d", shares, M, shares)[:, None, None]
-    A = (M - mean_growth - pull) / whole
-    u = whole * shares
-    values = _eigenvalues(r, A, u)
-    of_total = np.abs(values + pull[:, 0]).argmin(axis=1)
-    others = np.arange(n) != of_total[:, None]
-    return u, values[others].reshape(count, -1)
-
-
-def _eigenvalues(r: Array, A: Array, u: Array) -> Array:
-    """Sorted (D, n), and NaN where u is."""
-    values = np.linalg.eigvals(np.nan_to_num(jacobian(r, A, u)))
-    isolated = np.isfinite(u).all(axis=1, keepdims=True)
-    return np.where(isolated, np.sort(values.astype(complex)), np.nan)
+def _replicator_jacobian(M: Array, x: Array) -> Array:
+    """Of dx/dt = x (Mx - x.Mx), among the n - 1 directions that keep the total of shares x (D, n)."""
+    mean_growth = np.einsum("di,dij,dj->d", x, M, x)[:, None]
+    J = jacobian(-mean_growth, M, x) - x[:, :, None] * (x[:, None] @ (M + M.mT))
+    directions = helmert(x.shape[1])
+    return directions @ J @ directions.T
 
 
 def equilibria(model: Model, survivors: tuple[int, ...], seed: int) -> list[dict[str, Any]]:

@@ -1,14 +1,16 @@
-"""A fit's result as files, and as a summary for the terminal."""
+"""The result of a fit or of a search as files, and as a summary for the terminal."""
 
 import csv
 import io
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from nnlv_ref.report import fit_figures as figures
 from nnlv_ref.report import fit_findings as findings
 from nnlv_ref.report import fit_words as words
-from nnlv_ref.report.fit_words import Result, number
+from nnlv_ref.report.fit_words import Result, number, values
 from nnlv_ref.report.pages import render
 from nnlv_ref.support.files import to_json
 from nnlv_ref.support.text import visible
@@ -17,24 +19,34 @@ PANELS = 24  # series that get a figure of their own, and that the page's tables
 DRAWN_SUBJECTS = 12
 PRINTED_SERIES = 9  # up to which the terminal shows the interactions
 
+FLAT = 0.05  # of the data's range: a search's winner that moves less has learnt nothing
+
 
 def fit_files(result: Result) -> dict[str, str]:
     """fit.json, fit.html and forecast.csv."""
-    largest = np.argsort(-figures.values(result["start"]), kind="stable")[:PANELS]
-    shown = sorted(largest.tolist())
+    largest = np.argsort(-values(result["start"]), kind="stable")[:PANELS]
+    phases = figures.phase_figures(result) if findings.supported(result) else []
+    return _files("fit", result, sorted(largest.tolist()), findings=findings, phases=phases)
+
+
+def _files(command: str, result: Result, shown: Sequence[int], **context: Any) -> dict[str, str]:
+    """A command's JSON, its forecast.csv, and its page with a panel for each series that is `shown`."""
     page = render(
-        "fit.html",
+        f"{command}.html",
         result=result,
         words=words,
-        findings=findings,
         colour=figures.colour,
         logarithmic=figures.logarithmic(result),
         shown=shown,
         histories=_histories(result),
         panels={k: figures.forecast_figure(result, k) for k in shown},
-        phases=figures.phase_figures(result) if findings.supported(result) else [],
+        **context,
     )
-    return {"fit.json": to_json(result), "fit.html": page, "forecast.csv": forecast_csv(result)}
+    return {
+        f"{command}.json": to_json(result),
+        f"{command}.html": page,
+        "forecast.csv": _forecast_csv(result),
+    }
 
 
 def _histories(result: Result) -> dict[str, str]:
@@ -48,7 +60,7 @@ def _histories(result: Result) -> dict[str, str]:
     }
 
 
-def forecast_csv(result: Result) -> str:
+def _forecast_csv(result: Result) -> str:
     """A row a step, with a first column of subjects if there are several."""
     names = [_as_text(name) for name in result["names"]]
     several = len(result["subjects"]) > 1
@@ -72,7 +84,6 @@ def _as_text(name: str) -> str:
 
 def fit_summary(result: Result) -> str:
     """How the file was read, the model, the end of the forecast, and how far to trust each."""
-    reading = [words.overview(result), *(f"  {note}" for note in result["notes"])]
     model = [
         f"Model (method {result['method']}: {result['description']}).",
         _coefficients(result),
@@ -85,12 +96,18 @@ def fit_summary(result: Result) -> str:
         findings.destination(result),
     ]
     others = " (forecast.csv has every subject)" if result["subjects"][1:] else ""
+    return _summary(result, model, f"Forecast{words.whose(result)}{others}.", words.verdict(result)[1])
+
+
+def _summary(result: Result, model: list[str], title: str, verdict: str = "") -> str:
+    """Three paragraphs: how the file was read, the `model`, and the forecast under its `title`."""
+    reading = [words.overview(result), *(f"  {note}" for note in result["notes"])]
     forecast = [
-        f"Forecast{words.whose(result)}{others}.",
+        title,
         words.forecast_table(result),
         *words.assumptions(result),
         *words.warnings(result),
-        words.verdict(result)[1],
+        verdict,
     ]
     return "\n\n".join("\n".join(filter(None, lines)) for lines in (reading, model, forecast))
 
@@ -121,3 +138,61 @@ def _coefficients(result: Result) -> str:
     ]
     heads = [head + " " * bool(bounds) for head in (*header, *result["input_names"])]
     return f"{title}\n{words.columns([['', *heads], *rows])}"
+
+
+def _mean(errors: list[float | None]) -> float:
+    return float(np.nan_to_num(values(errors), nan=np.inf).mean())
+
+
+def _top_ten(result: Result) -> list[list[str]]:
+    test = "test RMSE (held out)" if result["held_out"] else "test RMSE (not held out)"
+    rows = [
+        [
+            f"{rank}",
+            "-".join(map(str, one["hidden"])),
+            f"{one['rate']:g}",
+            f"{one['epochs']}",
+            *(number(_mean(one[key])) for key in ("train_rmse", "test_rmse")),
+        ]
+        for rank, one in enumerate(result["candidates"][:10], 1)
+    ]
+    baseline = ["no change", "", "", "", "", number(_mean(result["no_change_test_rmse"]))]
+    return [["rank", "hidden layers", "rate", "epochs", "training RMSE", test], *rows, baseline]
+
+
+def _search_verdict(result: Result) -> list[str]:
+    best = _mean(result["candidates"][0]["test_rmse"])
+    baseline = _mean(result["no_change_test_rmse"])
+    tested = result["n_observations"] - result["training_rows"]
+    last = result["last_training"]
+    if result["held_out"]:
+        ranking = f"Candidates are ranked on rows up to {last}, and the last {tested:,} are held out."
+    else:
+        ranking = (
+            f"Candidates are ranked on the last {tested:,} rows, so these are not held out: the best test "
+            "error is the luckiest of many, and says little about a forecast."
+        )
+    outcome = (
+        "diverges" if np.isinf(best) else f"{'beats' if best < baseline else 'loses to'} assuming no change"
+    )
+    diverged = [one["diverged"] for one in result["candidates"]]
+    movement = np.ptp(values(result["curves"][0]["u"]), axis=0).sum()
+    if movement < FLAT * np.nansum(np.ptp(values(result["observed"]["u"]), axis=0)):
+        ranking += " The best is nearly a flat line, so it has learnt no dynamics; --normalise may help."
+    return [
+        ranking,
+        f"On those rows the best candidate {outcome} (RMSE: {number(best)}; no change: {number(baseline)}).",
+        f"{sum(diverged)} of {len(diverged)} candidates diverge ({result['diverged_share']:.0%}).",
+    ]
+
+
+def search_files(result: Result) -> dict[str, str]:
+    """search.json, search.html and forecast.csv."""
+    shown = range(len(result["names"]))
+    return _files("search", result, shown, top=_top_ten(result), verdict=_search_verdict(result))
+
+
+def search_summary(result: Result) -> str:
+    """How the file was read, the ten best candidates, what their errors mean, and the winner's forecast."""
+    ranking = [words.columns(_top_ten(result)), *_search_verdict(result)]
+    return _summary(result, ranking, "The best candidate's forecast.")

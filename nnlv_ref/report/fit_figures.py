@@ -8,7 +8,7 @@ import pandas as pd
 
 from nnlv_ref.audit.charts import Chart, layer, panel
 from nnlv_ref.report.drawing import COLOURS, draw
-from nnlv_ref.report.fit_words import Result
+from nnlv_ref.report.fit_words import Result, values
 from nnlv_ref.report.phase import draw_portraits
 from nnlv_ref.support.arrays import Array
 
@@ -25,11 +25,6 @@ def colour(k: int) -> str:
     """The colour of series k in every figure."""
     palette = COLOURS + MORE_COLOURS
     return palette[k % len(palette)]
-
-
-def values(rows: Any) -> Array:
-    """A result's numbers, with NaN where one is missing or has diverged."""
-    return np.array(rows, float)
 
 
 def logarithmic(result: Result) -> bool:
@@ -124,13 +119,8 @@ def forecast_figure(result: Result, k: int) -> str:
 
 def phase_figures(result: Result) -> list[str]:
     """The phase portrait of two or three series. SVG texts."""
-    u = values(result["observed"]["u"])
-    subject = np.array(result["observed"]["subject"])
+    subjects = pd.DataFrame(values(result["observed"]["u"])).groupby(np.array(result["observed"]["subject"]))
     model = {key: result[key] for key in ("names", "whole", "r", "A", "rate_unit", "step", "equilibria")}
-    observed = [_joined(u[subject == k]) for k in np.unique(subject)]
+    # Series that were measured at different times need their gaps bridged.
+    observed = [rows.interpolate(limit_area="inside").to_numpy() for _, rows in subjects]
     return draw_portraits(model | {"observed": observed, "forecast": [result["start"], *result["forecast"]]})
-
-
-def _joined(u: Array) -> Array:
-    """Rows with the gaps inside each series bridged, as series measured at different times need."""
-    return pd.DataFrame(u).interpolate(limit_area="inside").to_numpy()

@@ -6,14 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.report.fit_words import Result, number, span
+from nnlv_ref.report.fit_words import Result, number, span, values
 
 GOOD_FIT = 0.8  # of the variance
 POOR_FIT = 0.5
 SURE = 0.9  # the share of the coefficients that the data allow in which a statement must hold
 LIKELY = 0.5  # the same, below which a destination is not worth naming
-SAME_PERIOD = 0.2  # the relative difference up to which the model's cycle is the data's
-NAMED = 6  # series in a sentence about a state
 DISAGREEING = 3  # the rise in the coefficients' variance from which subjects are said to differ
 LEAST_GAIN = 0.9  # a model whose squared error is over this part of no change's adds little to its restarts
 CYCLIC = 3  # how much faster a disturbance must turn than fade or grow, to be called a cycle
@@ -23,6 +21,10 @@ UNSETTLED = "The data do not determine where the series would settle"
 DESCRIPTION = "Read the coefficients as a description of the past, and no more."
 COMMON_DRIVER = "They may act on each other, but a hidden driver that they share would look the same."
 NO_FORECAST = "That is the model's resting point, not a forecast."
+OUT_OF_STEP = (
+    "but the model does not stay in step with the data. If conditions changed on the way, fit the later rows "
+    "alone with --from."
+)
 FREE_TOTAL = (
     "This method fits shares with their total left free, and holding the total can change its path, so do "
     "not rely on its equilibria. The default method holds the total throughout."
@@ -48,7 +50,7 @@ def quality(result: Result) -> tuple[str, str]:
     if result["logarithmic"]:
         text += " of the logarithms"
     if result["whole"]:
-        text += f" (mean RMSE {number(np.nanmean(np.array(result['rmse'], float)))})"
+        text += f" (mean RMSE {number(float(np.nanmean(values(result['rmse']))))})"
     still = result["explained_by_no_change"]
     if still > 0 and 1 - explained > LEAST_GAIN * (1 - still):
         return "bad", f"{text}, but no change from each start explains {still:.0%}: the model adds little."
@@ -113,7 +115,7 @@ def caveat(result: Result) -> str:
 
 def signs(bounds: Any) -> Any:
     """1 or -1 where an interval lies wholly on that side of zero, and otherwise 0."""
-    lower, upper = np.array(bounds, float)
+    lower, upper = values(bounds)
     return (lower > 0).astype(int) - (upper < 0)
 
 
@@ -121,9 +123,7 @@ def effect_bounds(result: Result) -> Any:
     """The bounds of the interactions that can be interpreted: A, or for shares the advantages."""
     if result["undetermined"] or result["bounds"] is None:
         return None
-    return (
-        result["advantages"]["bounds"] if result["whole"] else np.array(result["bounds"])[:, :, 1:].tolist()
-    )
+    return result["advantages"]["bounds"] if result["whole"] else values(result["bounds"])[:, :, 1:].tolist()
 
 
 def findings(result: Result) -> list[str]:
@@ -214,13 +214,7 @@ def _cycles_seen(result: Result, point: dict[str, Any]) -> bool:
 
 def _period(result: Result, point: dict[str, Any]) -> str:
     own = f"Small swings have a period near {span(result, _turn(point))}"
-    if not result["restarts"]:
-        return f"{own}."
-    if result["period"] and abs(_turn(point) / result["period"] - 1) > SAME_PERIOD:
-        own += f", but the latest rows repeat every {span(result, result['period'])}."
-    else:
-        own += ", but the model does not stay in step with the data."
-    return f"{own} If conditions changed on the way, fit the later rows alone with --from."
+    return f"{own}, {OUT_OF_STEP}" if result["restarts"] else f"{own}."
 
 
 def _circled(point: dict[str, Any]) -> bool:
@@ -246,17 +240,14 @@ def _rest_point(result: Result) -> dict[str, Any] | None:
 
 
 def _peaks(result: Result) -> Any:
-    peaks = np.nan_to_num(np.array(result["observed"]["u"], float)).max(axis=0)
+    peaks = np.nan_to_num(values(result["observed"]["u"])).max(axis=0)
     return np.where(peaks > 0, peaks, 1)
 
 
 def state(result: Result, u: Sequence[float]) -> str:
-    """A state in words: its largest series, without those that have all but vanished."""
+    """A state in words, without the series that have all but vanished."""
     left = np.flatnonzero(np.greater(u, VANISHED * _peaks(result))).tolist()
-    largest = sorted(sorted(left, key=lambda k: -u[k])[:NAMED])
-    text = ", ".join(f"{result['names'][k]} {number(u[k])}" for k in largest)
-    if len(left) > NAMED:
-        return f"{text} and {len(left) - NAMED} smaller"
+    text = ", ".join(f"{result['names'][k]} {number(u[k])}" for k in left)
     if len(left) == len(u):
         return text
     return f"{text}, with the rest near zero" if text else "zero in every series"

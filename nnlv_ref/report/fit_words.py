@@ -5,7 +5,10 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from nnlv_ref.forecast.prediction import MODEL
+from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.text import counted
 from nnlv_ref.support.text import number as any_number
 
@@ -30,6 +33,11 @@ TOTAL_HELD = (
     "The coefficients are the method's own, but the forecast holds the total at the whole: shares do not "
     "determine how the total behaves, and left free it usually blows up."
 )
+
+
+def values(rows: Any) -> Array:
+    """A result's numbers, with NaN where one is missing or has diverged."""
+    return np.array(rows, float)
 
 
 def columns(rows: Sequence[Sequence[str]]) -> str:

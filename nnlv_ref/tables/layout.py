@@ -35,7 +35,7 @@ def find_table(rows: list[Line], options: ReadOptions) -> Cells:
     rows = _with_years_above_parts(rows)
     top = rows[:MARGIN]
     width = max(len(row.cells) for row in top)
-    columns = [k for k in range(width) if mostly(_is_value(row[k]) for row in top if not is_missing(row[k]))]
+    columns = [k for k in range(width) if _holds_values([row[k] for row in top if not is_missing(row[k])])]
     start = next((k for k, row in enumerate(top) if _is_data(row, columns)), None)
     if start is None:
         raise InputError("there are no rows of numbers")
@@ -79,9 +79,10 @@ def _with_corner(rows: list[Line], at: int) -> list[Line]:
     return [*rows[:at], Line(header.number, ["", *header.cells]), *rows[at + 1 :]]
 
 
-def _is_value(cell: Cell) -> bool:
-    """Whether a cell is a number or a time. A quarter without its year is only a name."""
-    return is_time(cell) and not PART_OF_YEAR.fullmatch(written(cell))
+def _holds_values(column: list[Cell]) -> bool:
+    """Whether the cells below any heading are mostly numbers or times. A quarter alone is only a name."""
+    are_values = [is_time(cell) and not PART_OF_YEAR.fullmatch(written(cell)) for cell in column]
+    return mostly(are_values) or mostly(are_values[1:])
 
 
 def _is_data(row: Line, columns: list[int]) -> bool:

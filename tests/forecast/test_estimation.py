@@ -10,9 +10,8 @@ from scipy.special import softmax
 
 from nnlv_ref.forecast.curves import fitted_curves
 from nnlv_ref.forecast.estimation.default import fit_default
-from nnlv_ref.forecast.flow import Flow
 from nnlv_ref.forecast.long_run import equilibria
-from nnlv_ref.forecast.model import Model, advantages
+from nnlv_ref.forecast.model import Flow, Model, advantages
 from nnlv_ref.forecast.observations import Observations
 from nnlv_ref.model import split
 

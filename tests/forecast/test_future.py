@@ -70,6 +70,15 @@ def test_a_plan_may_list_every_step_the_past_too_or_only_the_changes(rows):
     assert_allclose(found.forecast, truth[["a", "b"]][40:], rtol=0.02)
 
 
+@pytest.mark.parametrize("dose", [0, 1])
+def test_a_plan_may_be_a_single_row(nnlv, dose):
+    truth = treated(np.append(DOSES[:40], [dose] * 6))
+    truth[:40].to_csv("data.csv", index_label="date")
+    truth[40:41].to_csv("plan.csv", index_label="date", columns=["drug"])
+    nnlv("fit", "data.csv", "--inputs", "drug", "--future", "plan.csv", "--horizon", 6)
+    assert_allclose(result()["forecast"], truth[["a", "b"]][40:], rtol=0.02)
+
+
 def test_a_plan_beyond_the_doses_seen_is_noted():
     truth = treated(DOSES)
     assert "only extrapolates" in fit(truth[:40], inputs="drug", future=3 * truth[["drug"]][40:]).notes[-1]

@@ -8,8 +8,7 @@ from scipy.special import stdtrit
 from nnlv_ref.estimators import equations, ridge_penalty
 from nnlv_ref.forecast.estimation.grid import FEWEST_ROWS, Grid, affordable_rows, lay_out, usable_rows
 from nnlv_ref.forecast.estimation.likelihood import Solution, assess, first_guess, maximise_likelihood
-from nnlv_ref.forecast.estimation.noise import Weights
-from nnlv_ref.forecast.estimation.shrinkage import by_subjects
+from nnlv_ref.forecast.estimation.loss import Weights, by_subjects
 from nnlv_ref.forecast.model import Model, hold_total
 from nnlv_ref.forecast.observations import Observations
 from nnlv_ref.forecast.prediction import LEVEL

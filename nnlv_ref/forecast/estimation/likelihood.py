@@ -9,10 +9,20 @@ from typing import NamedTuple
 import numpy as np
 
 from nnlv_ref.forecast.estimation.grid import Grid
-from nnlv_ref.forecast.estimation.noise import FLOORS, PROCESS_NOISES, Noise, Weights
-from nnlv_ref.forecast.estimation.shrinkage import Posterior, Prior, choose_prior, posterior
-from nnlv_ref.forecast.estimation.smoother import Quadratic, Smoother, Tangent
-from nnlv_ref.forecast.flow import Flow
+from nnlv_ref.forecast.estimation.loss import (
+    FLOORS,
+    PROCESS_NOISES,
+    Noise,
+    Posterior,
+    Prior,
+    Quadratic,
+    Smoother,
+    Tangent,
+    Weights,
+    choose_prior,
+    posterior,
+)
+from nnlv_ref.forecast.model import Flow
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.least_squares import Step, descend
 
@@ -169,9 +179,8 @@ def assess(grid: Grid, found: Solution) -> tuple[Solution, Smoother]:
 def _deviance(smoother: Smoother, at: Posterior, variance: float) -> float:
     weights = smoother.weights
     misfit = at.loss / variance + weights.freedom * np.log(variance) - 2 * weights.log_volume
-    return float(
-        misfit + smoother.log_determinant + at.complexity + PROCESS_NOISE_COST * bool(weights.noise.process)
-    )
+    complexity = smoother.log_determinant + at.complexity + PROCESS_NOISE_COST * bool(weights.noise.process)
+    return float(misfit + complexity)
 
 
 class _Trial(NamedTuple):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import block_diag, orth
 
-from nnlv_ref.forecast.estimation.smoother import Quadratic
+from nnlv_ref.forecast.estimation.loss import Quadratic
 from nnlv_ref.forecast.interactions.regressions import Regression
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.least_squares import Step, descend

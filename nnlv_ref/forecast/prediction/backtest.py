@@ -8,7 +8,15 @@ from typing import Any
 import numpy as np
 
 from nnlv_ref.forecast.prediction.combination import FEWEST_ROWS, Forecast, combined_forecast
-from nnlv_ref.forecast.prediction.history import ROUNDING, WINDOW, History, Run, history, lead_for, run_ends
+from nnlv_ref.forecast.prediction.history import (
+    ROUNDING,
+    WINDOW,
+    History,
+    Run,
+    backtest_lead,
+    history,
+    model_forecast,
+)
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
 
@@ -30,7 +38,7 @@ class Backtest:
         self.t = t
         self.u = u
         self.whole = whole
-        self.lead = lead_for(len(t), horizon)
+        self.lead = backtest_lead(len(t), horizon)
         first = max(len(t) // 2, FEWEST_ROWS)
         last = len(t) - self.lead
         self.cuts = np.unique(np.linspace(first, last, ORIGINS if first <= last else 0).round().astype(int))
@@ -132,7 +140,7 @@ def predict(
     backtest lists the forecast as `name`, beside the model, no change, the last season and the `rivals`.
     """
     past = history(t, u, whole)
-    found = Forecast(run_ends(past, refit(len(t)), horizon))
+    found = Forecast(model_forecast(past, refit(len(t)), horizon))
     methods = {MODEL if combined else name: running(refit), BASELINE: repeating(1)}
     methods |= {rival: running(its_refit) for rival, its_refit in (rivals or {}).items() if rival != name}
     test = Backtest(t, u, whole, horizon)

@@ -1,4 +1,8 @@
-"""The recent past on an even grid of forecast steps, and intervals from the errors made on it."""
+"""The recent past, evenly spaced, and the intervals that follow from the errors of forecasting it.
+
+A row from which a forecast starts is its origin, and the number of steps ahead is its lead. An interval is as
+wide as the errors at that lead were, from earlier origins. Errors are taken in square roots of the values.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,107 +14,109 @@ from scipy.special import stdtrit
 from nnlv_ref.support.arrays import Array, spacing
 from nnlv_ref.tables.table import fill
 
-Run = Callable[[Array, Array], Array]  # starts (K, n), times (K, H + 1) -> the later states (K, H, n)
+Run = Callable[[Array, Array], Array]  # a model: starts (K, n), times (K, H + 1) -> later states (K, H, n)
 
 LEVEL = 0.9  # of every interval
 WINDOW = 1000  # steps of the past that forecasts draw on
 RECENT = 11  # intervals whose median is the forecast's step
-LEAD = 12  # steps ahead over which errors are measured, whatever the horizon
+LONGEST_LEAD = 12  # at which errors are measured, whatever the horizon
 ROUNDING = 1e-6  # of a step: times closer than this are one time
 
 
 @dataclass(frozen=True)
 class History:
-    """States `u` (T, n) at times `t`, `step` apart; `seen` is false where they are only interpolated."""
+    """States `u` (T, n) at times `t`, `step` apart. `observed` is false where they are interpolated."""
 
     t: Array
     u: Array
-    seen: Array
+    observed: Array
     step: float
     whole: float | None
 
-    def run_from(self, run: Run, rows: Array | list[int], steps: int) -> Array:
-        """A model's states (rows, steps, n), with inf from where it diverges."""
-        states = run(self.u[rows], self.t[rows, None] + self.step * np.arange(steps + 1))
+    def run_from(self, run: Run, origins: Array | list[int], steps: int) -> Array:
+        """A model's states (origins, steps, n) after each of these rows, with inf from where it diverges."""
+        states = run(self.u[origins], self.t[origins, None] + self.step * np.arange(steps + 1))
         return np.where(np.isfinite(states), states, np.inf)
 
 
 def history(t: Array, u: Array, whole: float | None) -> History:
-    """The grid that ends at the last row of `u`, which has NaN where it is missing."""
-    sampled = [t[~np.isnan(column)] for column in u.T]
-    step = _step(t, sampled)
+    """Interpolate rows `u`, with NaN where they are missing, at even times that end at the last row.
+
+    The step is the recent spacing of the rows. If the series are sampled in turn, that is too short, so it is
+    at least the spacing of the series that is sampled most often.
+    """
+    times_of_series = [t[~np.isnan(column)] for column in u.T]
+    spacings = [spacing(times[-RECENT - 1 :]) for times in times_of_series if len(times) > 1]
+    step = max(spacing(t[-RECENT - 1 :]), min(spacings, default=0))
     rows = min(WINDOW, int((t[-1] - t[0]) / step + ROUNDING) + 1)
-    grid = t[-1] - step * np.arange(rows)[::-1]
-    states = np.column_stack([np.interp(grid, t, column) for column in fill(t, u, whole).T])
+    even_times = t[-1] - step * np.arange(rows)[::-1]
+    states = np.column_stack([np.interp(even_times, t, column) for column in fill(t, u, whole).T])
     if whole:
         states *= whole / states.sum(axis=1, keepdims=True)
-    seen = np.column_stack([_is_sampled(times, grid, step) for times in sampled])
-    return History(grid, states, seen, step, whole)
+    observed = np.column_stack([_has_sample(even_times, times, step / 2) for times in times_of_series])
+    return History(even_times, states, observed, step, whole)
 
 
-def _step(t: Array, sampled: list[Array]) -> float:
-    """The recent spacing of the rows or, if the series take turns, of the one that is sampled most often."""
-    of_series = [spacing(times[-RECENT - 1 :]) for times in sampled if len(times) > 1]
-    return max(spacing(t[-RECENT - 1 :]), min(of_series, default=0))
+def _has_sample(times: Array, samples: Array, within: float) -> Array:
+    return np.searchsorted(samples, times + within, "right") > np.searchsorted(samples, times - within)
 
 
-def _is_sampled(times: Array, grid: Array, step: float) -> Array:
-    """Whether one of `times` lies within half a step of each point of the grid."""
-    return np.searchsorted(times, grid + step / 2, "right") > np.searchsorted(times, grid - step / 2)
-
-
-def lead_for(rows: int, horizon: int = LEAD) -> int:
-    """How far ahead forecasts can be tried on so many rows."""
+def backtest_lead(rows: int, horizon: int = LONGEST_LEAD) -> int:
+    """How far ahead forecasts are tested: to the horizon, but over no more than a third of the rows."""
     return max(1, min(horizon, rows // 3))
 
 
-def first_origin(seen: Array) -> int:
-    """Errors count from a third of the way through the observed rows, where transients have faded."""
-    observed = np.flatnonzero(seen)
-    return int(observed[len(observed) // 3]) if len(observed) else 0
+def first_origin(observed: Array) -> int:
+    """The row a third of the way through the observed ones. Errors before it come from early transients."""
+    rows = np.flatnonzero(observed)
+    return int(rows[len(rows) // 3]) if len(rows) else 0
 
 
-def rolling_errors(paths: Array, y: Array, seen: Array) -> Array:
-    """The errors (K, lead) of forecasts (K, lead) from the last K rows of y, or NaN where none is known."""
-    count, lead = paths.shape
-    observed = np.append(np.where(seen, y, np.nan), np.full(lead, np.nan))
-    windows = sliding_window_view(observed, 1 + lead)[-count:]
-    return np.where(np.isnan(windows[:, :1]), np.nan, paths - windows[:, 1:])
+def rolling_errors(forecasts: Array, y: Array, observed: Array) -> Array:
+    """The errors of `forecasts` (origins, leads), whose origins are the last rows of one series y.
+
+    An error is NaN unless both its origin and the row that it forecasts were observed.
+    """
+    origins, leads = forecasts.shape
+    known = np.append(np.where(observed, y, np.nan), np.full(leads, np.nan))
+    origin_and_later = sliding_window_view(known, 1 + leads)[-origins:]
+    return np.where(np.isnan(origin_and_later[:, :1]), np.nan, forecasts - origin_and_later[:, 1:])
 
 
-def margins(squared_errors: Array, steps: int, size: float) -> Array:
-    """How far (steps) an interval reaches to each side, from the errors (K, lead) of earlier forecasts.
+def half_widths(squared_errors: Array, steps: int, otherwise: float) -> Array:
+    """Half the width of the interval at each of `steps` leads, from earlier errors (origins, leads).
 
-    It is Student's t, with a degree of freedom for each error that overlaps no other. At leads that have no
-    errors of their own, the variance grows as a random walk's does. With no errors at all, the margin is
-    the series' `size`.
+    It is Student's t, with a degree of freedom for each error that overlaps no other. A lead without errors
+    takes the next one's width. Past the last, the variance grows as a random walk's does. With no errors at
+    all, every half-width is `otherwise`.
     """
     counts = np.sum(~np.isnan(squared_errors), axis=0)
-    known = np.flatnonzero(counts)
-    if not len(known):
-        return np.full(steps, size)
-    leads = known + 1
-    variances = np.maximum.accumulate(np.nansum(squared_errors, axis=0)[known] / counts[known])
-    reach = stdtrit(1 + counts[known] / leads, (1 + LEVEL) / 2) * np.sqrt(variances)
-    ahead = np.arange(1, steps + 1)
-    nearest = np.minimum(np.searchsorted(leads, ahead), len(leads) - 1)
-    return np.asarray(reach[nearest] * np.sqrt(np.maximum(ahead / leads[nearest], 1)))
+    tested = np.flatnonzero(counts)
+    if not len(tested):
+        return np.full(steps, otherwise)
+    tested_leads = tested + 1
+    variances = np.maximum.accumulate(np.nansum(squared_errors, axis=0)[tested] / counts[tested])
+    widths = stdtrit(1 + counts[tested] / tested_leads, (1 + LEVEL) / 2) * np.sqrt(variances)
+    leads = np.arange(1, steps + 1)
+    nearest = np.minimum(np.searchsorted(tested_leads, leads), len(tested) - 1)
+    return widths[nearest] * np.sqrt(np.maximum(leads / tested_leads[nearest], 1))
 
 
-def band(root: Array, reach: Array) -> Array:
-    """A forecast and the ends of its interval (3, ...), from its square root and the margin about that."""
+def from_square_roots(root: Array, half_width: Array) -> Array:
+    """[forecast, lower, upper] in the data's units, from the forecast's square root and its half-width."""
     with np.errstate(invalid="ignore"):
-        lower = np.where(np.isfinite(reach), root - reach, 0)
-    return np.array([root, lower, root + reach]).clip(0) ** 2
+        lower = np.where(np.isfinite(half_width), root - half_width, 0)
+    return np.array([root, lower, root + half_width]).clip(0) ** 2
 
 
-def run_ends(past: History, run: Run, steps: int) -> Array:
-    """A model's run from the last row, and its interval (3, steps, n) from its runs from earlier rows."""
-    roots = np.sqrt(past.u.T)
-    origins = np.arange(first_origin(past.seen.sum(axis=1) > 0), len(past.t))
-    earlier = np.sqrt(past.run_from(run, origins, lead_for(len(past.t))).clip(0))
-    errors = map(rolling_errors, np.moveaxis(earlier, -1, 0), roots, past.seen.T)
-    reach = np.column_stack([margins(one**2, steps, y.max()) for one, y in zip(errors, roots)])
-    [path] = past.run_from(run, [-1], steps)
-    _, lower, upper = band(np.sqrt(path.clip(0)), reach).clip(0, past.whole)
-    return np.array([path, np.minimum(lower, path), np.maximum(upper, path)])
+def model_forecast(past: History, run: Run, steps: int) -> Array:
+    """[forecast, lower, upper], each (steps, n): a model's run from the last row, and its interval."""
+    origins = np.arange(first_origin(past.observed.sum(axis=1) > 0), len(past.t))
+    earlier = np.sqrt(past.run_from(run, origins, backtest_lead(len(past.t))))
+    widths = []
+    for k, roots in enumerate(np.sqrt(past.u.T)):
+        errors = rolling_errors(earlier[:, :, k], roots, past.observed[:, k])
+        widths.append(half_widths(errors**2, steps, otherwise=roots.max()))
+    [forecast] = past.run_from(run, [-1], steps)
+    _, lower, upper = from_square_roots(np.sqrt(forecast), np.column_stack(widths)).clip(0, past.whole)
+    return np.array([forecast, np.minimum(lower, forecast), np.maximum(upper, forecast)])
