@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import accumulate
 from statistics import NormalDist
 
@@ -41,17 +42,15 @@ class Flow:
     centre: Array
     shares: bool
 
-    @property
+    @cached_property
     def A(self) -> Array:
         """The interactions."""
         return self.coefficients[:, 1 : 1 + len(self.centre)]
 
     def state(self, x: Array) -> Array:
         """u, from x."""
-        if not self.shares:
-            return np.exp(np.minimum(x, CEILING))
-        u = np.exp(x - x.max(axis=-1, keepdims=True))
-        return u / u.sum(axis=-1, keepdims=True)
+        u = np.exp(np.minimum(x, CEILING))
+        return u / (u @ np.ones((u.shape[-1], 1))) if self.shares else u  # several times as fast as `sum`
 
     def regressors(self, u: Array, v: Array) -> Array:
         """[1, u - centre, v]."""
@@ -59,7 +58,7 @@ class Flow:
 
     def velocity(self, v: Array) -> Callable[[Array], Array]:
         """dx/dt as a function of x, under constant inputs."""
-        when_rare = self.regressors(np.zeros((len(v), len(self.centre))), v) @ self.coefficients.T
+        when_rare = self.coefficients[:, 0] - self.A @ self.centre + v @ input_effects(self.coefficients).T
         effects = self.A.T
 
         def at(x: Array) -> Array:
@@ -80,7 +79,7 @@ class Flow:
         jacobian = self.A @ self.state_slopes(u)
         feedback = np.sqrt(np.abs(jacobian * jacobian.mT).sum(axis=(1, 2)))  # about its largest eigenvalue
         speed = np.abs(self.velocity(v)(x) * np.sqrt(np.minimum(u, 1))).max(axis=1)
-        turn = np.nan_to_num(np.maximum(feedback, speed) * lengths).max()
+        turn = np.fmax.reduce(np.maximum(feedback, speed) * lengths, initial=0)  # a run that blew up is NaN
         return step_count(min(turn, STRIDE * MOST_SUBSTEPS), STRIDE)
 
     def advance(self, x: Array, v: Array, lengths: Array, substeps: int) -> Array:
@@ -101,8 +100,9 @@ class Flow:
             x = np.log(starts)
             for k, length in enumerate(lengths.T):
                 x = self.advance(x, v[:, k], length, self.substeps(x, v[:, k], length))
-                if not self.shares:
-                    x[(x > CEILING).any(axis=1)] = np.nan
+                if self.shares:
+                    x -= x.max(axis=1, keepdims=True)  # which changes no share
+                x[(x > CEILING).any(axis=1)] = np.nan
                 states[:, k] = self.state(x)
         return np.where(np.isnan(states), np.inf, states)
 

@@ -182,9 +182,7 @@ def search_result(
     watch: Callable[[Iterable[Any]], Iterable[Any]] = iter,
 ) -> dict[str, Any]:
     """The crypto paper's Algorithm 2 and its winner's forecast, in the table's own units."""
-    from nnlv_ref.algorithm2 import (
-        search_architectures,  # the networks are slow to import, and fit needs none
-    )
+    from nnlv_ref.algorithm2 import search_architectures  # slow to import, and `fit` does not need it
 
     table, data = observations(table)
     _check_search(data)

@@ -73,19 +73,22 @@ def _as_one_trajectory(grid: Grid, found: Solution) -> Solution:
     difference = (smooth.flow.coefficients - found.flow.coefficients).ravel()
     distance = np.sqrt(np.mean(difference**2 / found.covariance.diagonal()))
     near = distance <= (NEAR_FOR_SHARES if grid.shares else NEAR)
-    if not (near or grid.shares) or _explained(grid, smooth) < (ONE_TRAJECTORY if near else BEYOND_DOUBT):
+    if not ((near or grid.shares) and _explains(grid, smooth, ONE_TRAJECTORY if near else BEYOND_DOUBT)):
         return found
     return replace(smooth, covariance=found.covariance + np.outer(difference, difference))
 
 
-def _explained(grid: Grid, found: Solution) -> float:
-    """The share of the variance that the model explains, run from the first state of each run."""
+def _explains(grid: Grid, found: Solution, share: float) -> bool:
+    """Whether the model explains this share of the variance, run from the first state of each run."""
+    allowed = (1 - share) * np.nansum((grid.y - grid.centre) ** 2)
+    states = found.flow.state(found.x)
+    if np.nansum((states - grid.y)[~grid.first] ** 2) > allowed:  # a run is slow, and hardly does better
+        return False
     squares = 0.0
     for rows in np.split(np.arange(len(grid.y)), np.flatnonzero(grid.first)[1:]):
-        start = found.flow.state(found.x[rows[:1]])
-        path = found.flow.run(start, grid.v[None, rows[:-1]], grid.lengths[None, rows[:-1]])[0]
+        [path] = found.flow.run(states[rows[:1]], grid.v[None, rows[:-1]], grid.lengths[None, rows[:-1]])
         squares += np.nansum((path - grid.y[rows[1:]]) ** 2)
-    return 1 - squares / np.nansum((grid.y - grid.centre) ** 2)
+    return bool(squares <= allowed)
 
 
 def _in_data_units(data: Observations, rows: Array, grid: Grid, found: Solution) -> Model:

@@ -3,8 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import NamedTuple
+from functools import cache, partial
 
 import numpy as np
 
@@ -183,34 +182,30 @@ def _deviance(smoother: Smoother, at: Posterior, variance: float) -> float:
     return float(misfit + complexity)
 
 
-class _Trial(NamedTuple):
-    deviance: float
-    variance: float
-    smoother: Smoother
-
-
 def _revise(found: Solution, present: Smoother, process_noises: Sequence[float], reach: int) -> Solution:
     """The noise near the present one that the linearised model finds likeliest, and a prior to go with it."""
     coefficients = found.flow.coefficients.ravel()
     spread = _spread(present)
 
-    @cache
-    def trial(floor: float, process: float) -> _Trial:
-        smoother = Smoother(present.tangent, replace(present.weights, noise=Noise(floor, process, spread)))
+    def under(floor: float, process: float) -> Smoother:
+        return Smoother(present.tangent, replace(present.weights, noise=Noise(floor, process, spread)))
+
+    @cache  # of the numbers alone, since a long table's smoother holds megabytes
+    def deviance_and_variance(floor: float, process: float) -> tuple[float, float]:
+        smoother = under(floor, process)
         quadratic = smoother.quadratic()
         variance = found.variance
         for _ in range(2):  # the ridge and the variance depend on each other
             best = posterior(quadratic, coefficients, found.prior, variance)
             variance = max(best.loss / smoother.weights.freedom, FINEST**2)
-        return _Trial(_deviance(smoother, best, variance), variance, smoother)
+        return _deviance(smoother, best, variance), variance
 
     processes = _near(process_noises, found.noise.process, reach)
-    process = min(processes, key=lambda process: trial(found.noise.floor, process).deviance)
-    floors = _near(FLOORS, found.noise.floor, reach)
-    floor = min(floors, key=lambda floor: trial(floor, process).deviance)
-    _, variance, smoother = trial(floor, process)
-    prior = choose_prior(smoother, found.prior, variance)
-    return replace(found, noise=smoother.weights.noise, prior=prior, variance=variance)
+    process = min(processes, key=partial(deviance_and_variance, found.noise.floor))
+    floor = min(_near(FLOORS, found.noise.floor, reach), key=lambda one: deviance_and_variance(one, process))
+    _, variance = deviance_and_variance(floor, process)
+    prior = choose_prior(under(floor, process), found.prior, variance)
+    return replace(found, noise=Noise(floor, process, spread), prior=prior, variance=variance)
 
 
 def _near(choices: Sequence[float], present: float, reach: int) -> Sequence[float]:

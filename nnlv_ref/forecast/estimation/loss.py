@@ -184,8 +184,12 @@ class Smoother:
         return bands
 
     def _pull(self, misfits: Array, defects: Array) -> Array:
-        """The states' Jacobian, transposed, times residuals of the rows (T, n, c) and the intervals."""
-        pull = self.misfit_slopes.mT @ misfits
+        """The states' Jacobian, transposed, times residuals.
+
+        `defects` are (T - 1, n, c). Of those c columns, only the last has `misfits` (T, n).
+        """
+        pull = np.zeros((*misfits.shape, defects.shape[-1]))
+        pull[:, :, -1:] = self.misfit_slopes.mT @ misfits[:, :, None]
         pull[1:] += self.weights.of_intervals[:, :, None] * defects
         pull[:-1] -= self.carried.mT @ defects
         return pull.reshape(-1, pull.shape[-1])
@@ -195,9 +199,7 @@ class Smoother:
         """The intervals' [derivatives, residuals] (T - 1, n, p + 1), and the part that states take up."""
         derivatives = -self.weights.of_intervals[:, :, None] * self.tangent.by_coefficient
         intervals = np.concatenate([derivatives, self.defects[:, :, None]], axis=-1)
-        rows = np.zeros((*self.misfits.shape, intervals.shape[-1]))
-        rows[:, :, -1] = self.misfits
-        taken, _ = dtbtrs(self.factor, self._pull(rows, intervals), uplo="L")
+        taken, _ = dtbtrs(self.factor, self._pull(self.misfits, intervals), uplo="L")
         return intervals, taken
 
     def quadratic(self, start: int = 0, stop: int | None = None) -> Quadratic:
@@ -212,7 +214,7 @@ class Smoother:
 
     def state_step(self, misfits: Array, defects: Array) -> Array:
         """The change (T, n) in the states that best removes these residuals."""
-        pull = self._pull(misfits[:, :, None], defects[:, :, None])
+        pull = self._pull(misfits, defects[:, :, None])
         return -cho_solve_banded((self.factor, True), pull, check_finite=False).reshape(misfits.shape)
 
     @property

@@ -44,23 +44,22 @@ def memories(steps: Array, subject: Array) -> list[Memory]:
     """Every kind, for rows at times `steps`. Subjects may wander apart, or all follow one course."""
     lags = np.abs(steps[:, None] - steps)
     same_subject = subject[:, None] == subject
-    longest = lags[same_subject].max()
-    covariances = [covariance * same_subject for covariance in _covariances(lags, longest)]
-    if not same_subject.all():
-        covariances += [_smooth(lags / length) for length in _lengths(longest)]
     centring = np.eye(len(steps)) - same_subject / same_subject.sum(axis=1)
-    return [_decompose(centring @ covariance @ centring) for covariance in covariances]
+    return [_decompose(centring @ covariance @ centring) for covariance in _covariances(lags, same_subject)]
 
 
-def _covariances(lags: Array, longest: float) -> Iterator[Array]:
+def _covariances(lags: Array, same_subject: Array) -> Iterator[Array]:
     """With a long memory, the first is a random walk and the second an integrated one: a smooth trend."""
+    longest = lags[same_subject].max()
     for length in _lengths(longest):
-        yield np.exp(-lags / length)
-        yield _smooth(lags / length)
+        yield same_subject * np.exp(-lags / length)
+        yield same_subject * _smooth(lags / length)
     for length in longest * BENDS:
-        yield np.exp(-((lags / length) ** 2) / 2)
+        yield same_subject * np.exp(-((lags / length) ** 2) / 2)
     for period in _ladder(SHORTEST_PERIOD, longest / CYCLES_REMEMBERED, PERIOD_RATIO):
-        yield _damped_oscillator(lags, period)
+        yield same_subject * _damped_oscillator(lags, period)
+    if not same_subject.all():
+        yield from (_smooth(lags / length) for length in _lengths(longest))
 
 
 def _lengths(longest: float) -> Array:
@@ -118,9 +117,9 @@ class WhitenedRegression:
         Competition, in which the others' total lowers growth, is the commonest interaction and the hardest to
         see. So if `signed`, the likelihood leans towards that sign, as a one-sided test does.
         """
-        white = self.memory.whiten(responses)
-        parts = self.basis.mT @ white
-        total = np.einsum("etb,etb->eb", white, white)
+        rotated = self.memory.basis.T @ responses  # the basis is whitened, as it has far fewer columns
+        parts = (self.basis / self.memory.deviations[:, :, None]).mT @ rotated
+        total = self.memory.deviations**-2 @ rotated**2
         left = np.maximum(total[:, None] - np.cumsum(parts**2, axis=-2), ROUND_OFF * total[:, None])
         freedom = len(responses) - self.own_terms
         alone, with_others = (
@@ -172,7 +171,6 @@ def gains(
 
 
 def _gains(models: list[WhitenedRegression], responses: Array) -> Array:
-    alone, with_others, _ = (
-        np.concatenate(part, axis=1) for part in zip(*(m.fit(responses) for m in models))
-    )
+    fits = [model.fit(responses) for model in models]
+    alone, with_others, _ = (np.concatenate(part, axis=1) for part in zip(*fits))
     return np.asarray(logsumexp(with_others, axis=(0, 1)) - logsumexp(alone, axis=(0, 1)))
