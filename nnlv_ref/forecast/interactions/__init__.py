@@ -14,7 +14,7 @@ import numpy as np
 
 from nnlv_ref.forecast.interactions.growth_curves import error_ratios
 from nnlv_ref.forecast.interactions.regressions import Regression, regressions
-from nnlv_ref.forecast.interactions.wandering import Memory, gains, memories
+from nnlv_ref.forecast.interactions.wandering import gains
 from nnlv_ref.forecast.observations import Observations
 from nnlv_ref.support.arrays import Array
 
@@ -23,6 +23,7 @@ UNDERSTATEMENT = 2  # how much too small the first null's ranks are for smooth s
 SURROGATES = 199
 FEWEST_SPARE = 8  # values of a series beyond its regression's coefficients
 MOST_SERIES = 15
+TWO_SHARES = "of two shares, either's gain is the other's loss, whether they interact or not"
 
 
 @dataclass(frozen=True)
@@ -59,29 +60,19 @@ def judge_interactions(data: Observations, unit: str | None, seed: int) -> Inter
         return InteractionTest(obstacle=f"the test takes at most {MOST_SERIES} series")
     varying = regressions(data, unit)
     if len(varying) < 2:
-        two_shares = "of two shares, either's gain is the other's loss, whether they interact or not"
-        return InteractionTest(
-            obstacle=two_shares if data.whole and varying else "fewer than two series vary"
-        )
+        two_shares = data.whole and varying
+        return InteractionTest(obstacle=TWO_SHARES if two_shares else "fewer than two series vary")
     testable = [one for one in varying if _has_enough_values(one)]
     if not testable:
         return InteractionTest(obstacle="there are too few rows for the test")
 
     rng = np.random.default_rng(seed)
-    kinds: dict[bytes, list[Memory]] = {}
-    found = []
-    for one in testable:
-        sampling = np.append(one.steps, one.subject).tobytes()
-        if sampling not in kinds:
-            kinds = {sampling: memories(one.steps, one.subject)}
-        found.append(gains(one, kinds[sampling], not data.whole, SURROGATES, rng))
-    each, whitenings = zip(*found)
+    each, whitenings = zip(*(gains(one, not data.whole, SURROGATES, rng) for one in testable))
     total = np.sum(each, axis=0)
     ratios = error_ratios(testable, list(whitenings), SURROGATES, rng)
     driven = any(one.drivers.size for one in testable)
-    return InteractionTest(
-        2 * float(total[0]), min(UNDERSTATEMENT * _rank(total), 1), _rank(ratios), None, driven
-    )
+    p_wandering = min(UNDERSTATEMENT * _rank(total), 1)
+    return InteractionTest(2 * float(total[0]), p_wandering, _rank(ratios), driven=driven)
 
 
 def _has_enough_values(regression: Regression) -> bool:

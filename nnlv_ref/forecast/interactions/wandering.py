@@ -6,6 +6,7 @@ Surrogates are drawn from that average, with the regressors held fixed (Hansen, 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -40,10 +41,11 @@ class Memory:
         return self.basis @ rng.normal(0, self.deviations[error])
 
 
-def memories(steps: Array, subject: Array) -> list[Memory]:
+@lru_cache(1)  # most series of a table have the same rows
+def _memories(steps: tuple[float, ...], subject: tuple[int, ...]) -> list[Memory]:
     """Every kind, for rows at times `steps`. Subjects may wander apart, or all follow one course."""
-    lags = np.abs(steps[:, None] - steps)
-    same_subject = subject[:, None] == subject
+    lags = np.abs(np.subtract.outer(steps, steps))
+    same_subject = np.equal.outer(subject, subject)
     centring = np.eye(len(steps)) - same_subject / same_subject.sum(axis=1)
     return [_decompose(centring @ covariance @ centring) for covariance in _covariances(lags, same_subject)]
 
@@ -140,15 +142,14 @@ class WhitenedRegression:
         return self.memory.basis @ (self.memory.deviations[error] * white)
 
 
-def gains(
-    regression: Regression, kinds: list[Memory], signed: bool, count: int, rng: np.random.Generator
-) -> tuple[Array, Array]:
+def gains(regression: Regression, signed: bool, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
     """The log likelihood that the others add: for one series, and then for `count` surrogates of it.
 
     Also the matrix (T, T) that whitens the likeliest noise, for the second null. If `signed`, that is the
     noise left when the others take part. For shares that would flatter the model, so it is the null's.
     """
     y = regression.y - regression.y.mean()
+    kinds = _memories(tuple(regression.steps), tuple(regression.subject))
     models = [WhitenedRegression(regression, memory, signed) for memory in kinds]
     fits = [model.fit(y[:, None]) for model in models]
     places = [
