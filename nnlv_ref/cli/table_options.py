@@ -77,9 +77,8 @@ class TableOptions:
         """The table that these options choose."""
         from nnlv_ref.tables import Choice, read_table, select
 
-        choice = Choice(
-            _names(self.columns), self.top, self.start, self.end, self.every, self.shares, self.whole
-        )
+        columns = _names(self.columns)
+        choice = Choice(columns, self.top, self.start, self.end, self.every, self.shares, self.whole)
         of_file = ("sheet", "encoding", "decimal", "dates", "metadata")
         of_layout = ("time", "times", "subject", "names", "values", "absent")
         table = read_table(
@@ -88,7 +87,7 @@ class TableOptions:
             keep=_conditions(self.keep or []),
             inputs=_names(self.inputs),
             exclude=_names(self.exclude),
-            columns=choice.columns,
+            columns=columns,
             others=True,
             average=True,
             periodic=self.every is not None,

@@ -69,7 +69,8 @@ def analyse(
     table, data = observations(table)
     check(method, data)
     check_horizon(table, data, horizon)
-    if np.bincount(data.subject, data.measured).max() < FEWEST_TO_FORECAST:
+    has_enough_rows = np.bincount(data.subject, data.measured) >= FEWEST_TO_FORECAST
+    if not has_enough_rows.any():
         raise InputError(f"too few rows: no subject has {FEWEST_TO_FORECAST}")
     subjects = [data.rows(rows) for rows in data.subject_rows]
     if future:
@@ -107,9 +108,7 @@ def analyse(
                 rivals=_comparisons(own, method, seed) if compare else None,
             )
 
-        predictions = {
-            k: forecast(own) for k, own in enumerate(subjects) if own.measured.sum() >= FEWEST_TO_FORECAST
-        }
+        predictions = {k: forecast(subjects[k]) for k in np.flatnonzero(has_enough_rows).tolist()}
     return Analysis(table, method, model, test, predictions, planned)
 
 
@@ -121,9 +120,7 @@ def observations(table: Table) -> tuple[Table, Observations]:
         raise InputError("every value is zero or missing, so there is nothing to fit")
     sizes = [np.nanmax(table.u), np.abs(table.t).max() or 1]
     if min(sizes) < 1 / EXTREME or max(sizes) > EXTREME:
-        raise InputError(
-            f"times and values must be of a size from {1 / EXTREME:g} to {EXTREME:g}; change their unit"
-        )
+        raise InputError(f"times and values need a size of {1 / EXTREME:g} to {EXTREME:g}; change their unit")
     positive = (table.u > 0).any(axis=1)
     whole = find_whole(table.u[positive])
     data = Observations(table.t, table.u, table.v, table.subject, whole)
@@ -135,9 +132,7 @@ def observations(table: Table) -> tuple[Table, Observations]:
 def check_horizon(table: Table, data: Observations, horizon: int) -> None:
     """Refuse a horizon that is out of range, or past the end of the calendar."""
     if not isinstance(horizon, Integral) or not 1 <= horizon <= MAX_HORIZON:
-        raise InputError(
-            f"the horizon must be a whole number of steps from 1 to {MAX_HORIZON}, not {horizon!r}"
-        )
+        raise InputError(f"the horizon must be a whole number from 1 to {MAX_HORIZON}, not {horizon!r}")
     step = max(data.step, data.t[-1] - data.t[-2])
     try:
         table.clock.label(data.t.max() + horizon * step)
@@ -147,12 +142,7 @@ def check_horizon(table: Table, data: Observations, horizon: int) -> None:
 
 def runner(model: Model, subject: Observations, planned: bool = False) -> Run:
     """Runs of a model under one subject's inputs. Unless `planned`, they stay as at the run's start."""
-
-    def run(starts: Array, times: Array) -> Array:
-        held = subject.inputs_at(np.repeat(times[:, :1], times.shape[1] - 1, axis=1))
-        return model.run(starts, times, subject.mean_inputs(times) if planned else held)
-
-    return run
+    return lambda starts, times: model.run(starts, times, subject.inputs_between(times, planned))
 
 
 def _earlier_models(model: Model, method: str, seed: int) -> Callable[[int, int], Model]:

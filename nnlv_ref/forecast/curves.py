@@ -49,29 +49,22 @@ def fitted_curves(model: Model, restart: bool = True) -> Curves:
 
 
 def _in_stretches(model: Model, length: int) -> Curves:
+    """All stretches are run at once, so a short one is padded with its last row."""
     data = model.data
     spans = [span for rows in data.subject_rows for span in _cut(rows, length)]
-    stretches = _run_through(model, spans, length)
+    padded = np.array([np.minimum(first + np.arange(length + 1), last) for first, last in spans])
+    smoothed = data.filled if model.states is None else model.states
+    starts = np.where(np.isnan(smoothed), data.filled, smoothed)[padded[:, 0]]
+    later = model.retrace(starts, data.t[padded], data.v[padded[:, :-1]])
+    paths = np.concatenate([starts[:, None], later], axis=1)
+    stretches = [(rows, path[: len(rows)]) for rows, path in zip(map(np.unique, padded), paths)]
+
     fitted = np.empty(data.u.shape)
     no_change = np.empty(data.u.shape)
     for rows, path in reversed(stretches):
         fitted[rows] = path
         no_change[rows] = path[0]
     return Curves(fitted, stretches, _explained(data, fitted), _explained(data, no_change))
-
-
-def _run_through(model: Model, spans: list[tuple[int, int]], length: int) -> list[tuple[Array, Array]]:
-    """The rows and states of each span. All run at once, so a short one is padded with its last row."""
-    data = model.data
-    padded = np.array([np.minimum(first + np.arange(length + 1), last) for first, last in spans])
-    starts = data.filled[padded[:, 0]]
-    if model.states is not None:
-        smoothed = model.states[padded[:, 0]]
-        starts = np.where(np.isnan(smoothed), starts, smoothed)
-    later = model.retrace(starts, data.t[padded], data.v[padded[:, :-1]])
-    paths = np.concatenate([starts[:, None], later], axis=1)
-    covered = [np.arange(first, last + 1) for first, last in spans]
-    return [(rows, path[: len(rows)]) for rows, path in zip(covered, paths)]
 
 
 def _explained(data: Observations, fitted: Array) -> float:

@@ -14,8 +14,7 @@ from nnlv_ref.forecast.model import advantages
 from nnlv_ref.forecast.observations import read_plan
 from nnlv_ref.forecast.results import long_run_part
 from nnlv_ref.model import input_effects, split
-from nnlv_ref.support.arguments import Axes, array
-from nnlv_ref.support.arrays import Array, require_increasing
+from nnlv_ref.support.arrays import Array, as_series
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables import Table, read_frame
 from nnlv_ref.tables.clock import Clock
@@ -57,7 +56,7 @@ class Fit:
         self.names = list(table.names)
         self.subjects = list(table.subjects)
         self.notes = [*table.notes, *model.notes]
-        self.whole = model.data.whole
+        self.whole = whole = model.data.whole
         self.rate_unit = f"per {table.unit}"
 
         r, A = split(model.coefficients)
@@ -67,9 +66,7 @@ class Fit:
         self.bounds: Any = model.bounds
         if labelled and self.bounds is not None:
             self.bounds = tuple(self._matrix(end, ["r", *self.names, *table.inputs]) for end in self.bounds)
-        self.advantages: Any = self.whole and self._matrix(
-            advantages(model.coefficients, self.whole), self.names
-        )
+        self.advantages: Any = whole and self._matrix(advantages(model.coefficients, whole), self.names)
         self.interactions_help = details.test.supported
         self.p_value = details.test.p_value
         competition = details.competition
@@ -215,10 +212,7 @@ def _as_frame(t: Any, u: Any) -> pd.DataFrame | None:
 
 
 def _from_arrays(t: Any, u: Any) -> Table:
-    axes = Axes()
-    t = array("T")("t", t, axes)
-    u = array("T n", gaps=True)("u", u, axes)
-    require_increasing(t)
+    t, u = as_series(t, u, gaps=True)
     clock = Clock("unit of t")
     return Table(
         names=tuple(f"u{k + 1}" for k in range(u.shape[1])),
@@ -226,9 +220,6 @@ def _from_arrays(t: Any, u: Any) -> Table:
         u=u,
         labels=tuple(map(clock.label, t)),
         clock=clock,
-        notes=(),
-        inputs=(),
         v=np.zeros((len(t), 0)),
-        subjects=(),
         subject=np.zeros(len(t), int),
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -32,9 +32,7 @@ class Observations:
 
     def rows(self, chosen: Array) -> "Observations":
         """The rows that a mask or a list of row numbers chooses."""
-        return replace(
-            self, t=self.t[chosen], u=self.u[chosen], v=self.v[chosen], subject=self.subject[chosen]
-        )
+        return Observations(self.t[chosen], self.u[chosen], self.v[chosen], self.subject[chosen], self.whole)
 
     @property
     def measured(self) -> Array:
@@ -95,22 +93,21 @@ class Observations:
         """The scale (1 + n + k) of [1, u, v], which the columns of [r A B] multiply."""
         return np.concatenate([[1], self.sizes, self.input_sizes])
 
-    def inputs_at(self, t: Array) -> Array:
-        """One subject's inputs (..., k) at any times. Each row's hold until the next row."""
-        latest_row = np.searchsorted(self.t, t + SAME_TIME * self.step) - 1
-        return self.v[np.maximum(latest_row, 0)]
-
     def integral(self, heights: Array) -> Array:
         """Running sums (T, c) of each interval's length times its height (T - 1, c), within subjects."""
         lengths = np.where(np.diff(self.subject) == 0, np.diff(self.t), 0)
         return np.cumulative_sum(lengths[:, None] * heights, axis=0, include_initial=True)
 
-    def mean_inputs(self, t: Array) -> Array:
-        """One subject's mean inputs (..., H, k) between times (..., H + 1), so that no short dose is lost."""
-        latest_row = np.maximum(np.searchsorted(self.t, t) - 1, 0)
-        totals = (
-            self.integral(self.v[:-1])[latest_row] + (t - self.t[latest_row])[..., None] * self.v[latest_row]
-        )
+    def inputs_between(self, t: Array, planned: bool) -> Array:
+        """One subject's inputs (K, H, k) between times (K, H + 1). Each row's hold until the next row.
+
+        `planned` ones are averaged, so that no short dose is lost. Others stay as they are at the start.
+        """
+        latest_row = np.maximum(np.searchsorted(self.t, t + SAME_TIME * self.step) - 1, 0)
+        if not planned:
+            return np.repeat(self.v[latest_row[:, :1]], t.shape[1] - 1, axis=1)
+        since_row = (t - self.t[latest_row])[..., None]
+        totals = self.integral(self.v[:-1])[latest_row] + since_row * self.v[latest_row]
         return np.diff(totals, axis=-2) / np.diff(t)[..., None]
 
 
@@ -154,10 +151,6 @@ def extrapolation(table: Table, future: Table) -> str:
 def _followed_by(subject: Observations, t: Array, v: Array) -> Observations:
     """The plan replaces any inputs that the data give for its times."""
     kept = subject.rows(subject.measured | (subject.t < t[0]))
-    return replace(
-        kept,
-        t=np.append(kept.t, t),
-        u=np.vstack([kept.u, np.full((len(t), kept.u.shape[1]), np.nan)]),
-        v=np.vstack([kept.v, v]),
-        subject=np.full(len(kept.t) + len(t), kept.subject[0]),
-    )
+    u = np.vstack([kept.u, np.full((len(t), kept.u.shape[1]), np.nan)])
+    whose = np.full(len(u), kept.subject[0])
+    return Observations(np.append(kept.t, t), u, np.vstack([kept.v, v]), whose, kept.whole)

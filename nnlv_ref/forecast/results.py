@@ -124,9 +124,7 @@ def fit_result(analysis: Analysis, seed: int) -> dict[str, Any]:
         "planned_inputs": analysis.planned,
         "total_held": bool(model.data.whole),
         "forecast_subject": table.subjects[analysis.main_subject] if table.subjects else None,
-        "by_subject": [
-            {"subject": table.subjects[k], **part} for k, part in forecasts.items() if table.subjects
-        ],
+        "by_subject": [{"subject": table.subjects[k], **forecasts[k]} for k in forecasts if table.subjects],
     }
 
 

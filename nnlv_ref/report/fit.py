@@ -18,7 +18,6 @@ from nnlv_ref.support.text import visible
 PANELS = 24  # series that get a figure of their own, and that the page's tables of coefficients hold
 DRAWN_SUBJECTS = 12
 PRINTED_SERIES = 9  # up to which the terminal shows the interactions
-
 FLAT = 0.05  # of the data's range: a search's winner that moves less has learnt nothing
 
 
@@ -42,22 +41,17 @@ def _files(command: str, result: Result, shown: Sequence[int], **context: Any) -
         panels={k: figures.forecast_figure(result, k) for k in shown},
         **context,
     )
-    return {
-        f"{command}.json": to_json(result),
-        f"{command}.html": page,
-        "forecast.csv": _forecast_csv(result),
-    }
+    files = {f"{command}.json": to_json(result), f"{command}.html": page}
+    return files | {"forecast.csv": _forecast_csv(result)}
 
 
 def _histories(result: Result) -> dict[str, str]:
     subjects = result["subjects"]
     if len(subjects) < 2:
-        return {"": figures.history_figure(result, forecast=result)}
+        return {"": figures.history_figure(result, 0, result)}
     forecasts = {one["subject"]: one for one in result["by_subject"]}
     drawn = sorted(set(result["observed"]["subject"]))[:DRAWN_SUBJECTS]
-    return {
-        subjects[k]: figures.history_figure(result, k, forecasts.get(subjects[k]), small=True) for k in drawn
-    }
+    return {subjects[k]: figures.history_figure(result, k, forecasts.get(subjects[k])) for k in drawn}
 
 
 def _forecast_csv(result: Result) -> str:
@@ -172,9 +166,8 @@ def _search_verdict(result: Result) -> list[str]:
             f"Candidates are ranked on the last {tested:,} rows, so these are not held out: the best test "
             "error is the luckiest of many, and says little about a forecast."
         )
-    outcome = (
-        "diverges" if np.isinf(best) else f"{'beats' if best < baseline else 'loses to'} assuming no change"
-    )
+    comparison = "beats" if best < baseline else "loses to"
+    outcome = "diverges" if np.isinf(best) else f"{comparison} assuming no change"
     diverged = [one["diverged"] for one in result["candidates"]]
     movement = np.ptp(values(result["curves"][0]["u"]), axis=0).sum()
     if movement < FLAT * np.nansum(np.ptp(values(result["observed"]["u"]), axis=0)):

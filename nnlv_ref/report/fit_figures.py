@@ -53,9 +53,9 @@ def _log_range(data: Array) -> Chart:
     return {"log": "y", "y_limits": (max(data[data > 0].min(), top / 10**DECADES) / 2, 2 * top)}
 
 
-def _last_row(forecast: Result) -> list[float | None]:
-    """Where a forecast's line begins. A series that ended earlier has no value there."""
-    return list(forecast["recent"]["u"][-1])
+def _ahead(forecast: Result, key: str) -> Array:
+    """A forecast's line, which begins at the last row. A series that ended earlier has no value there."""
+    return values([forecast["recent"]["u"][-1], *forecast[key]])
 
 
 def _input_shades(inputs: Result, subject: int) -> list[Chart]:
@@ -67,9 +67,7 @@ def _input_shades(inputs: Result, subject: int) -> list[Chart]:
     return [layer("shade", "", _times(inputs["x"])[rows], active, colour=INPUT_SHADE)]
 
 
-def history_figure(
-    result: Result, subject: int = 0, forecast: Result | None = None, small: bool = False
-) -> str:
+def history_figure(result: Result, subject: int, forecast: Result | None) -> str:
     """One subject's data as dots, the model as lines, and a forecast as dashes. SVG text."""
     observed = result["observed"]
     rows = np.equal(observed["subject"], subject)
@@ -81,8 +79,9 @@ def history_figure(
     along = np.concatenate([_times([*curve["x"], curve["x"][-1]]) for curve in curves])
     model = np.vstack([values([*curve["u"], [None] * n]) for curve in curves])
     ahead = np.append(x[-1:], _times(forecast["forecast_x"])) if forecast else x[-1:]
-    path = values([_last_row(forecast), *forecast["forecast"]]) if forecast else u[-1:]
+    path = _ahead(forecast, "forecast") if forecast else u[-1:]
 
+    small = len(result["subjects"]) > 1
     dot = float(np.clip(25 / len(x) ** 0.5, 1, 2.5 if small else 4))
     unseen_from = _times([result["split_x"]])[0] if "split_x" in result else x[-1]
     layers = [layer("shade", "", [unseen_from, ahead[-1]], [1, 1], colour=SHADE)]
@@ -104,9 +103,7 @@ def forecast_figure(result: Result, k: int) -> str:
     x = _times(result["recent"]["x"])
     u = values(result["recent"]["u"])[:, k]
     ahead = np.append(x[-1:], _times(result["forecast_x"]))
-    path, lower, upper = (
-        values([_last_row(result), *result[key]])[:, k] for key in ("forecast", "lower", "upper")
-    )
+    path, lower, upper = (_ahead(result, key)[:, k] for key in ("forecast", "lower", "upper"))
     seen = ~np.isnan(u)
     layers = [
         layer("band", "", ahead, [lower, upper], colour=colour(k)),

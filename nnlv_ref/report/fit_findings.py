@@ -85,10 +85,8 @@ def supported(result: Result) -> bool:
 def capacities(result: Result) -> str:
     """The carrying capacities, where there are any."""
     limits = zip(result["names"], result["competition"]["K"], _peaks(result)) if result["competition"] else []
-    listed = ", ".join(
-        f"{name} {number(limit)}" for name, limit, peak in limits if 0 < (limit or 0) < FAR * peak
-    )
-    return listed and f"The model's carrying capacities K: {listed}."
+    seen = [f"{name} {number(limit)}" for name, limit, peak in limits if 0 < (limit or 0) < FAR * peak]
+    return f"The model's carrying capacities K: {', '.join(seen)}." if seen else ""
 
 
 def pooling(result: Result) -> str:

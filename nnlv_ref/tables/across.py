@@ -129,10 +129,8 @@ def turn(rows: list[Line], at: int, options: ReadOptions, samples: list[int] | N
     heads = [("sample" if samples else corner, top)]
     heads += [(_label(row, first), row) for row in rows[above:at] + descriptions]
     cells = _change_over(body, heads, labels, columns, options)
-    cells = replace(
-        cells, notes=body.notes, filtered_by=body.filtered_by, time=None if samples else cells.titles[0]
-    )
-    cells = cells.noting(f"The {'samples' if samples else 'times'} run along row {top.number}.")
+    cells = replace(cells, time=None if samples else cells.titles[0], filtered_by=body.filtered_by)
+    cells = cells.noting(*body.notes, f"The {'samples' if samples else 'times'} run along row {top.number}.")
     skipped = first_words(rows[:above] + [row for row in others if row not in descriptions])
     cells = cells.noting(skipped and f"Left out, as they hold no data: {skipped}.")
     headings = listed(f"column {k + 1} ({written(top[k])!r})" for k in summaries)

@@ -275,9 +275,8 @@ def _refuse_unnamed_groups(cells: Cells, rows: Trajectories, titles: list[str], 
         cause = f"{cells.row(turns.argmax())}: each time is repeated, with unlike values; say whose they are"
     else:
         return
-    ways = [
-        ("time", finer[0], "if it is the time") if finer and not is_stacked else ("subject", "COLUMN", "")
-    ]
+    is_finer = finer and not is_stacked
+    ways = [("time", finer[0], "if it is the time") if is_finer else ("subject", "COLUMN", "")]
     ways += [("subject", "none", "to average them")] if options.average else []
     raise InputError(cause + options.advice(*ways, opening=", or"))
 

@@ -129,9 +129,8 @@ def _join_samples(rows: list[Line], options: ReadOptions) -> Cells:
     keys = pd.Index(map_cells(loose, samples))
     known = keys.isin(described.index)
     counts = counts.without([names]).rows(known)
-    headings = with_titles(
-        [*described.columns, *(counts.headings[title] or title for title in counts.titles)]
-    )
+    counted = [counts.headings[title] or title for title in counts.titles]
+    headings = with_titles([*described.columns, *counted])
     block = np.hstack([described.loc[keys[known]], counts.frame])
     frame = pd.DataFrame(block, list(map(repr, samples[known])), list(headings), object)
     from_sheet = tuple(headings)[: described.shape[1]]

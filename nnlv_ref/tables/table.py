@@ -36,11 +36,11 @@ class Table:
     u: Array
     labels: tuple[str, ...]
     clock: Clock
-    notes: tuple[str, ...]
-    inputs: tuple[str, ...]
     v: Array
-    subjects: tuple[str, ...]
     subject: Array
+    inputs: tuple[str, ...] = ()
+    subjects: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
     @property
     def unit(self) -> str:

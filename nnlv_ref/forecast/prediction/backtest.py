@@ -71,10 +71,8 @@ class Backtest:
         """Each method's RMSE over all series at each origin, beside that of BASELINE."""
         if not len(self.cuts):
             return []
-        rmse = {
-            name: np.nanmean(self.squares(one, len(self.t)), axis=(1, 2)) ** 0.5
-            for name, one in errors.items()
-        }
+        rows = len(self.t)
+        rmse = {name: np.nanmean(self.squares(one, rows), axis=(1, 2)) ** 0.5 for name, one in errors.items()}
         baseline = rmse[BASELINE]
         return [
             {
