@@ -105,7 +105,7 @@ def analyse(
                 planned=planned,
                 trusted=lambda rows: trusted(rows == len(own.t)),
                 name=method,
-                rivals=_comparisons(own, method, seed) if compare else None,
+                rivals=_comparisons(own, seed) if compare else None,
             )
 
         predictions = {k: forecast(subjects[k]) for k in np.flatnonzero(has_enough_rows).tolist()}
@@ -176,7 +176,7 @@ def _first_part(data: Observations, part: int, of: int) -> Observations:
     return data.rows(np.concatenate([np.cumsum(own) - own < own.sum() * part // of for own in measured]))
 
 
-def _comparisons(own: Observations, method: str, seed: int) -> dict[str, Refit]:
+def _comparisons(own: Observations, seed: int) -> dict[str, Refit]:
     """A paper's method and ARIMA, which take no inputs."""
     without_inputs = replace(own, v=own.v[:, :0])
     paper = "algorithm1" if len(own.t) // 2 >= METHODS["algorithm1"].fewest else "ffnn2hl"
@@ -185,5 +185,4 @@ def _comparisons(own: Observations, method: str, seed: int) -> dict[str, Refit]:
         seen = without_inputs.rows(np.arange(rows)[-COMPARED_ROWS:])
         return runner(fit_model(paper, seen, seed), without_inputs)
 
-    refits = {paper: refit_paper, "ARIMA": arima_rival(own.t, own.u)}
-    return {name: refit for name, refit in refits.items() if name != method}
+    return {paper: refit_paper, "ARIMA": arima_rival(own.t, own.u)}

@@ -4,17 +4,10 @@ import numpy as np
 from scipy.special import fdtrc
 
 from nnlv_ref.support.arrays import Array
+from nnlv_ref.tables.clock import MONTHS, SECONDS
 
-DAYS_IN = {
-    "year": 365.25,
-    "quarter": 365.25 / 4,
-    "month": 365.25 / 12,
-    "week": 7,
-    "day": 1,
-    "hour": 1 / 24,
-    "minute": 1 / 1440,
-    "second": 1 / 86_400,
-}
+DAYS_IN = {unit: 365.25 * months / 12 for unit, months in MONTHS.items()}
+DAYS_IN |= {unit: seconds / SECONDS["day"] for unit, seconds in SECONDS.items()}
 REPEATING = ("day", "week", "year")
 USUAL_LENGTHS = (4, 7, 12, 24, 52)  # steps that are tried where times are plain numbers
 MOST_HARMONICS = 12

@@ -72,7 +72,10 @@ def latest(result: Result, k: int) -> str:
 
 def forecast_table(result: Result) -> str:
     """Each series' latest value and the end of its forecast, for a terminal."""
-    rows = [["", result["forecast_from"], result["forecast_times"][-1], f"{result['level']:.0%} interval"]]
+    horizon = result["forecast_times"][-1]
+    rows = [
+        ["", f"last ({result['forecast_from']})", f"forecast ({horizon})", f"{result['level']:.0%} interval"]
+    ]
     for k, name in enumerate(result["names"]):
         end, lower, upper = (result[key][-1][k] for key in ("forecast", "lower", "upper"))
         interval = "" if end is None else f"{number(lower)} to {number(upper)}"

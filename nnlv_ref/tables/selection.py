@@ -155,10 +155,7 @@ def _completed(table: Table, totals: Array, whole: float) -> Table:
     if totals.max() > OVER_WHOLE * whole:
         place = table.place(totals.argmax())
         raise InputError(f"the row for {place} adds up to {totals.max():g}, which is more than --whole")
-    name = _remainder_name(table.names)
-    rest = np.maximum(whole - totals, 0)
-    table = replace(table, names=(*table.names, name), u=np.column_stack([table.u, rest]))
-    return table.noting(f"{name!r} is what each row lacks of the whole, {whole:g}.")
+    return _with_other(table, np.maximum(whole - totals, 0), f"what each row lacks of the whole, {whole:g}")
 
 
 def _divided_by_totals(table: Table, filled: Array) -> Table:
@@ -181,9 +178,12 @@ def _largest(table: Table, count: int, whole: float | None) -> list[str]:
     return [table.names[k] for k in sorted(np.argsort(-size, kind="stable")[:count])]
 
 
-def _remainder_name(taken: Sequence[str]) -> str:
-    names = ["Other", *("Remainder" + "+" * k for k in range(len(taken)))]
-    return next(name for name in names if name.casefold() not in map(str.casefold, taken))
+def _with_other(table: Table, values: Array, meaning: str) -> Table:
+    """The table with one more series, called Other unless that name is taken."""
+    names = ["Other", *("Remainder" + "+" * k for k in range(len(table.names)))]
+    name = next(name for name in names if name.casefold() not in map(str.casefold, table.names))
+    table = replace(table, names=(*table.names, name), u=np.column_stack([table.u, values]))
+    return table.noting(f"{name!r} is {meaning}.")
 
 
 def _with_remainder(table: Table, wanted: Sequence[str], whole: float) -> Table:
@@ -191,10 +191,8 @@ def _with_remainder(table: Table, wanted: Sequence[str], whole: float) -> Table:
     if len(rest) < 2:
         note = f"{rest[0]!r} is the remainder of the whole." if rest else ""
         return table.series([*wanted, *rest]).noting(note)
-    name = _remainder_name(wanted)
     remainder = table.filled(whole)[:, np.isin(table.names, rest)].sum(axis=1)
-    merged = replace(table, names=(*wanted, name), u=np.column_stack([table.series(wanted).u, remainder]))
-    return merged.noting(f"{name!r} is the sum of {quoted(rest)}.")
+    return _with_other(table.series(wanted), remainder, f"the sum of {quoted(rest)}")
 
 
 def _noting_gaps(table: Table, whole: float | None) -> Table:

@@ -21,6 +21,7 @@ from nnlv_ref.tables.values import (
     map_cells,
 )
 
+FrameAndNotes = tuple[pd.DataFrame, list[str]]
 PROPORTIONAL = 0.9999  # the correlation with time of a column that is time in other units
 _INDEX = re.compile(r"#|id|index|row|no\.?|nr\.?|sample[ _]?(id|no)?", re.I)
 _SWITCH = {"yes": 1.0, "true": 1.0, "on": 1.0, "no": 0.0, "false": 0.0, "off": 0.0}
@@ -50,7 +51,7 @@ def why_no_series(cells: Cells, title: str) -> str | None:
 
 def read_series(
     cells: Cells, titles: list[str], values: str | None, t: Array, mark: Decimal, options: ReadOptions
-) -> tuple[pd.DataFrame, list[str]]:
+) -> FrameAndNotes:
     """The series among `titles`, or the column of `values` alone, and notes on what is left out."""
     reasons = {title: why_no_series(cells, title) for title in titles}
     asked, unknown = ([values], []) if values else match_names(titles, options.columns)
@@ -62,7 +63,7 @@ def read_series(
     for title, heading in cells.headings.items():
         if heading != title and heading in (asked or series) and title in reasons and not reasons[title]:
             raise InputError(f"duplicate {cells.column_word} name {heading!r}; give each series its own")
-    u, notes = _read_numbers(cells, series, asked or series, mark)
+    u, notes = _numbers(cells, series, asked or series, mark)
 
     restating = [title for title in series if title not in asked and _restates_time(title, u[title], t)]
     if len(restating) < len(series):
@@ -102,9 +103,7 @@ def decimal_mark(cells: Cells, titles: list[str], separator: str, options: ReadO
     return "point"
 
 
-def _read_numbers(
-    cells: Cells, titles: list[str], needed: list[str], mark: Decimal
-) -> tuple[pd.DataFrame, list[str]]:
+def _numbers(cells: Cells, titles: list[str], needed: list[str], mark: Decimal) -> FrameAndNotes:
     """The values (rows, titles), and notes. A cell that is no number is refused if its column is needed."""
     u = np.column_stack([as_numbers(cells[title], mark) for title in titles])
     unread = []
@@ -125,9 +124,7 @@ def _read_numbers(
     return pd.DataFrame(np.where(np.isinf(u), np.nan, u), columns=titles), notes
 
 
-def read_inputs(
-    cells: Cells, titles: list[str], separator: str, options: ReadOptions
-) -> tuple[pd.DataFrame, list[str]]:
+def read_inputs(cells: Cells, titles: list[str], separator: str, options: ReadOptions) -> FrameAndNotes:
     """The values (rows, titles) of inputs, which are numbers, yes and no, or two words; and notes."""
     mark = decimal_mark(cells, titles, separator, options)
     v = pd.DataFrame(index=range(len(cells.frame)))

@@ -69,7 +69,7 @@ def _regression(data: Observations, unit: str | None, contrast: Array, rows: Arr
     u = data.filled / data.sizes
     integrals = data.integral((u[1:] + u[:-1]) / 2)[rows]
     member = subject[:, None] == np.unique(subject)
-    steps = (t - t.min()) / _step(t, subject, data.step)
+    steps = (t - t.min()) / (data.rows(rows).step if len(rows) > member.shape[1] else data.step)
 
     inputs = np.hstack([data.v, data.integral(data.v[:-1])])[rows]
     trends = np.hstack([member, member * steps[:, None]])
@@ -87,11 +87,6 @@ def _regression(data: Observations, unit: str | None, contrast: Array, rows: Arr
     total = rest.sum(axis=1, keepdims=True)
     others = np.hstack([total, _beyond(np.hstack([fixed, total]), rest)])
     return Regression(y, contrast, steps, subject, drivers, alone, others)
-
-
-def _step(t: Array, subject: Array, otherwise: float) -> float:
-    intervals = np.diff(t)[np.diff(subject) == 0]
-    return float(np.median(intervals)) if len(intervals) else otherwise
 
 
 def _beyond(known: Array, columns: Array) -> Array:

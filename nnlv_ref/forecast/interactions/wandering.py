@@ -53,7 +53,8 @@ def _memories(steps: tuple[float, ...], subject: tuple[int, ...]) -> list[Memory
 def _covariances(lags: Array, same_subject: Array) -> Iterator[Array]:
     """With a long memory, the first is a random walk and the second an integrated one: a smooth trend."""
     longest = lags[same_subject].max()
-    for length in _lengths(longest):
+    lengths = _ladder(1, longest * LENGTH_RATIO**2, LENGTH_RATIO)
+    for length in lengths:
         yield same_subject * np.exp(-lags / length)
         yield same_subject * _smooth(lags / length)
     for length in longest * BENDS:
@@ -61,11 +62,7 @@ def _covariances(lags: Array, same_subject: Array) -> Iterator[Array]:
     for period in _ladder(SHORTEST_PERIOD, longest / CYCLES_REMEMBERED, PERIOD_RATIO):
         yield same_subject * _damped_oscillator(lags, period)
     if not same_subject.all():
-        yield from (_smooth(lags / length) for length in _lengths(longest))
-
-
-def _lengths(longest: float) -> Array:
-    return _ladder(1, longest * LENGTH_RATIO**2, LENGTH_RATIO)
+        yield from (_smooth(lags / length) for length in lengths)
 
 
 def _ladder(least: float, most: float, ratio: float) -> Array:

@@ -8,15 +8,7 @@ from typing import Any
 import numpy as np
 
 from nnlv_ref.forecast.prediction.combination import FEWEST_ROWS, Forecast, combined_forecast
-from nnlv_ref.forecast.prediction.history import (
-    ROUNDING,
-    WINDOW,
-    History,
-    Run,
-    backtest_lead,
-    history,
-    model_forecast,
-)
+from nnlv_ref.forecast.prediction.history import History, Run, history, longest_lead, model_forecast
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
 
@@ -38,7 +30,7 @@ class Backtest:
         self.t = t
         self.u = u
         self.whole = whole
-        self.lead = backtest_lead(len(t), horizon)
+        self.lead = longest_lead(len(t), horizon)
         first = max(len(t) // 2, FEWEST_ROWS)
         last = len(t) - self.lead
         self.cuts = np.unique(np.linspace(first, last, ORIGINS if first <= last else 0).round().astype(int))
@@ -53,7 +45,7 @@ class Backtest:
         for k, (cut, past) in enumerate(zip(self.cuts.tolist(), self._pasts)):
             later = slice(cut, cut + self.lead)
             ahead = (self.t[later] - past.t[-1]) / past.step
-            steps = int(np.clip(np.ceil(ahead[-1] - ROUNDING), 1, WINDOW))
+            steps = past.steps_to(self.t[later][-1])
             path = np.vstack([past.u[-1], method(cut, past, steps)])
             at_rows = np.column_stack([np.interp(ahead, np.arange(steps + 1), column) for column in path.T])
             found[k] = at_rows - self.u[later] if np.isfinite(path).all() else np.inf

@@ -14,19 +14,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import fdtri
 
-from nnlv_ref.forecast.prediction.history import (
-    History,
-    backtest_lead,
-    first_origin,
-    from_square_roots,
-    half_widths,
-    rolling_errors,
-)
+from nnlv_ref.forecast.prediction.history import History, first_origin, interval, longest_lead, rolling_errors
 from nnlv_ref.forecast.seasons import find_season
 from nnlv_ref.support.arrays import Array
 
 SEASONAL_WINDOW = 11  # STL's, in seasons: the default of R's mstl
-
 FEWEST_ROWS = 6  # one more than the damped trend has parameters
 MOST_ROWS = 250  # the latest, to which the models are fitted; only the season draws on more
 PARAMETERS = 3  # of a typical model: a level, a slope and a memory
@@ -174,7 +166,7 @@ def _of_series(y: Array, observed: Array, steps: int, season: int | None) -> For
     scale = adjusted.std() or 1
     standard = (adjusted - centre) / scale
 
-    lead = backtest_lead(rows)
+    lead = longest_lead(rows)
     first = first_origin(observed[-MOST_ROWS:])
     paths = np.array([centre + scale * model(standard, max(steps, lead)) for model in tried])
     errors = [rolling_errors(path[first:, :lead], adjusted, observed[-MOST_ROWS:]) for path in paths]
@@ -187,8 +179,7 @@ def _of_series(y: Array, observed: Array, steps: int, season: int | None) -> For
     period = cycle_length(standard) if weights["cycle"] == 1 else None
     fitted = PARAMETERS + (season or 0) if is_modelled else 0
     optimism = (rows + fitted) / max(rows - fitted, 1)  # Akaike's final prediction error, over the fitted
-    half_width = half_widths(optimism * squares[kept].mean(axis=0), steps, y.max())
-    return Forecast(from_square_roots(root, half_width), weights, season, period)
+    return Forecast(interval(root, optimism * squares[kept].mean(axis=0), y.max()), weights, season, period)
 
 
 def _has_vanished(y: Array) -> bool:

@@ -19,7 +19,7 @@ Run = Callable[[Array, Array], Array]  # a model: starts (K, n), times (K, H + 1
 LEVEL = 0.9  # of every interval
 WINDOW = 1000  # steps of the past that forecasts draw on
 RECENT = 11  # intervals whose median is the forecast's step
-LONGEST_LEAD = 12  # at which errors are measured, whatever the horizon
+LEAD = 12  # up to which errors are measured, whatever the horizon
 ROUNDING = 1e-6  # of a step: times closer than this are one time
 
 
@@ -32,6 +32,10 @@ class History:
     observed: Array
     step: float
     whole: float | None
+
+    def steps_to(self, time: float) -> int:
+        """How many steps a forecast needs to reach a later time, up to WINDOW."""
+        return int(np.clip(np.ceil((time - self.t[-1]) / self.step - ROUNDING), 1, WINDOW))
 
     def run_from(self, run: Run, origins: Array | list[int], steps: int) -> Array:
         """A model's states (origins, steps, n) after each of these rows, with inf from where it diverges."""
@@ -61,7 +65,7 @@ def _has_sample(times: Array, samples: Array, within: float) -> Array:
     return np.searchsorted(samples, times + within, "right") > np.searchsorted(samples, times - within)
 
 
-def backtest_lead(rows: int, horizon: int = LONGEST_LEAD) -> int:
+def longest_lead(rows: int, horizon: int = LEAD) -> int:
     """How far ahead forecasts are tested: to the horizon, but over no more than a third of the rows."""
     return max(1, min(horizon, rows // 3))
 
@@ -83,7 +87,7 @@ def rolling_errors(forecasts: Array, y: Array, observed: Array) -> Array:
     return np.where(np.isnan(origin_and_later[:, :1]), np.nan, forecasts - origin_and_later[:, 1:])
 
 
-def half_widths(squared_errors: Array, steps: int, otherwise: float) -> Array:
+def _half_widths(squared_errors: Array, steps: int, otherwise: float) -> Array:
     """Half the width of the interval at each of `steps` leads, from earlier errors (origins, leads).
 
     It is Student's t, with a degree of freedom for each error that overlaps no other. A lead without errors
@@ -102,21 +106,21 @@ def half_widths(squared_errors: Array, steps: int, otherwise: float) -> Array:
     return widths[nearest] * np.sqrt(np.maximum(leads / tested_leads[nearest], 1))
 
 
-def from_square_roots(root: Array, half_width: Array) -> Array:
-    """[forecast, lower, upper] in the data's units, from the forecast's square root and its half-width."""
-    with np.errstate(invalid="ignore"):
-        lower = np.where(np.isfinite(half_width), root - half_width, 0)
+def interval(root: Array, squared_errors: Array, size: float) -> Array:
+    """[forecast, lower, upper] in the data's units, from the square root of a forecast of one series."""
+    half_width = _half_widths(squared_errors, len(root), otherwise=size)
+    lower = np.subtract(root, half_width, where=np.isfinite(half_width), out=np.zeros(len(root)))
     return np.array([root, lower, root + half_width]).clip(0) ** 2
 
 
 def model_forecast(past: History, run: Run, steps: int) -> Array:
     """[forecast, lower, upper], each (steps, n): a model's run from the last row, and its interval."""
     origins = np.arange(first_origin(past.observed.sum(axis=1) > 0), len(past.t))
-    earlier = np.sqrt(past.run_from(run, origins, backtest_lead(len(past.t))))
-    widths = []
+    earlier = np.sqrt(past.run_from(run, origins, longest_lead(len(past.t))))
+    [forecast] = past.run_from(run, [-1], steps)
+    intervals = []
     for k, roots in enumerate(np.sqrt(past.u.T)):
         errors = rolling_errors(earlier[:, :, k], roots, past.observed[:, k])
-        widths.append(half_widths(errors**2, steps, otherwise=roots.max()))
-    [forecast] = past.run_from(run, [-1], steps)
-    _, lower, upper = from_square_roots(np.sqrt(forecast), np.column_stack(widths)).clip(0, past.whole)
+        intervals.append(interval(np.sqrt(forecast[:, k]), errors**2, size=roots.max()))
+    _, lower, upper = np.stack(intervals, axis=-1).clip(0, past.whole)
     return np.array([forecast, np.minimum(lower, forecast), np.maximum(upper, forecast)])
