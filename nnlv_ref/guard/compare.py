@@ -1,19 +1,15 @@
 """Whether one answer is right, by the oracle or by its relation to the implementation's other answers."""
 
 from collections.abc import Mapping
-from functools import cache
 
 import numpy as np
 
 from nnlv_ref.guard import estimates, methods, resampling
 from nnlv_ref.guard.cases.case import Case
-from nnlv_ref.guard.expected import Bar, aligned, compute, expected, first_wrong, tolerance
-from nnlv_ref.guard.mutations import mistakes, mutant
-from nnlv_ref.guard.protocol import ESTIMATES, METHODS, Parts, parts, shapes
+from nnlv_ref.guard.expected import Bar, aligned, expected, first_wrong, tolerance
+from nnlv_ref.guard.protocol import ESTIMATES, METHODS, Parts, shapes
 
 Seen = Mapping[Case, Parts]  # an operation's answers
-ORDER = 4
-ORDER_BAND = 0.3
 _OWN_ROUND_OFF = 1e-6  # of a wrong answer's error
 
 
@@ -78,15 +74,6 @@ def _excess_loss(case: Case, found: Parts, bar: Bar) -> str | None:
     return f"the loss is {reached:.8g}, where {least:.8g} can be had"
 
 
-@cache
-def _also_right(case: Case) -> list[Parts]:
-    """Other answers that the protocol allows."""
-    if case.op != "differences":
-        return []
-    allowed = [mutation for mutation in mistakes() if mutation.allowed]
-    return [parts(case.op, compute(case, mutant=mutant(case, [mutation]))) for mutation in allowed]
-
-
 def mismatch(case: Case, found: Parts, bar: Bar) -> str | None:
     """What is wrong with an answer taken alone, if anything."""
     if usable(case, found):
@@ -99,29 +86,24 @@ def mismatch(case: Case, found: Parts, bar: Bar) -> str | None:
         if bar.iterative:
             return _excess_loss(case, found, bar)
     allowed = tolerance(case, bar)
-    if any(not difference(case, found, other, allowed) for other in _also_right(case)):
-        return None
+    if case.args.get("scheme") == "central":  # on uneven times, NumPy's differences are right too
+        numpys = {"result": np.gradient(case.args["u"], case.args["t"], axis=0)}
+        if not difference(case, found, numpys, allowed):
+            return None
     return difference(case, found, expected(case), allowed)
 
 
-def observed_order(case: Case, seen: Seen) -> float | None:
+def observed_order(seen: Seen) -> float | None:
     """The order of convergence that the ends of three runs show, each with half the step of the last."""
-    if not case.relation or case.relation.kind != "order":
-        return None
-    runs = [(named(seen, name) or {}).get("result", np.empty(0)) for name in (*case.relation.to, case.name)]
-    if any(run.ndim != 2 or not run.size or run.shape[1] != len(case.args["u0"]) for run in runs):
-        return None
-    coarse, fine = np.linalg.norm(np.diff([run[-1] for run in runs], axis=0), axis=1)
-    order = np.log2(coarse / fine)
-    return float(order) if np.isfinite(order) else None
-
-
-def carried(case: Case, seen: Seen) -> Parts | None:
-    """What the implementation's answer to a twin's base implies for the twin."""
-    if not case.relation or not case.relation.carry:
-        return None
-    base = named(seen, case.relation.to[0])
-    return case.relation.carry(base) if base and usable(case, base) else None
+    for case in seen:
+        if case.relation and case.relation.kind == "order":
+            names = (*case.relation.to, case.name)
+            runs = [(named(seen, name) or {}).get("result", np.empty(0)) for name in names]
+            if all(run.size and run.shape[1:] == case.args["u0"].shape for run in runs):
+                coarse, fine = np.linalg.norm(np.diff([run[-1] for run in runs], axis=0), axis=1)
+                if np.isfinite(order := np.log2(coarse / fine)):
+                    return round(float(order), 2)
+    return None
 
 
 def verdict(case: Case, seen: Seen, bar: Bar) -> str | None:
@@ -134,15 +116,12 @@ def verdict(case: Case, seen: Seen, bar: Bar) -> str | None:
     if relation is None or base is None or not usable(case, found) or bar.iterative:
         return mismatch(case, found, bar)
     other = f"{case.op}/{relation.to[0]}"
-    if relation.kind == "order":
-        order = observed_order(case, seen)
-        if order is not None and abs(order - ORDER) > ORDER_BAND:
-            return f"halving the step shows order {order:.1f} instead of {ORDER}"
-    elif relation.kind == "same-seed" and not np.array_equal(found["result"], base["result"]):
+    if relation.kind == "same-seed" and not np.array_equal(found["result"], base["result"]):
         return f"the same seed gives other indices than in {other}"
-    elif relation.kind == "other-seed" and np.array_equal(found["result"], base["result"]):
+    if relation.kind == "other-seed" and np.array_equal(found["result"], base["result"]):
         return f"another seed gives the same indices as in {other}"
-    elif target := carried(case, seen):
+    if relation.carry and usable(case, base):
+        target = relation.carry(base)
         # Either answer may be off by its tolerance, and a wrong answer has round-off of its own size.
         off = gaps(case, target)
         of_error = max(_OWN_ROUND_OFF, bar.precision.terms)

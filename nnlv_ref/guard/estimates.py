@@ -34,12 +34,17 @@ def gap(code: Implementation, found: Parts, best: Parts, states: Array, du: Arra
     return float(max(distance - _ROUND_OFF * np.linalg.norm(terms), 0) / np.linalg.norm(du))
 
 
+def improves_on_zero(code: Implementation, fit: Parts, u: Array, du: Array) -> bool:
+    """Whether a fit's loss is no more than that of r = A = 0, where an optimiser starts."""
+    return bool(np.linalg.norm(fitted(code, fit, u) - du) <= np.linalg.norm(du))
+
+
 def stopped_early(case: Case, code: Implementation, found: Parts, states: Array, du: Array) -> bool:
     """Whether a sound optimiser could stop here: on its way down from 0, on a flat or badly scaled loss."""
     residuals = fitted(code, found, states) - du
     gradient = 2 * (residuals * states).T @ with_ones(states)
     flat = np.abs(gradient).max() <= _FLAT or bool(case.traits & {TINY, LARGE})
-    return bool(flat and np.linalg.norm(residuals) <= np.linalg.norm(du))
+    return flat and improves_on_zero(code, found, states, du)
 
 
 # One training is noisy: the telecom paper's method ends up to 8% off in du/dt. So only the first limit holds

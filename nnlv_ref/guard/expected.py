@@ -112,6 +112,19 @@ def expected(case: Case) -> Parts:
     return parts(case.op, right_result(case))
 
 
+def read(case: Case, result: Any) -> Parts:
+    """A result's arrays, with the right result's axes of length 1. Raises Malformed.
+
+    MATLAB drops such axes, and R's %*% adds one. Nothing is transposed, so a row never passes for a column.
+    """
+    found = parts(case.op, result)
+    for name, right in expected(case).items():
+        array = found.get(name, right)
+        if array.ndim != right.ndim and array.squeeze().shape == right.squeeze().shape:
+            found[name] = array.reshape(right.shape)
+    return found
+
+
 @cache
 def tolerance(case: Case, bar: Bar) -> Parts:
     """The largest difference allowed in each entry of `expected`."""

@@ -8,28 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnlv_ref.guard import methods
-from nnlv_ref.guard.answers import Answer, Answers
 from nnlv_ref.guard.cases.case import EXTINCT, INTEGER, LARGE, TINY, Case, rounded
 from nnlv_ref.guard.cases.methods import PAPER, UNTRAINED
-from nnlv_ref.guard.compare import (
-    Seen,
-    carried,
-    finite,
-    mismatch,
-    observed_order,
-    relative_error,
-    usable,
-    usable_answers,
-    verdict,
-)
-from nnlv_ref.guard.diagnosis import NO_MATCH, Diagnosis, diagnose
-from nnlv_ref.guard.estimates import fitted
-from nnlv_ref.guard.expected import Bar, Interpretation, expected, quietly
-from nnlv_ref.guard.faults.signs import OVERWRITTEN, SINGLE_PRECISION, fits_single
+from nnlv_ref.guard.compare import Seen, mismatch, observed_order, relative_error, usable_answers, verdict
+from nnlv_ref.guard.diagnosis import Diagnosis, diagnose
+from nnlv_ref.guard.estimates import improves_on_zero
+from nnlv_ref.guard.expected import Bar, Interpretation, quietly, read
+from nnlv_ref.guard.faults.symptoms import OVERWRITTEN, SINGLE_PRECISION, fits_single
 from nnlv_ref.guard.mutations import Mutation
-from nnlv_ref.guard.protocol import EXACT, METHODS, MINIMISATIONS, Malformed, Parts, flat, parts, restore
+from nnlv_ref.guard.protocol import METHODS, MINIMISATIONS, Answer, Answers, Malformed, Parts, flat
 from nnlv_ref.support.text import counted
 
+NO_MATCH = "No mistake that the guard knows gives all these answers, so there is no diagnosis."
 FAILING = ("failed", "errored")
 _NEARLY_ALL = 0.9  # a slip in training spoils every trained answer, and an optimiser only some
 _ANY_FLOAT32 = 6  # every number of so few digits could be a float32
@@ -45,17 +35,18 @@ def every_case(operations: Operations) -> list[dict[str, Any]]:
     return [shown for outcome in operations.values() for shown in outcome["cases"]]
 
 
+def totals(shown: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """An operation's status and counts, from the entries of its cases."""
+    counts = {status: sum(one["status"] == status for one in shown) for status in STATUSES}
+    return {"status": next(status for status in STATUSES if counts[status]), "counts": counts}
+
+
 class Ruling(NamedTuple):
     """A case's status, what went wrong, and the faults that explain it."""
 
     status: str
     message: str | None = None
     faults: Sequence[str] = ()
-
-
-def read(case: Case, result: Any) -> Parts:
-    """A result's arrays. Raises Malformed."""
-    return restore(parts(case.op, result), expected(case))
 
 
 @dataclass
@@ -75,29 +66,29 @@ class Judge:
         self.inherited += [one for one in found.suspect.mistakes if one not in self.inherited]
         rulings = {case: given for case, given in read_in.items() if isinstance(given, Ruling)}
         rulings |= {case: _compared(case, answers[case.id], seen, bar, found) for case in seen}
-        by_status = {name: [case for case in cases if rulings[case].status == name] for name in STATUSES}
-        failing = by_status["failed"] + by_status["errored"]
+        shown = [_shown(case, rulings[case], answers[case.id]) for case in cases]
+        failing = [case for case in cases if rulings[case].status in FAILING]
+        passed = [case for case in cases if rulings[case].status == "passed"]
 
         faults = dict(found.faults)
         if any(OVERWRITTEN.id in ruling.faults for ruling in rulings.values()):
             faults[OVERWRITTEN.id] = OVERWRITTEN.summary
-        remarks = found.remarks or ([NO_MATCH] if by_status["failed"] and not faults else [])
+        unexplained = not faults and any(one.status == "failed" for one in rulings.values())
+        remarks = found.remarks or ([NO_MATCH] if unexplained else [])
         if OVERWRITTEN.id not in faults and any(answers[case.id].changed for case in failing):
             remarks = [*remarks, "The calls also overwrite their arguments."]
-        error = _largest_error(cases, seen)
+        error = _largest_error(seen)
         accuracy = f"{_UP_TO_ONE_DIGIT.create_decimal(error or 0):e}"
-        return {
-            "status": next(status for status in STATUSES if by_status[status]),
+        return totals(shown) | {
             "diagnosis": next(iter(faults), None),
             "faults": {name: text.replace("{accuracy}", accuracy) for name, text in faults.items()},
             "conventions": list(found.conventions),
-            "observations": [*remarks, *_observations(failing, by_status["passed"], seen, bar, faults)],
-            "notes": [] if failing else list(_of_optimiser(by_status["passed"], seen, bar)),
-            "observed_order": _order(cases, seen),
+            "observations": [*remarks, *_observations(failing, passed, seen, bar, faults)] if failing else [],
+            "notes": list(_of_optimiser(seen, bar)) if bar.iterative and passed and not failing else [],
+            "observed_order": observed_order(seen),
             "largest_error": error,
-            **_of_method(seen, bar, found, by_status["failed"]),
-            "counts": {status: len(group) for status, group in by_status.items()},
-            "cases": [_shown(case, rulings[case], answers[case.id]) for case in cases],
+            **_of_method(seen, bar, found, failing),
+            "cases": shown,
         }
 
     def _diagnosed(self, op: str, seen: Seen) -> tuple[Bar, Diagnosis]:
@@ -108,7 +99,7 @@ class Judge:
         bar = self.bar
         ranked: list[Interpretation] = [()]
         if op in METHODS and (usable := usable_answers(seen)):
-            ranked = methods.ranked(usable, bar)
+            ranked = methods.likeliest(usable, bar)
             bar = replace(bar, interpretation=ranked[0])
         by_loss = replace(bar, iterative=True)
         iterative = op in MINIMISATIONS and _looks_iterative(seen, bar)
@@ -116,7 +107,7 @@ class Judge:
         found = diagnose(seen, bar, self.in_python, self.inherited, ranked[:1] if near else ranked, not near)
         if iterative and not found.faults:
             bar = by_loss
-            found = diagnose(seen, bar, self.in_python, self.inherited, ranked, thorough=False)
+            found = diagnose(seen, bar, self.in_python, self.inherited, ranked, in_pairs=False)
         return replace(bar, interpretation=found.suspect.interpretation or bar.interpretation), found
 
 
@@ -172,7 +163,7 @@ def _arrays_or_ruling(case: Case, answer: Answer) -> Parts | Ruling:
         found = read(case, answer.result)
     except Malformed as error:
         return Ruling("failed", str(error))
-    refused = case.undetermined and not finite({"r": found["r"], "A": found["A"]})
+    refused = case.undetermined and not np.isfinite(np.append(found["r"], found["A"])).all()
     return Ruling("unsupported") if refused else found
 
 
@@ -187,51 +178,29 @@ def _compared(case: Case, answer: Answer, seen: Seen, bar: Bar, found: Diagnosis
     return Ruling("passed")
 
 
-def _order(cases: Sequence[Case], seen: Seen) -> float | None:
-    """The order of convergence, from the first set of halved steps that was answered."""
-    orders = (observed_order(case, seen) for case in cases)
-    return next((round(found, 2) for found in orders if found is not None), None)
-
-
-def _largest_error(cases: Sequence[Case], seen: Seen) -> float | None:
+def _largest_error(seen: Seen) -> float | None:
     """The largest relative error among answers that have one."""
-    errors = [relative_error(case, seen[case]) for case in _comparable(cases, seen)]
-    return max(filter(np.isfinite, errors), default=None)
+    comparable = [case for case in usable_answers(seen) if case.op not in ("block_bootstrap", *METHODS)]
+    return max(filter(np.isfinite, (relative_error(case, seen[case]) for case in comparable)), default=None)
 
 
-def _comparable(cases: Sequence[Case], seen: Seen) -> list[Case]:
-    answered = [case for case in cases if case in seen and case.op not in ("block_bootstrap", *METHODS)]
-    return [case for case in answered if usable(case, seen[case])]
-
-
-def _single_precision(wrong: Sequence[Case], seen: Seen, bar: Bar, explained: bool) -> Iterator[str]:
-    """The advice that float32 code needs, whether or not it has another fault."""
-    wrong = [case for case in wrong if case in seen and usable(case, seen[case]) and not case.undetermined]
-    inexact = [case for case in wrong if INTEGER not in case.traits and flat(seen[case]).any()]
-    if not inexact or inexact[0].op == "block_bootstrap":
-        return
-    numbers = np.concatenate([flat(seen[case]) for case in inexact])
-    if fits_single(numbers) and not np.array_equal(numbers, rounded(numbers, _ANY_FLOAT32)):
-        yield "Every wrong answer is in float32's numbers: check such code with --precision single."
-    elif explained or inexact[0].op not in (*EXACT, *METHODS):
-        return
-    elif not any(mismatch(case, seen[case], replace(bar, single=True)) for case in inexact):
-        yield "Every error is within float32's round-off. If the code uses float32, add --precision single."
-
-
-def _on_the_way(case: Case, seen: Seen) -> bool:
-    if case not in seen or not usable(case, seen[case]):
+def _suggests_single(wrong: Seen, bar: Bar, explained: bool) -> bool:
+    """Whether wrong answers are all float32 values or, with no other explanation, within its round-off."""
+    ordinary = [case for case in wrong if not case.undetermined and INTEGER not in case.traits]
+    inexact = [case for case in ordinary if flat(wrong[case]).any()]
+    if bar.single or not inexact or inexact[0].op == "block_bootstrap":
         return False
-    du = case.args["du"]
-    return bool(np.linalg.norm(fitted(case.oracle, seen[case], case.args["u"]) - du) <= np.linalg.norm(du))
+    numbers = np.concatenate([flat(wrong[case]) for case in inexact])
+    if fits_single(numbers) and not np.array_equal(numbers, rounded(numbers, _ANY_FLOAT32)):
+        return True
+    in_single = replace(bar, single=True)
+    return not explained and not any(mismatch(case, wrong[case], in_single) for case in inexact)
 
 
-def _of_optimiser(passed: Sequence[Case], seen: Seen, bar: Bar) -> Iterator[str]:
+def _of_optimiser(seen: Seen, bar: Bar) -> Iterator[str]:
     """That answers passed by their loss, and where they are short of the least."""
-    if not bar.iterative or not passed:
-        return
     yield "The fits are inexact, as an iterative optimiser's are, and were judged by their loss."
-    if early := [case.id for case in passed if mismatch(case, seen[case], replace(bar, early_stops=False))]:
+    if early := [case.id for case in seen if mismatch(case, seen[case], replace(bar, early_stops=False))]:
         yield (
             f"The optimiser stops early, well short of the least loss, on {counted(len(early), 'case')} whose"
             f" loss is flat or badly scaled: {', '.join(early[:_NAMED])}{', ...' * (len(early) > _NAMED)}."
@@ -243,32 +212,22 @@ def _observations(
     failed: Sequence[Case], passed: Sequence[Case], seen: Seen, bar: Bar, faults: Collection[str]
 ) -> Iterator[str]:
     """Sentences that state facts and offer no cause, beside the `faults` that were diagnosed."""
-    if not failed:
-        return
-    measured = _order([*failed, *passed], seen)
-    if measured is not None:
-        yield f"Observed order of convergence: {measured:.1f}."
-    error = _largest_error(failed, seen)
-    if error:
+    wrong = usable_answers({case: seen[case] for case in failed if case in seen})
+    if (order := observed_order(seen)) is not None:
+        yield f"Observed order of convergence: {order:.1f}."
+    if error := _largest_error(wrong):
         yield f"Largest relative error: {error:.1e}."
-    if failed[0].op == "fit_gradient" and not faults and all(_on_the_way(case, seen) for case in failed):
+    if SINGLE_PRECISION.id not in faults and _suggests_single(wrong, bar, explained=bool(faults)):
+        yield "The wrong answers could be float32's. If the code uses float32, add --precision single."
+    if faults:
+        return
+    if failed[0].op == "fit_gradient" and all(
+        case in wrong and improves_on_zero(case.oracle, wrong[case], **case.args) for case in failed
+    ):
         yield (
             "Every wrong answer has a loss between the least and that of r = A = 0,"
             " as when an optimiser stops early. If there is one, give it more steps or a tighter tolerance."
         )
-    if list(faults) == [SINGLE_PRECISION.id]:  # round-off accounts for the rest
-        return
-    if not bar.single:
-        yield from _single_precision(failed, seen, bar, explained=bool(faults))
-    broken = {
-        case.relation.kind
-        for case in _comparable(failed, seen)
-        if case.relation and carried(case, seen) and verdict(case, seen, bar) and not bar.iterative
-    }
-    for kind in sorted(broken):
-        yield f"The answers disagree with each other after {kind}."
-    if faults:
-        return
     for trait in sorted(set.intersection(*(case.traits for case in failed))):
         if sum(trait not in case.traits for case in passed) > len(passed) / 2:
             yield f"Only cases with {trait} fail."

@@ -36,8 +36,8 @@ def mark(operations: Operations, listed: Collection[str]) -> set[str]:
 
 
 def notes(options: CheckOptions, used: Collection[str]) -> Iterator[str]:
-    """A case, an operation or a fault known only by a sign goes on covering a wrong answer that changed."""
-    if any(entry not in FAULTS or FAULTS[entry].sign for entry in used):
+    """A case, an operation or a fault known by a symptom goes on covering a wrong answer that changed."""
+    if any(entry not in FAULTS or FAULTS[entry].symptom for entry in used):
         command = options.command_line(["--record", _SUGGESTED_RECORD], ["only", "skip", "seed", "accepts"])
         yield (
             f"{options.known_failures} cannot notice when a listed wrong answer changes."

@@ -144,25 +144,33 @@ def _errors_differ(case: Case, found: Array, right: Array, relative: float, nois
     return first_wrong("rmse", found, right, 10 * relative * (right + size) + noise)
 
 
-def ranked(answers: Mapping[Case, Parts], bar: Bar) -> list[Interpretation]:
-    """One interpretation that gives every answer; or else those that give most, the nearest first."""
-    under = {one: replace(bar, interpretation=one) for one in interpretations(next(iter(answers)).op)}
-    for one, held in under.items():
+def followed(answers: Mapping[Case, Parts], bar: Bar) -> Interpretation | None:
+    """The first interpretation that gives every answer, if any does."""
+    for one in interpretations(next(iter(answers)).op):
+        held = replace(bar, interpretation=one)
         if not any(any(differences(case, found, held)) for case, found in answers.items()):
-            return [one]
+            return one
+    return None
+
+
+def likeliest(answers: Mapping[Case, Parts], bar: Bar) -> list[Interpretation]:
+    """The interpretation that gives every answer; or else one or two that give most, the nearest first."""
+    if exact := followed(answers, bar):
+        return [exact]
 
     def distance(one: Interpretation) -> tuple[int, int, int, float]:
+        held = replace(bar, interpretation=one)
         small = list(answers.items())[:_RANKED_ON]
-        wrong = [each for case, found in small for each in differences(case, found, under[one])]
+        wrong = [each for case, found in small for each in differences(case, found, held)]
         counts = Counter(each.part for each in wrong)
         gaps = sum(np.log(each.size) for each in wrong if each.part == "fit")
         return counts["fit"], counts["rmse"], counts["best"], round(float(np.nan_to_num(gaps, nan=np.inf)), 6)
 
-    distances = {one: distance(one) for one in under}
-    nearest = min(under, key=distances.__getitem__)
-    rivals = [one for one in under if distances[one][:2] == distances[nearest][:2]]
-    # A large mistake may leave the true interpretation far off, so the default gets an early try as well.
-    return list(dict.fromkeys([nearest, rivals[0], *sorted(rivals, key=distances.__getitem__)]))
+    distances = {one: distance(one) for one in interpretations(next(iter(answers)).op)}
+    nearest = min(distances, key=distances.__getitem__)
+    # A large mistake may leave the true interpretation far off, so the first that gets as many right follows.
+    plainest = min(distances, key=lambda one: distances[one][:2])
+    return list(dict.fromkeys([nearest, plainest]))
 
 
 def first_stages(answers: Mapping[Case, Parts], bar: Bar) -> tuple[str, ...]:

@@ -9,9 +9,8 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
-from queue import Empty, Queue
-from typing import IO, Literal
+from dataclasses import dataclass
+from typing import IO
 
 import psutil
 
@@ -21,43 +20,49 @@ FLOOD = 32_000_000  # bytes of standard output; all the answers together take un
 TAIL = 2000  # characters kept from the end of standard error
 GRACE = 5.0  # seconds that a program has to exit once it has answered everything
 _CHUNK = 1 << 16  # bytes
-_TICK = 0.05  # seconds between looks at a running program
-_CHILDREN_TICK = 0.2  # and at its descendants
-_CLOSED_TICK = 0.002  # at one that has closed its output, and is about to exit
-_LAST_OUTPUT = 0.5  # seconds that the output of a program which has exited may still take
+_TICK = 0.1  # seconds between looks at a running program
+_LAST_OUTPUT = 1.0  # seconds that the output of a program which has ended may still take
 
 
 @dataclass(frozen=True)
 class Ending:
     """How a launch ended: the program "exited" with `status`, or was stopped as "silent" or "flooding"."""
 
-    how: Literal["exited", "silent", "flooding"]
+    how: str
     status: int
     stderr: str
 
 
 @dataclass
 class _Output:
-    """Standard output, passed from the thread that reads it. Of a flood, only the start is kept."""
+    """Cuts standard output into lines for `take`, and keeps the `deadline` for the next answer."""
 
-    chunks: Queue[bytes] = field(default_factory=Queue)
+    take: Callable[[list[str]], int]
+    patience: float
+    deadline: float
+    due: int
     size: int = 0
+    unfinished: bytes = b""
 
     def add(self, chunk: bytes) -> None:
-        if self.size <= FLOOD:
-            self.chunks.put(chunk)
         self.size += len(chunk)
+        if self.size > FLOOD:
+            return
+        whole, _, self.unfinished = (self.unfinished + chunk).rpartition(b"\n")
+        before, self.due = self.due, self.take(whole.decode(errors="replace").split("\n"))
+        if self.due != before:
+            self.deadline = time.monotonic() + (self.patience if self.due else GRACE)
 
 
 def launch(
-    command: Sequence[str], requests: str, take: Callable[[list[str]], int | None], patience: float
+    command: Sequence[str], requests: str, take: Callable[[list[str]], int], patience: float
 ) -> Ending:
     """Run a command on the requests, and hand its lines to `take`.
 
-    `take` returns how many answers are still due, or None if it has had too many stray ones. The program
-    is stopped when that number has not fallen for `patience` seconds.
+    `take` returns how many answers are still due. The program is stopped when that number has not fallen
+    for `patience` seconds.
     """
-    output = _Output()
+    output = _Output(take, patience, time.monotonic() + patience, due=take([]))
     errors: deque[bytes] = deque(maxlen=256)
     with tempfile.TemporaryFile() as stdin, _signals_held() as signals:
         stdin.write(requests.encode())
@@ -74,90 +79,48 @@ def launch(
             )
         except OSError as error:
             raise InputError(f"{command[0]}: cannot run it: {error.strerror}") from error
-        family: set[psutil.Process] = set()
         try:
             readers = [_drain(process.stdout, output.add), _drain(process.stderr, errors.append)]
-            how = _follow(process, family, output, take, patience, signals)
+            while process.poll() is None and time.monotonic() < output.deadline:
+                if output.size > FLOOD or signals:
+                    break
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(_TICK)
+            exited = process.poll() is not None
         finally:
-            _end(process, family)
+            _end(process)
     for reader in readers:
-        reader.join(1)
+        reader.join(_LAST_OUTPUT)
+    how = "flooding" if output.size > FLOOD else "exited" if exited else "silent"
     return Ending(how, process.returncode, b"".join(errors.copy()).decode(errors="replace")[-TAIL:])
 
 
 def _drain(pipe: IO[bytes] | None, keep: Callable[[bytes], None]) -> threading.Thread:
-    """Read a pipe to its end, so that the program never waits on it. An empty chunk marks the end."""
+    """Read a pipe to its end, so that the program never waits on it. A last line feed is added."""
     assert pipe
 
     def read() -> None:
         with pipe:
             for chunk in iter(lambda: pipe.read(_CHUNK), b""):
                 keep(chunk)
-        keep(b"")
+        keep(b"\n")
 
     thread = threading.Thread(target=read, daemon=True)
     thread.start()
     return thread
 
 
-def _follow(
-    process: subprocess.Popen[bytes],
-    family: set[psutil.Process],
-    output: _Output,
-    take: Callable[[list[str]], int | None],
-    patience: float,
-    signals: Sequence[int],
-) -> Literal["exited", "silent", "flooding"]:
-    due = take([])
-    closed = False
-    unfinished = bytearray()
-    deadline = time.monotonic() + patience
-    next_look = 0.0
-    while time.monotonic() < deadline and not signals:
-        if time.monotonic() > next_look:
-            family |= _descendants(process)
-            next_look = time.monotonic() + _CHILDREN_TICK
-        exited = process.poll() is not None
-        wait = _LAST_OUTPUT if exited else _TICK
-        try:
-            chunk = output.chunks.get(timeout=_CLOSED_TICK if closed else wait)
-            closed = not chunk
-        except Empty:
-            if exited:  # its output has ended, or is held open by a child that it left running
-                take([unfinished.decode(errors="replace")])
-                return "exited"
-            continue
-        whole, feed, rest = chunk.rpartition(b"\n")
-        unfinished += whole
-        if feed or closed:
-            before = due
-            due = take(unfinished.decode(errors="replace").split("\n"))
-            unfinished.clear()
-            if due != before:
-                deadline = time.monotonic() + (patience if due else GRACE)
-        unfinished += rest
-        if due is None or output.size > FLOOD:
-            return "flooding"
-    return "silent"
-
-
-def _descendants(process: subprocess.Popen[bytes]) -> set[psutil.Process]:
+def _end(process: subprocess.Popen[bytes]) -> None:
+    """End the program, its process group, and any of its descendants that has left the group."""
     with suppress(psutil.Error):
-        if process.poll() is None:
-            return set(psutil.Process(process.pid).children(recursive=True))
-    return set()
-
-
-def _end(process: subprocess.Popen[bytes], family: set[psutil.Process]) -> None:
-    """End the program, its process group, and any descendant that was seen to leave the group."""
-    family |= _descendants(process)
+        running = psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []
+        for descendant in running:
+            with suppress(psutil.Error):
+                descendant.kill()
     if hasattr(os, "killpg"):
         with suppress(OSError):
             os.killpg(process.pid, signal.SIGKILL)
     process.kill()
-    for member in family:
-        with suppress(psutil.Error):
-            member.kill()
     process.wait()
 
 

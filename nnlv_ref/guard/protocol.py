@@ -1,6 +1,11 @@
-"""The operations, and how their results are read from JSON's types."""
+"""The protocol: its operations, the lines that answer a request, and the arrays in a result."""
 
+import json
+import re
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -37,6 +42,8 @@ _KEYS = dict.fromkeys([*REGRESSIONS, *ESTIMATES], ("r", "A")) | {
     "algorithm1": ("best", "r", "A", "rmse"),
 }
 _NOT_NUMBERS = (None, "NA", "NaN", "Inf", "-Inf")  # as MATLAB's and R's writers spell them
+_ID = re.compile(r'"id"\s*:\s*"([^"]*)"')
+SHOWN = 300  # characters kept of an implementation's own words
 
 
 class Malformed(ValueError):
@@ -46,6 +53,83 @@ class Malformed(ValueError):
 def operation_of(case_id: str) -> str:
     """The operation that a case's id starts with."""
     return case_id.partition("/")[0]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A `result`, unless the case is `declined` or there is an `error`.
+
+    An error is `raised` when the implementation reported it, instead of crashing or saying nothing.
+    A case that the implementation never reached is not `run`.
+    """
+
+    result: Any = None
+    declined: bool = False
+    error: str | None = None
+    raised: bool = False
+    changed: tuple[str, ...] = ()
+    run: bool = True
+    wrong: bool = False  # as a record marks it
+
+
+Answers = Mapping[str, Answer]  # by the id of the case
+
+
+def parse(line: str) -> tuple[str | None, Answer]:
+    """The id that a line answers, if it is an answer, and the answer."""
+    if '"id"' not in line:
+        return None, Answer()
+    # A banner or a prompt with no line feed of its own may come first.
+    start = 0 if line.lstrip().startswith("{") else max(line.find('{"'), 0)
+    try:
+        reply = json.loads(line[start:])
+    except (ValueError, RecursionError) as flaw:
+        named = _ID.search(line)
+        return named and named[1], Answer(error=f"the answer is not valid JSON ({flaw}): {line[:SHOWN]}")
+    if not isinstance(reply, dict) or "id" not in reply:
+        return None, Answer()
+    case_id = reply["id"] if isinstance(reply["id"], str) else json.dumps(reply["id"])
+    return case_id, replace(_answer_in(reply, operation_of(case_id)), wrong=reply.get("wrong") is True)
+
+
+def _answer_in(reply: dict[str, Any], op: str) -> Answer:
+    if reply.get("error") is not None:
+        return Answer(error=str(reply["error"])[:SHOWN] or "an error with no message", raised=True)
+    if reply.get("unsupported") is True:
+        if misspelt := near_miss(op, reply.get("offers")):
+            error = f"there is no {op}, but there is {misspelt}: rename it, or hide it behind an underscore"
+            return Answer(error=error[:SHOWN])
+        return Answer(declined=True)
+    if "result" not in reply:
+        return Answer(error='the answer has no "result", "unsupported" or "error"')
+    changed = reply["changed"] if isinstance(reply.get("changed"), list) else []
+    return Answer(reply["result"], changed=tuple(map(str, changed)))
+
+
+# A function whose name was meant to be an operation's would pass as declining it. These are no such slips.
+_NO_SLIPS = {"mse", "nrmse", "rmsle", "rk45", "rkf4", "adamw", "nadam", "radam", "algorithm2", "algorithm"}
+_SHORT = 4  # letters; most changes to so short a name give another word
+_LONG = 8
+
+
+def _letters(name: str) -> str:
+    return name.lower().replace("_", "").replace(".", "")
+
+
+@cache
+def _misspells(name: str, op: str) -> bool:
+    """Whether one letter is wrong, missing or out of place, or two in a long name."""
+    if name in _NO_SLIPS or (len(name) == len(op) <= _SHORT and sorted(name) != sorted(op)):
+        return False
+    matched = sum(block.size for block in SequenceMatcher(None, name, op).get_matching_blocks())
+    return max(len(name), len(op)) - matched <= (2 if len(op) >= _LONG else 1)
+
+
+def near_miss(op: str, offered: object) -> str | None:
+    """The first of an implementation's function names that nearly matches an operation which it lacks."""
+    names = offered if isinstance(offered, list) else []
+    helpers = (name for name in names if isinstance(name, str) and name not in OPERATIONS)
+    return next((name for name in helpers if _misspells(_letters(name[:SHOWN]), _letters(op))), None)
 
 
 def parts(op: str, result: Any) -> Parts:
@@ -73,19 +157,6 @@ def _numbers(name: str, value: Any) -> Array:
     except (ValueError, OverflowError):
         pass
     raise Malformed(f"{name} is not a rectangular array of real numbers")
-
-
-def restore(found: Parts, like: Parts) -> Parts:
-    """`found` with the axes of length 1 of `like`: MATLAB drops them, and R's %*% adds one.
-
-    Nothing is transposed, so a row never passes for a column.
-    """
-
-    def restored(array: Array, right: Array) -> Array:
-        differs_by_axes = array.ndim != right.ndim and array.squeeze().shape == right.squeeze().shape
-        return array.reshape(right.shape) if differs_by_axes else array
-
-    return {name: restored(array, like.get(name, array)) for name, array in found.items()}
 
 
 def shapes(found: Parts) -> dict[str, tuple[int, ...]]:

@@ -8,30 +8,21 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from nnlv_ref.guard import estimates, resampling
-from nnlv_ref.guard.answers import Answer, Answers, parse
+from nnlv_ref.guard import estimates, protocol, resampling
 from nnlv_ref.guard.cases.case import LARGE, TINY, Case
 from nnlv_ref.guard.compare import difference, finite, mismatch, usable
 from nnlv_ref.guard.diagnosis.evidence import blown_up
-from nnlv_ref.guard.expected import Bar, expected, first_wrong, quietly, tolerance
-from nnlv_ref.guard.faults.signs import fits_single
-from nnlv_ref.guard.judge import FAILING, Operations, every_case, read
+from nnlv_ref.guard.expected import Bar, expected, first_wrong, quietly, read, tolerance
+from nnlv_ref.guard.faults.symptoms import fits_single
+from nnlv_ref.guard.judge import FAILING, Operations, every_case, totals
 from nnlv_ref.guard.options import CheckOptions
-from nnlv_ref.guard.protocol import (
-    ESTIMATES,
-    MINIMISATIONS,
-    SOLVERS,
-    Malformed,
-    Parts,
-    flat,
-    operation_of,
-    shapes,
-)
+from nnlv_ref.guard.protocol import ESTIMATES, MINIMISATIONS, SOLVERS, Answer, Answers, Parts, flat
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.support.files import plain
 from nnlv_ref.support.text import counted
@@ -54,24 +45,19 @@ _ERRORS_MOVED = 0.01  # the share by which an optimiser's last digits may move t
 
 
 @dataclass(frozen=True)
-class RecordedAnswer:
-    """What a case got, and the line that says so."""
-
-    answer: Answer
-    wrong: bool
-    line: str
-
-
-@dataclass(frozen=True)
 class Record:
-    """The options that it was made with, and an entry for each case's id."""
+    """The options that it was made with, and each case's line, by id."""
 
     settings: dict[str, Any]
-    entries: dict[str, RecordedAnswer]
+    lines: dict[str, str]
+
+    @cached_property
+    def answers(self) -> Answers:
+        return {case_id: protocol.parse(line)[1] for case_id, line in self.lines.items()}
 
     @property
     def text(self) -> str:
-        lines = [self.entries[case_id].line for case_id in sorted(self.entries)]
+        lines = [self.lines[case_id] for case_id in sorted(self.lines)]
         return "\n".join([json.dumps({"format": FORMAT} | self.settings), *lines]) + "\n"
 
 
@@ -108,34 +94,31 @@ def loaded(path: Path, text: str) -> Record:
             raise InputError(f"{path}, line 1: {name} is missing or damaged; record again")
     entries = {}
     for number, line in enumerate(map(str.strip, lines), 2):
-        case_id, answer = parse(line)
+        case_id, answer = protocol.parse(line)
         if line and (case_id is None or case_id in entries or (answer.error and not answer.raised)):
             raise InputError(
                 f"{path}, line {number}: this is not one case's answer; is it left from a merge?"
             )
         if case_id:
-            entries[case_id] = RecordedAnswer(answer, '"wrong":true' in line.replace(" ", ""), line)
+            entries[case_id] = line
     if not entries:
         raise InputError(f"{path}: the record holds no answers")
     return Record({name: header[name] for name in SETTINGS}, entries)
 
 
 def renewed(
-    options: CheckOptions,
-    earlier: Record | None,
-    cases: Sequence[Case],
-    answers: Answers,
-    operations: Operations,
+    options: CheckOptions, earlier: Record | None, answers: Answers, operations: Operations
 ) -> Record:
-    """The record of a run. Operations that it left out keep their entries."""
-    old = earlier.entries if earlier else {}
-    kept = {case_id: one for case_id, one in old.items() if operation_of(case_id) not in operations}
+    """The record of a run. Operations that it left out keep their lines."""
+    old = earlier.lines if earlier else {}
+    kept = {
+        case_id: line for case_id, line in old.items() if protocol.operation_of(case_id) not in operations
+    }
     if kept and earlier and earlier.settings != settings_of(options):
         raise InputError(
             f"{options.record}: it holds other operations, under other options; record all, or delete it"
         )
-    statuses = {shown["id"]: shown["status"] for shown in every_case(operations)}
-    new = {case.id: entry(case, answers[case.id], statuses[case.id]) for case in cases}
+    new = {one["id"]: _line(one["id"], one["status"], answers[one["id"]]) for one in every_case(operations)}
     return Record(settings_of(options), kept | new)
 
 
@@ -149,26 +132,21 @@ def accept_all(operations: Operations, answers: Answers) -> list[str]:
     return [f"{unanswered} cases got no answer to record: mend them, or use --skip."] if unanswered else []
 
 
-def entry(case: Case, answer: Answer, status: str) -> RecordedAnswer:
-    """What to record of an answer."""
-    fields: dict[str, Any] = {"id": case.id}
+def _line(case_id: str, status: str, answer: Answer) -> str:
+    """What to record of an answer. An error's text loses what an unrelated edit, or another run, changes."""
+    fields: dict[str, Any] = {"id": case_id}
     if status in FAILING:
         fields["wrong"] = True
     if status == "unsupported":
         fields["unsupported"] = True
     elif answer.error:
-        fields["error"] = lasting(answer.error)
+        fields["error"] = _INCIDENTAL.sub("", answer.error)
     else:
         if answer.changed:
             fields["changed"] = answer.changed
-        fields["result"] = _shortened(plain(shallow(answer.result)))
-    line = json.dumps(fields, separators=(",", ":"))
-    return RecordedAnswer(parse(line)[1], status in FAILING, line)
-
-
-def lasting(error: str) -> str:
-    """An error's text without what an unrelated edit, or another run, changes."""
-    return _INCIDENTAL.sub("", error)
+        text = json.dumps(plain(shallow(answer.result)), sort_keys=True)
+        fields["result"] = json.loads(text, parse_float=lambda x: float(f"{float(x):.{_DIGITS}g}") + 0.0)
+    return json.dumps(fields, separators=(",", ":"))
 
 
 def shallow(value: Any, depth: int = 6) -> Any:
@@ -180,67 +158,50 @@ def shallow(value: Any, depth: int = 6) -> Any:
     return value
 
 
-def _shortened(value: Any) -> Any:
-    text = json.dumps(value, sort_keys=True)
-    return json.loads(text, parse_float=lambda digits: float(f"{float(digits):.{_DIGITS}g}") + 0.0)
-
-
 @quietly()
 def mark_unchanged(
     record: Record, cases: Sequence[Case], answers: Answers, outcome: dict[str, Any], bar: Bar
 ) -> None:
     """Set `known` on an operation's failing cases that are unchanged, and fail those that are lost."""
-    recorded = {case: record.entries[case.id] for case in cases if case.id in record.entries}
+    recorded = {case: record.answers[case.id] for case in cases if case.id in record.lines}
     was_wrong = any(one.wrong for one in recorded.values())
     # On singular data, code that is not right gives round-off: a number, an error or, by luck, the answer.
-    unsteady = was_wrong or any(one.answer.declined for case, one in recorded.items() if case.undetermined)
+    unsteady = was_wrong or any(one.declined for case, one in recorded.items() if case.undetermined)
     for case, shown in zip(cases, outcome["cases"]):
         before = recorded.get(case)
-        if shown["status"] == "unsupported" and before and not before.answer.declined:
-            if not (case.undetermined and not answers[case.id].declined):
-                _lose(shown, outcome)
+        if answers[case.id].declined and before and not before.declined:
+            message = "lost: declined now, but not in the record"
+            shown |= {"status": "errored", "message": message, "faults": [], "known": False}
         elif shown["status"] in FAILING:
             noise = case.undetermined and unsteady and shown["status"] == "failed"
             change = None if noise else _change(case, answers[case.id], before, bar, was_wrong)
             shown["known"] = change is None
             if change:
                 shown["message"] += f"; {change}"
+    outcome |= totals(outcome["cases"])
 
 
-def _lose(shown: dict[str, Any], outcome: dict[str, Any]) -> None:
-    message = "lost: declined now, but not in the record"
-    shown |= {"status": "errored", "message": message, "faults": [], "known": False}
-    outcome["counts"]["unsupported"] -= 1
-    outcome["counts"]["errored"] += 1
-    outcome["status"] = "failed" if outcome["counts"]["failed"] else "errored"
-
-
-def _change(case: Case, now: Answer, before: RecordedAnswer | None, bar: Bar, was_wrong: bool) -> str | None:
+def _change(case: Case, now: Answer, before: Answer | None, bar: Bar, was_wrong: bool) -> str | None:
     """How a failing answer differs from the recorded one, if it does."""
     if before is None:
         return "the record lacks this case"
-    if not before.wrong and (before.answer.declined or not was_wrong or not _may_waver(case, now, bar)):
-        return f"in the record it is {'declined' if before.answer.declined else 'right'}"
-    if now.error or before.answer.error:
-        same = now.raised and lasting(now.error or "") == before.answer.error
-        return None if same else f"the record has {before.answer.error or 'a wrong answer'}"
-    if set(now.changed) - set(before.answer.changed):
+    by_chance = was_wrong and case.op in _WAVERING and not now.error
+    if before.declined or not (before.wrong or by_chance):
+        return f"in the record it is {'declined' if before.declined else 'right'}"
+    as_recorded = protocol.parse(_line(case.id, "failed", now))[1]
+    if now.error or before.error:
+        same = now.raised and as_recorded.error == before.error
+        return None if same else f"the record has {before.error or 'a wrong answer'}"
+    if set(now.changed) - set(before.changed):
         return "in the record the call did not overwrite that"
     try:
-        moved = _moved(case, read(case, now.result), read(case, before.answer.result), bar)
-    except Malformed:
-        moved = None if entry(case, now, "failed").answer == before.answer else "it is other data"
+        found = read(case, now.result)
+        if case.relation and not before.wrong and not mismatch(case, found, bar):
+            return "in the record it is right"  # an ignored seed, say, is no matter of chance
+        moved = _moved(case, found, read(case, before.result), bar)
+    except protocol.Malformed:
+        moved = None if as_recorded == before else "it is other data"
     return moved and f"changed since the record: {moved}"
-
-
-def _may_waver(case: Case, now: Answer, bar: Bar) -> bool:
-    """Whether wrong code could have got a case right by chance. A seed that is ignored is no chance."""
-    if case.op not in _WAVERING or now.error:
-        return False
-    try:
-        return not case.relation or bool(mismatch(case, read(case, now.result), bar))
-    except Malformed:
-        return False
 
 
 def _fit_moved(case: Case, now: Parts, before: Parts, bar: Bar) -> str | None:
@@ -261,7 +222,7 @@ def _fit_moved(case: Case, now: Parts, before: Parts, bar: Bar) -> str | None:
 
 
 def _moved(case: Case, now: Parts, before: Parts, bar: Bar) -> str | None:
-    same_shapes = shapes(now) == shapes(before)
+    same_shapes = protocol.shapes(now) == protocol.shapes(before)
     if case.op == "block_bootstrap" and same_shapes and finite(now) and finite(before):
         same = resampling.alike(np.atleast_2d(now["result"]), np.atleast_2d(before["result"]))
         return None if same else "the indices follow another scheme"
@@ -293,7 +254,7 @@ def _moved(case: Case, now: Parts, before: Parts, bar: Bar) -> str | None:
 def not_run(options: CheckOptions, record: Record, operations: Operations) -> Iterator[str]:
     """Options that differ from the record's could drop its cases without a word."""
     asked = {shown["id"] for shown in every_case(operations)}
-    due = [case_id for case_id in record.entries if operation_of(case_id) in operations]
+    due = [case_id for case_id in record.lines if protocol.operation_of(case_id) in operations]
     missing = [case_id for case_id in due if case_id not in asked]
     if missing and not options.case:
         yield (
@@ -305,8 +266,8 @@ def not_run(options: CheckOptions, record: Record, operations: Operations) -> It
 def advice(options: CheckOptions, record: Record, operations: Operations) -> Iterator[str]:
     """Until it is recorded again, a mended case could go back to its old answer unnoticed."""
     passing = [shown["id"] for shown in every_case(operations) if shown["status"] == "passed"]
-    before = [record.entries[case_id] for case_id in passing if case_id in record.entries]
-    mended = sum(one.wrong or one.answer.declined for one in before)
+    before = [record.answers[case_id] for case_id in passing if case_id in record.lines]
+    mended = sum(one.wrong or one.declined for one in before)
     changed = sum(outcome["new_failures"] for outcome in operations.values())
     path = str(options.against)
     if changed and not options.case:

@@ -3,18 +3,46 @@
 import os
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import filterfalse, groupby
 from pathlib import Path
 
 from nnlv_ref.guard import worker
-from nnlv_ref.guard.answers import Answer, Transcript
 from nnlv_ref.guard.cases import find
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.process import Ending, launch
-from nnlv_ref.guard.protocol import ESTIMATES, METHODS
+from nnlv_ref.guard.protocol import ESTIMATES, METHODS, SHOWN, Answer, parse
 from nnlv_ref.support.errors import InputError
+
+
+@dataclass
+class Transcript:
+    """All that came back. `problems` fail the run, and `notes` do not."""
+
+    answers: dict[str, Answer] = field(default_factory=dict)
+    unknown: list[str] = field(default_factory=list)
+    repeated: list[str] = field(default_factory=list)
+    ignored: int = 0
+    first_ignored: str = ""
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    stderr: str = ""
+
+    def read(self, lines: Iterable[str], asked: set[str]) -> None:
+        """Take in lines that answer the requests with these ids."""
+        for line in filter(str.strip, lines):
+            case_id, answer = parse(line)
+            if case_id is None:
+                self.ignored += 1
+                self.first_ignored = self.first_ignored or line.strip()[:SHOWN]
+            elif case_id not in asked:
+                self.unknown.append(case_id[:SHOWN])
+            elif case_id in self.answers:
+                self.repeated.append(case_id)
+                self.answers[case_id] = Answer(error="answered more than once: the id is repeated")
+            else:
+                self.answers[case_id] = answer
 
 
 def from_file(path: Path, text: str, cases: Sequence[Case]) -> Transcript:
@@ -66,7 +94,6 @@ def _interpreter(python: str | None) -> str:
 
 
 PATIENCE = dict.fromkeys(ESTIMATES, 6) | dict.fromkeys(METHODS, 15)  # times the time limit
-_STRAYS = 1000  # unknown or repeated ids that make a flood
 _TRIES = 3  # crashes that end an operation; also the hangs and floods that end a run
 
 
@@ -98,13 +125,9 @@ class Session:
         """All at once. If that stops, each operation alone: this finds the culprit and checks the rest."""
         stop = None if self._given_up else self._ask(cases)
         blamed_before = len(self.blamed)
-        if stop:
+        if stop and (self.module or cases[0].op == cases[-1].op):  # the operation is known already
             due = self._open(cases)[0]
-            own = [case for case in cases if case.op == due.op]
-            if self.module or own == list(cases):
-                self._blame(own, stop)
-            elif stop.how == "silent" and (again := self._ask([due])):  # saves waiting for the operation too
-                self._blame(own, again, due)
+            self._blame([case for case in cases if case.op == due.op], stop)
         for _, group in groupby(self._open(cases), lambda case: case.op):
             self._ask_alone(list(group))
         if stop and len(self.blamed) == blamed_before:
@@ -122,13 +145,11 @@ class Session:
         for case in self._open(cases):
             self.transcript.answers[case.id] = Answer(error=f"not run, since {reason}", run=False)
 
-    def _blame(self, cases: Sequence[Case], stop: Ending, culprit: Case | None = None) -> None:
+    def _blame(self, cases: Sequence[Case], stop: Ending) -> None:
         """A crash costs the case that was due. A hang or a flood is too slow to try again on the others."""
         self.blamed.append(stop)
         suspects = self._open(cases)
-        if stop.how == "silent" and not self.module and not culprit:
-            culprit = self._hanging(suspects)
-        culprit = culprit or suspects[0]
+        culprit = self._hanging(suspects) if stop.how == "silent" and not self.module else suspects[0]
         self.transcript.answers[culprit.id] = Answer(error=f"no answer: {self._described(stop, culprit)}")
         if stop.how != "exited" or not stop.status or not self.answered:
             self._skip(cases, f"the program stopped at {culprit.id}")
@@ -151,12 +172,10 @@ class Session:
             return None
         asked = {case.id for case in cases}
         log = self.transcript
-        strays = len(log.unknown) + len(log.repeated)
 
-        def take(lines: list[str]) -> int | None:
+        def take(lines: list[str]) -> int:
             log.read(lines, asked)
-            flooded = len(log.unknown) + len(log.repeated) > strays + _STRAYS
-            return None if flooded else len(asked - log.answers.keys())
+            return len(asked - log.answers.keys())
 
         patience = max(map(self._patience, cases))
         ending = launch(self.command, "".join(case.request for case in cases), take, patience)

@@ -1,23 +1,23 @@
 """A whole check: choose the cases, get the answers, judge them, and say whether the run passes."""
 
 import shlex
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
-from threading import Event, Thread
 from typing import Any
 
 from nnlv_ref.guard import known, record, routes
-from nnlv_ref.guard.answers import Answers, Transcript
 from nnlv_ref.guard.cases import seed_of
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.expected import compute, quietly, right_result, tolerance
 from nnlv_ref.guard.judge import FAILING, Judge, Operations
 from nnlv_ref.guard.options import CheckOptions
 from nnlv_ref.guard.process import FLOOD
-from nnlv_ref.guard.protocol import METHODS, MINIMISATIONS, OPERATIONS, PIPELINE, operation_of
+from nnlv_ref.guard.protocol import METHODS, MINIMISATIONS, OPERATIONS, PIPELINE, Answers
 from nnlv_ref.guard.record import Record
+from nnlv_ref.guard.routes import Transcript
 from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.support.files import envelope, plain, read_file, write_files
 
@@ -37,7 +37,8 @@ def check(options: CheckOptions) -> dict[str, Any]:
     files, texts = _files(options)
     options, earlier = _with_record(options, texts)
     if exported := options.answers:
-        options = _as_exported(options, texts[exported])
+        options = options if options.against else _without_newer(options, texts[exported])
+        options = replace(options, seed=options.seed or seed_of(texts[exported]))
         chosen = options.select()
         transcript = routes.from_file(exported, texts[exported], chosen)
     else:
@@ -71,7 +72,7 @@ def check(options: CheckOptions) -> dict[str, Any]:
 
     passed = not problems and not any(outcome["new_failures"] for outcome in operations.values())
     if options.record:
-        renewed = record.renewed(options, earlier, chosen, transcript.answers, operations)
+        renewed = record.renewed(options, earlier, transcript.answers, operations)
         notes.append(_store(options, options.record, renewed) if passed else "Nothing was recorded.")
     inputs = {str(path): content for path, content in files.items()}
     inputs["requests"] = "".join(case.request for case in chosen).encode()
@@ -119,54 +120,38 @@ def _with_record(options: CheckOptions, texts: Mapping[Path, str]) -> tuple[Chec
         return options, next(iter(records.values()), None)
     earlier = records[options.against]
     if not options.record:
-        options = _without_newer(options, {operation_of(case_id) for case_id in earlier.entries}, [METHODS])
+        options = _without_newer(options, texts[options.against])
     with blame(options.against):
         return record.with_settings(options, earlier), earlier
 
 
-def _without_newer(
-    options: CheckOptions, held: Collection[str], releases: Sequence[Sequence[str]]
-) -> CheckOptions:
+def _without_newer(options: CheckOptions, text: str) -> CheckOptions:
     """The options without the operations of releases later than a file, unless they are asked for by name."""
-    lacking = [op for added in releases if not set(added) & set(held) for op in added]
+    held = {op for op in OPERATIONS if f'"{op}/' in text or f'"{op}\\/' in text}
+    lacking = [op for added in (PIPELINE, METHODS) if held.isdisjoint(added) for op in added]
     unasked = [op for op in lacking if op not in (*options.require, *options.skip)]
     return options if options.only or options.case else replace(options, skip=[*options.skip, *unasked])
 
 
-def _as_exported(options: CheckOptions, text: str) -> CheckOptions:
-    """The options with the export's seed, and for the operations that there were at the time."""
-    held = [op for op in OPERATIONS if f'"{op}/' in text or f'"{op}\\/' in text]
-    options = options if options.against else _without_newer(options, held, [PIPELINE, METHODS])
-    return replace(options, seed=options.seed or seed_of(text))
-
-
 def _ask(options: CheckOptions, chosen: Sequence[Case]) -> Transcript:
     """The implementation's answers. The wait for them is spent working out the right ones."""
-    answered = Event()
-
-    def prepare() -> None:
-        for case in chosen:
-            if not answered.is_set() and case.op not in METHODS:
-                tolerance(case, options.bar)
-
-    meanwhile = Thread(target=prepare)
-    meanwhile.start()
+    meanwhile = ThreadPoolExecutor(1)
+    meanwhile.map(lambda case: tolerance(case, options.bar), (one for one in chosen if one.op not in METHODS))
     try:
         if options.module:
             return routes.from_module(options.module, chosen, options.timeout, options.python)
         return routes.Session(options.command, options.timeout).run(chosen)
     finally:
-        answered.set()
-        meanwhile.join()
+        meanwhile.shutdown(cancel_futures=True)
 
 
 def _store(options: CheckOptions, path: Path, renewed: Record) -> str:
     """Write the record, and say so."""
     _write(path, "--record", renewed.text)
-    count = len(renewed.entries)
-    wrong = sum(entry.wrong for entry in renewed.entries.values())
+    wrong = sum(answer.wrong for answer in renewed.answers.values())
     command = options.command_line(["--against", str(path)], ["only", "skip"])
-    return f"Recorded {count} cases, {wrong} of them wrong. To check later code against them: {command}"
+    recorded = f"Recorded {len(renewed.lines)} cases, {wrong} of them wrong."
+    return f"{recorded} To check later code against them: {command}"
 
 
 def _add_example(

@@ -6,11 +6,11 @@ from types import ModuleType
 import pytest
 
 from nnlv_ref.guard import worker
-from nnlv_ref.guard.answers import Transcript
 from nnlv_ref.guard.expected import Bar
 from nnlv_ref.guard.judge import Judge
 from nnlv_ref.guard.mutations import under
 from nnlv_ref.guard.options import select
+from nnlv_ref.guard.routes import Transcript
 
 EXAMPLE = Path(__file__).parents[2] / "examples/adapters/lv_numpy.py"
 
@@ -51,8 +51,8 @@ def judged():
         long=False,
     ):
         bar = bar or Bar()
-        cases = [case for case in select(op, seed, bar.single, restrictions) if long or case.steps < 1000]
-        cases = [under(case, conventions) for case in cases]
+        cases = [under(case, conventions) for case in select(op, seed, bar.single, restrictions)]
+        cases = [case for case in cases if long or case.args.get("epochs", 0) < 1000]
         transcript = Transcript()
         for case in cases:
             line = worker.answer(module if accepts(case.args) else None, json.loads(case.request))

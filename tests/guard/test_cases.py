@@ -47,9 +47,9 @@ def test_there_are_over_500_cases_with_distinct_ids_that_find_them():
 
 def test_a_seed_adds_cases_to_every_operation_and_changes_none():
     for op in OPERATIONS:
-        assert set(cases(op)) < set(cases(op, 1))
+        assert set(cases(op, 0)) < set(cases(op, 1))
         assert {case.id for case in cases(op, 1)} & {case.id for case in cases(op, 2)} == {
-            c.id for c in cases(op)
+            c.id for c in cases(op, 0)
         }
 
 
@@ -70,7 +70,7 @@ def test_requests_hold_only_arguments_and_whole_numbers_only_where_the_id_says_s
 
 
 def test_systems_run_from_1_to_20_species():
-    assert {len(case.args["r"]) for case in cases("rk4")} == set(range(1, 21))
+    assert {len(case.args["r"]) for case in cases("rk4", 0)} == set(range(1, 21))
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2, 2**31 - 1])

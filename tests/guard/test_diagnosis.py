@@ -80,8 +80,6 @@ def test_single_precision_is_named_in_every_exact_operation(judged, op):
     ("op", "edits", "observation"),
     [
         ("rk4", ("u + c)", "u + b)"), "order of convergence: 2.9"),
-        ("rhs", (RHS, "u * (r + A @ u) + 1e-4"), "disagree with each other after changing the units"),
-        ("rhs", (RHS, "u * (r + np.triu(A) @ u)"), "disagree with each other after relabelling"),
         ("rhs", (RHS, "np.where(u == 0, 1.0, u) * (r + A @ u)"), "Only cases with an extinct species"),
         ("fit_network", ('"maxiter": 600', '"maxiter": 3'), "Largest relative error"),
     ],

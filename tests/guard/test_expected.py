@@ -65,7 +65,7 @@ def test_forty_digit_arithmetic_agrees_up_to_three_species(edited, op):
     module.solve = solve
     module.eigvals = lambda J: mpmath.eig(mpmath.matrix(J.tolist()))[0]
     with mpmath.workdps(40):
-        for case in cases(op):
+        for case in cases(op, 0):
             if len(next(iter(case.args.values()))) > (3 if op not in FITS else 19) or case.undetermined:
                 continue
             lifted = np.frompyfunc(lambda number: mpmath.mpf(float(number)), 1, 1)

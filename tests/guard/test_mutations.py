@@ -15,7 +15,7 @@ OTHER_WAY = (("outputs", "shares"), ("normalise", True), ("states", "network"))
 
 
 def changes_an_answer(mutation, op, interpretation):
-    for case in cases(op):
+    for case in cases(op, 0):
         if (case.truth and op == "ffnn2hl") or case.undetermined:
             continue
         try:

@@ -13,8 +13,7 @@ import psutil
 import pytest
 
 from nnlv_ref.guard import process
-from nnlv_ref.guard.answers import near_miss
-from nnlv_ref.guard.protocol import METHODS, OPERATIONS, PIPELINE
+from nnlv_ref.guard.protocol import METHODS, OPERATIONS, PIPELINE, near_miss
 
 TWO = ("--only", "rhs,rmse")
 CHILD = (
@@ -76,7 +75,8 @@ def test_banners_warnings_and_answers_in_any_order_are_harmless(check, program, 
         ("while True: print(json.dumps(answer))", "errored", "repeated"),
     ],
 )
-def test_bad_answers_fail_their_own_operation_and_say_why(check, program, each, outcome, words):
+def test_bad_answers_fail_their_own_operation_and_say_why(check, program, monkeypatch, each, outcome, words):
+    monkeypatch.setattr(process, "FLOOD", 1_000_000)
     status, printed, result = check(*TWO, *program(each=f"if op == 'rmse':\n        {each}"))
     assert (status, statuses(result)) == (1, ["passed", outcome])
     assert words in printed

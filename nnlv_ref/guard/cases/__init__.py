@@ -31,16 +31,12 @@ _TWINNED = ("n03a", "n05a")
 _WITH_TWINS = (*MODEL, *SOLVERS, *FITS, "rmse", "differences")
 
 
-def cases(op: str, seed: int = 0) -> tuple[Case, ...]:
-    """An operation's fixed cases, and a seed's further ones, smallest first."""
-    return _built(op, seed)
-
-
 @cache
-def _built(op: str, seed: int) -> tuple[Case, ...]:
+def cases(op: str, seed: int) -> tuple[Case, ...]:
+    """An operation's fixed cases, which are those of seed 0, and a seed's further ones, smallest first."""
     found = list(_MAKERS[op](op, seed))
     if seed:
-        found = [*cases(op), *found]
+        found = [*cases(op, 0), *found]
     elif op in _WITH_TWINS:
         found += [other for case in found if case.name in _TWINNED for other in twins(case)]
     return tuple(sorted(found, key=lambda case: case.size))

@@ -75,11 +75,6 @@ class Case:
         return _count(list(self.args.values())) + asked
 
     @property
-    def steps(self) -> int:
-        """How many steps of a solver or an optimiser it asks for, if any."""
-        return self.args.get("steps") or self.args.get("epochs") or len(self.args.get("gradients", ()))
-
-    @property
     def species(self) -> int | None:
         """How many there are, or how many outputs a network has."""
         if "biases" in self.args and "u" not in self.args:

@@ -3,23 +3,23 @@
 Amounts are fitted to a few answers, and then written as simply as those allow.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from math import isclose
 
 import numpy as np
 
 from nnlv_ref.guard import estimates, methods
 from nnlv_ref.guard.cases.case import EXTINCT, INTEGER, LARGE, TINY, Case
 from nnlv_ref.guard.compare import Seen, difference, finite, gaps, mismatch, relative_error, usable
-from nnlv_ref.guard.expected import Bar, Interpretation, aligned, compute, expected, tolerance
+from nnlv_ref.guard.expected import Bar, Interpretation, aligned, compute, expected, read, tolerance
 from nnlv_ref.guard.faults import FAULTS
-from nnlv_ref.guard.faults.signs import INTEGER_BUFFER
+from nnlv_ref.guard.faults.symptoms import INTEGER_BUFFER
 from nnlv_ref.guard.mutations import Mutation, mutant
 from nnlv_ref.guard.oracle import Implementation
-from nnlv_ref.guard.protocol import ESTIMATES, METHODS, REGRESSIONS, Parts, flat, parts, restore, shapes
+from nnlv_ref.guard.protocol import ESTIMATES, METHODS, REGRESSIONS, Parts, flat, shapes
 from nnlv_ref.support.arrays import Array
 
 # For the most part, shapes that no longer fit; also edits that another mutation has taken the text of.
@@ -31,7 +31,6 @@ WILD = 100  # the relative error of a run that has blown up
 _LEFT = dict.fromkeys(REGRESSIONS, 1e-4) | {"simulate": 0.05, "fit_trajectory": 0.05, "fit_network": 0.35}
 _LEFT_OTHERWISE = 1e-6
 _FEW = 6  # numbers in an answer: almost any amount can be fitted to fewer
-_COSTS = {"fit_trajectory": 100, "algorithm1": 6, "simulate": 20, "evaluate": 4, "ffnn2hl": 2}  # of one trial
 _LARGEST_DENOMINATOR = 24
 _BROKEN = 1e6  # the leftover of a mutant that breaks down
 _STALLED = 1e-2  # a search that gains less than this share in a step has found all that it will
@@ -71,13 +70,11 @@ def blown_up(case: Case, found: Parts) -> bool:
 
 @dataclass
 class WrongAnswers:
-    """The answers, of which those to the `wrong` cases are wrong. `trials` counts the work done on them."""
+    """The answers, of which those to the `wrong` cases are wrong."""
 
     seen: Seen
     wrong: Sequence[Case]
     bar: Bar
-    trials: int = 0
-    last: tuple[Case, Suspect, Parts | None] | None = None  # each suspect is tried on the first probe twice
 
     @property
     def op(self) -> str:
@@ -109,16 +106,10 @@ class WrongAnswers:
 
     def answer(self, case: Case, suspect: Suspect) -> Parts | None:
         """A suspect's answer, unless it breaks down."""
-        if not self.last or self.last[:2] != (case, suspect):
-            self._count(case)
-            self.last = case, suspect, None
-            with suppress(*BREAKDOWNS):
-                result = compute(case, suspect.interpretation, suspect.code(case))
-                self.last = case, suspect, restore(parts(case.op, result), expected(case))
-        return self.last[2]
-
-    def _count(self, case: Case) -> None:
-        self.trials += _COSTS.get(case.op, 1) + case.steps // 3
+        try:
+            return read(case, compute(case, suspect.interpretation, suspect.code(case)))
+        except BREAKDOWNS:
+            return None
 
     def leftover(self, case: Case, suspect: Suspect) -> Array | None:
         """What a suspect leaves unexplained of a wrong answer, entry by entry, relative to the answer."""
@@ -138,7 +129,6 @@ class WrongAnswers:
         """Whether a suspect gives this answer. None where both break down, which no two programs do alike."""
         found = self.seen[case]
         if case.op in METHODS and usable(case, found):
-            self._count(case)
             bar = replace(self.bar, interpretation=suspect.interpretation)
             try:
                 return not any(methods.differences(case, found, bar, suspect.code(case)))
@@ -177,42 +167,26 @@ class WrongAnswers:
         slack = {name: part + share * off[name].max() for name, part in allowed.items()}
         return not difference(case, found, theirs, slack)
 
-    def unexplained(self, suspect: Suspect) -> list[Case] | None:
-        """None if the answers rule a suspect out. Otherwise the cases of whole numbers that it misses.
-
-        Those are set apart because they meet a flaw of their own in much code.
-        """
-        intermittent = any(one.fault and FAULTS[one.fault].intermittent for one in suspect.mutations)
-        missed = []
+    def explained_by(self, suspect: Suspect) -> bool:
+        """Whether a suspect gives enough of the wrong answers, and no answer rules it out."""
+        intermittent = any(one.fault and FAULTS[one.fault].intermittent for one in suspect.mistakes)
         hits = 0
         for case in self.telling:
             if intermittent and case not in self.wrong:
                 continue
             given = self.gives(case, suspect)
-            if given is False and INTEGER not in case.traits:
-                return None
             if given is False:
-                missed.append(case)
+                return False
             hits += bool(given) and case in self.wrong
         # One answer alone might be matched by chance, among so many mutations.
-        needed = 1 if all(one.fault for one in suspect.mistakes) else 2
-        return missed if hits >= needed else None
+        return hits >= (1 if all(one.fault for one in suspect.mistakes) else 2)
 
 
 def written(value: float) -> str:
     """A short decimal, or a fraction where the decimal would not end."""
     fraction = Fraction(value).limit_denominator(_LARGEST_DENOMINATOR)
     endless = value != float(f"{value:.6g}")
-    return str(fraction) if endless and float(fraction) == value else f"{value + 0:.12g}"
-
-
-def _simpler(number: float, exact: bool) -> Iterator[float]:
-    """Ways to write a number, the simplest first. One that is not `exact` is no fraction."""
-    yield 0.0
-    yield from (float(f"{number:.{digits}g}") for digits in (1, 2))
-    if exact:
-        yield float(Fraction(number).limit_denominator(_LARGEST_DENOMINATOR))
-    yield from (float(f"{number:.{digits}g}") for digits in range(3, 13))
+    return str(fraction) if endless and isclose(fraction, value) else f"{value + 0:.12g}"
 
 
 def _amounts(suspect: Suspect) -> dict[int, float]:
@@ -264,9 +238,9 @@ def simplified(evidence: WrongAnswers, suspect: Suspect) -> Suspect:
     if not _amounts(suspect):
         return suspect
     suspect, least = fitted(evidence, suspect, evidence.probes)
-    exact = evidence.op not in ESTIMATES
     good = _AS_GOOD * least + _NOISE.get(evidence.op, _ROUND_OFF)
     for k, amount in _amounts(suspect).items():
-        trials = (_with(suspect, {k: simple}) for simple in dict.fromkeys(_simpler(amount, exact)))
+        simpler = [0.0, *(float(f"{amount:.{digits}g}") for digits in range(1, 13))]
+        trials = (_with(suspect, {k: simple}) for simple in dict.fromkeys(simpler))
         suspect = next((one for one in trials if distance(evidence, one, evidence.probes) <= good), suspect)
     return suspect

@@ -5,53 +5,33 @@ from dataclasses import dataclass
 
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.compare import Seen
-from nnlv_ref.guard.protocol import (
-    ESTIMATES,
-    FITS,
-    METHODS,
-    MODEL,
-    REGRESSIONS,
-    SOLVERS,
-    STEPPERS,
-)
+from nnlv_ref.guard.protocol import FITS, METHODS
 
-Sign = Callable[[Case, Seen], bool | None]  # whether an answer shows a fault; None if it cannot tell
+Symptom = Callable[[Case, Seen], bool | None]  # whether an answer shows a fault; None if it cannot tell
 
 
 @dataclass(frozen=True)
 class Fault:
-    """Known by the mutations that carry its id or, where the answers depend on the code, by its `sign`.
+    """Known by the mutations that carry its id or, where no mutant gives the answers, by its `symptom`.
 
     It is looked for in its `ops` or, if it names none, in every operation that runs one of its mutations.
-    An `intermittent` fault need not show in every case that it could. The sign of an `independent` one is
-    no rival to another's: where both show, both faults are there. A `vague` one is named only when no
-    mutation says more.
+    An `intermittent` fault need not show in every case that it could.
     """
 
     id: str
-    ops: Sequence[str]
     summary: str
-    sign: Sign | None = None
+    ops: Sequence[str] = ()
+    symptom: Symptom | None = None
     intermittent: bool = False
-    independent: bool = False
-    vague: bool = False
 
-
-_WITH_MATRIX = (*MODEL, *SOLVERS, *REGRESSIONS, *ESTIMATES, *METHODS)
 
 # Code that has one of these carries it into every operation, beside any other fault.
-CONVENTIONS = [
-    Fault(
-        "interactions-subtracted",
-        _WITH_MATRIX,
-        "The interactions are subtracted: r - Au. A valid sign convention, but the protocol's is r + Au.",
+OF_MATRIX = {
+    "interactions-subtracted": (
+        "The interactions are subtracted: r - Au. A valid sign convention, but the protocol's is r + Au."
     ),
-    Fault(
-        "matrix-transposed",
-        _WITH_MATRIX,
-        "The matrix A is transposed. A[i][j] is the effect of species j on species i.",
-    ),
-]
+    "matrix-transposed": "The matrix A is transposed. A[i][j] is the effect of species j on species i.",
+}
 _SUMMARIES = {
     # The model
     "per-capita-rate": "This is r + Au: the factor u is missing.",
@@ -60,6 +40,7 @@ _SUMMARIES = {
         "The diagonal term r + Au is left out. It vanishes only at an interior equilibrium."
     ),
     "jacobian-columns-scaled": "A[i][j] is multiplied by u[j] instead of u[i].",
+    "root-rescaled": "The root is rescaled to sum to 1. That is no equilibrium, and has other eigenvalues.",
     "root-clipped": "Negative entries of the root are set to 0, which leaves no root of r + Au = 0.",
     "eigenvalues-of-matrix": "These are the eigenvalues of A, not of the Jacobian at the root.",
     "imaginary-parts-dropped": "The imaginary parts are dropped, so a focus looks like a node.",
@@ -114,6 +95,9 @@ _SUMMARIES = {
     "intervals-span-subjects": (
         "Some intervals span two subjects: one's last row is paired with the next one's first."
     ),
+    "intercept-not-penalised": (
+        "The penalty falls on A alone. A common convention, but the protocol penalises r too."
+    ),
     "test-rows-leak": (
         "Held-out rows leak into the fit, so their error is too good. Fit the first train_rows rows only."
     ),
@@ -153,37 +137,20 @@ _SUMMARIES = {
     "rmse-by-row": "The mean runs along the rows, not down the columns.",
 }
 FAULTS = [
-    *CONVENTIONS,
-    *(Fault(name, (), summary) for name, summary in _SUMMARIES.items()),
-    Fault(
-        "intercept-not-penalised",
-        ["fit_ridge"],
-        "The penalty falls on A alone. A common convention, but the protocol penalises r too.",
-    ),
-    Fault(
-        "root-rescaled",
-        ["equilibrium", "eigenvalues"],
-        "The root is rescaled to sum to 1. That point is no equilibrium, and has other eigenvalues.",
-    ),
+    *(Fault(name, summary) for name, summary in (OF_MATRIX | _SUMMARIES).items()),
     Fault(
         "uneven-times-as-even",
-        [*FITS[1:], "simulate", "differences", "evaluate", "fit_trajectory"],
         "Uneven times are treated as even: every interval gets one length, such as the first, the mean or 1.",
+        [*FITS[1:], "simulate", "differences", "evaluate", "fit_trajectory"],
     ),
     Fault(
         "per-capita-residual",
-        ["fit_gradient", *METHODS],
         "The per-capita residual, du/u - (r + Au), is minimised instead of the mismatch of du/dt.",
+        ["fit_gradient", *METHODS],
     ),
-    Fault(
-        "step-too-few",
-        STEPPERS,
-        "The last row is missing: the result needs steps + 1 rows.",
-        intermittent=True,
-    ),
+    Fault("step-too-few", "The last row is missing: the result needs steps + 1 rows.", intermittent=True),
     Fault(
         "step-too-many",
-        STEPPERS,
         "One step too many is taken, as when a summed clock is compared with the end time. Count the steps.",
         intermittent=True,
     ),

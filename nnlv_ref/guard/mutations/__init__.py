@@ -40,6 +40,7 @@ class Mutation:
     fault: str | None = None
     convention: str | None = None
     allowed: bool = False
+    general: bool = False  # one of the `alterations`
 
 
 def _paragraphs(name: str) -> Iterator[tuple[str, list[str]]]:
@@ -103,7 +104,7 @@ def alterations() -> list[Mutation]:
             for _, (title, formula) in (way for way in ways if way[0] in ("any", *kinds.split())):
                 assignment = f"@ {function}: {variable} = {formula.replace('VALUE', variable)}"
                 found += _with_amounts(stage, title.replace("VALUE", words), [assignment])
-    return found
+    return [replace(mutation, general=True) for mutation in found]
 
 
 def conventions() -> dict[str, Mutation]:

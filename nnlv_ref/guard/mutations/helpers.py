@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.guard.oracle.methods import integrate
-from nnlv_ref.guard.oracle.operations import Field, Result, network, rk4_step
+from nnlv_ref.guard.oracle.operations import Field, rk4_step
 from nnlv_ref.support.arrays import Array
 
-__all__ = ["at_all_rows", "euler", "in_turn", "times"]
+__all__ = ["euler", "in_turn", "times"]
 
 
 def times(x: Any, index: Any, factor: float) -> Array:
@@ -25,16 +24,6 @@ def euler(f: Callable[[Array], Array], u0: Array, t: Array, parts: int = 1) -> A
     for h in np.repeat(np.diff(t) / parts, parts):
         run.append(run[-1] + h * f(run[-1]))
     return np.array(run[::parts])
-
-
-def at_all_rows(trained: Result, t: Array, u: Array, outputs: str, **scales: Any) -> tuple[Array, Array]:
-    """From Algorithm 1's variables, a network's shares and derivatives at the test rows as well."""
-    clock = (t - scales["origin"]) / scales["tick"]
-    output = network(**trained, t=clock)
-    values = scales["centre"] + scales["spread"] * output["u"]
-    if outputs == "shares":
-        return values, scales["spread"] * output["du"]
-    return integrate(clock, u[0], values), values
 
 
 def in_turn(f: Field, t: float, u: Array, h: float, updated: bool) -> Array:
