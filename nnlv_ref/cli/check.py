@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from nnlv_ref.cli.options import DEFAULT_OUT, Out, Seed
-from nnlv_ref.guard.defaults import PRECISIONS, RESTRICTIONS, RTOL, TIMEOUT
+from nnlv_ref.guard import PRECISIONS, RESTRICTIONS, RTOL, TIMEOUT
 from nnlv_ref.report.terminal import say
 from nnlv_ref.support.errors import InputError
 

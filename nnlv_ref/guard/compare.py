@@ -29,11 +29,6 @@ def usable_answers(seen: Seen) -> dict[Case, Parts]:
     return {case: found for case, found in seen.items() if usable(case, found)}
 
 
-def named(seen: Seen, name: str) -> Parts | None:
-    """The answer to the case of this name."""
-    return next((found for case, found in seen.items() if case.name == name), None)
-
-
 def gaps(case: Case, found: Parts) -> Parts:
     """How far each entry of a usable answer is from the right one."""
     right = expected(case)
@@ -95,10 +90,10 @@ def mismatch(case: Case, found: Parts, bar: Bar) -> str | None:
 
 def observed_order(seen: Seen) -> float | None:
     """The order of convergence that the ends of three runs show, each with half the step of the last."""
+    results = {case.name: found.get("result", np.empty(0)) for case, found in seen.items()}
     for case in seen:
         if case.relation and case.relation.kind == "order":
-            names = (*case.relation.to, case.name)
-            runs = [(named(seen, name) or {}).get("result", np.empty(0)) for name in names]
+            runs = [results.get(name, np.empty(0)) for name in (*case.relation.to, case.name)]
             if all(run.size and run.shape[1:] == case.args["u0"].shape for run in runs):
                 coarse, fine = np.linalg.norm(np.diff([run[-1] for run in runs], axis=0), axis=1)
                 if np.isfinite(order := np.log2(coarse / fine)):
@@ -112,7 +107,7 @@ def verdict(case: Case, seen: Seen, bar: Bar) -> str | None:
     if case.op == "fit_network":
         return mismatch(case, found, bar) or estimates.bias(case, usable_answers(seen))
     relation = case.relation
-    base = named(seen, relation.to[0]) if relation else None
+    base = next((seen[other] for other in seen if other.name == relation.to[0]), None) if relation else None
     if relation is None or base is None or not usable(case, found) or bar.iterative:
         return mismatch(case, found, bar)
     other = f"{case.op}/{relation.to[0]}"

@@ -1,8 +1,6 @@
 """Whether the coefficients from an optimiser or a search are good enough, by the loss or du/dt they give."""
 
 from collections.abc import Mapping
-from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -51,10 +49,9 @@ def stopped_early(case: Case, code: Implementation, found: Parts, states: Array,
 # for a single answer, and the others for the mean of all the answers.
 COEFFICIENT_ERROR = 0.1
 SCATTER = 0.07
-TOO_LARGE = 0.02
-TOO_SMALL = 0.032  # a network that is not fully trained flattens its slopes
-ROWS_EARLY = 0.85  # forward differences are half a row early
-ONE_SPECIES = 0.045  # too large or too small
+_GAIN = (-0.032, 0.02)  # a network that is not fully trained flattens its slopes
+_SPECIES_GAIN = (-0.045, 0.045)
+_ROWS_EARLY = (-0.85, 0.85)  # forward differences are half a row early
 EXCESS_LOSS = 0.01
 
 
@@ -71,35 +68,25 @@ def slopes(case: Case, fit: Parts) -> Array:
     return (fitted(case.oracle, fit, u) / sizes / np.sqrt(u.shape[1])).ravel()
 
 
-class SlopeError(NamedTuple):
-    """A fit's error in du/dt: derivatives that are `rows` early and too large by `gain`, and the rest."""
+def _slope_errors(case: Case, fit: Parts) -> list[tuple[float, tuple[float, float], str]]:
+    """Each measure of a fit's error in du/dt, with its limits and its words.
 
-    rows: float
-    gain: float
-    scatter: float
-
-
-@cache
-def _biases(case: Case) -> Array:
-    """As columns, what a lag of one row and a gain of 1 add to `slopes`."""
-    right = slopes(case, expected(case))
+    Least squares splits the error into a shift in time, a gain, and the scatter that is left.
+    """
     u = case.args["u"]
+    given, right = slopes(case, fit), slopes(case, expected(case))
     tangents = np.gradient(u, case.args["t"], axis=0, edge_order=2)
     half_early = case.oracle["fit_gradient"](u, tangents + np.gradient(tangents, axis=0) / 2)
-    return np.column_stack([2 * (slopes(case, half_early) - right), right])
-
-
-def slope_error(case: Case, found: Parts) -> SlopeError:
-    """Split by least squares."""
-    error = slopes(case, found) - slopes(case, expected(case))
-    rows, gain = np.linalg.lstsq(_biases(case), error)[0]
-    return SlopeError(rows, gain, float(np.linalg.norm(error - _biases(case) @ [rows, gain])))
-
-
-def species_gains(case: Case, found: Parts) -> Array:
-    """The share by which each species' du/dt is too large."""
-    given, right = (slopes(case, fit).reshape(case.args["u"].shape) for fit in (found, expected(case)))
-    return (given * right).sum(axis=0) / (right**2).sum(axis=0) - 1
+    biases = np.column_stack([2 * (slopes(case, half_early) - right), right])
+    rows, gain = np.linalg.lstsq(biases, given - right)[0]
+    scatter = np.linalg.norm(given - right - biases @ [rows, gain])
+    gains = (given * right).reshape(u.shape).sum(axis=0) / (right**2).reshape(u.shape).sum(axis=0) - 1
+    return [
+        (float(scatter), (0, SCATTER), "the scatter of du/dt about the truth is {:.3f} of its size"),
+        (gain, _GAIN, "the relative error in the size of du/dt is {:+.3f}"),
+        (rows, _ROWS_EARLY, "du/dt comes early by {:+.2f} rows"),
+        *((g, _SPECIES_GAIN, f"species {k}'s du/dt is off by {{:+.3f}}") for k, g in enumerate(gains, 1)),
+    ]
 
 
 def loss(case: Case, fit: Parts) -> float:
@@ -124,21 +111,9 @@ def flaw(case: Case, found: Parts) -> str | None:
 
 def bias(case: Case, fits: Mapping[Case, Parts]) -> str | None:
     """A bias that shows in a network's fit, and in the mean of its fits that have no `flaw`."""
-    errors = {other: slope_error(other, fit) for other, fit in fits.items() if not flaw(other, fit)}
-    own = errors[case]
-    mean = SlopeError(*np.mean(list(errors.values()), axis=0))
-    if min(own.scatter, mean.scatter) > SCATTER:
-        return f"[r A] gives a du/dt that is {own.scatter:.1%} off at the data, and {SCATTER:.0%} is allowed"
-    if min(own.gain, mean.gain) > TOO_LARGE:
-        return f"[r A] fits derivatives that are {own.gain:.1%} too large, and {TOO_LARGE:.0%} is allowed"
-    if max(own.gain, mean.gain) < -TOO_SMALL:
-        return f"[r A] fits derivatives that are {-own.gain:.1%} too small, and {TOO_SMALL:.1%} is allowed"
-    if min(abs(own.rows), abs(mean.rows)) > ROWS_EARLY:
-        side = "early" if own.rows > 0 else "late"
-        return f"[r A] fits derivatives that are {abs(own.rows):.2f} rows {side}, and {ROWS_EARLY} is allowed"
-    gains = {other: species_gains(other, fits[other]) for other in errors}
-    for k, gain in enumerate(gains[case]):
-        usual = np.mean([each[k] for each in gains.values() if k < len(each)])
-        if min(gain, usual) > ONE_SPECIES or max(gain, usual) < -ONE_SPECIES:
-            return f"the du/dt of species {k + 1} is {gain:+.1%} off, and {ONE_SPECIES:.1%} is allowed"
+    measured = [_slope_errors(other, fit) for other, fit in fits.items() if not flaw(other, fit)]
+    for k, (own, (low, high), words) in enumerate(_slope_errors(case, fits[case])):
+        mean = float(np.mean([errors[k][0] for errors in measured if k < len(errors)]))
+        if min(own, mean) > high or max(own, mean) < low:
+            return f"{words.format(own)}, outside the allowed {low:g} to {high:g}"
     return None

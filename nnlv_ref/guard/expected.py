@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from nnlv_ref.guard import RTOL
 from nnlv_ref.guard.cases.case import LABELS, Case
-from nnlv_ref.guard.defaults import RTOL
 from nnlv_ref.guard.oracle import ORACLE, Implementation
 from nnlv_ref.guard.oracle.operations import with_ones
 from nnlv_ref.guard.protocol import EXACT, INTEGRALS, METHODS, REGRESSIONS, STEPPERS, Parts, flat, parts
@@ -186,11 +186,8 @@ def _moved_by_rounding(case: Case) -> dict[str, float]:
             return value
         return value * (1 + _SINGLE_EPSILON * signs.uniform(-1, 1, np.shape(value)))
 
-    def perturbed_result() -> Parts:
-        args = {name: perturbed(value) for name, value in case.args.items()}
-        return parts(case.op, right_result(replace(case, args=args)))
-
-    results = [perturbed_result() for _ in range(_ROUNDING_TRIES)]
+    tries = [{name: perturbed(value) for name, value in case.args.items()} for _ in range(_ROUNDING_TRIES)]
+    results = [parts(case.op, right_result(replace(case, args=args))) for args in tries]
     return {
         name: max(np.abs(result[name] - part).max() for result in results)
         for name, part in expected(case).items()

@@ -73,7 +73,7 @@ class Judge:
         faults = dict(found.faults)
         if any(OVERWRITTEN.id in ruling.faults for ruling in rulings.values()):
             faults[OVERWRITTEN.id] = OVERWRITTEN.summary
-        unexplained = not faults and any(one.status == "failed" for one in rulings.values())
+        unexplained = any(one.status == "failed" and not one.faults for one in rulings.values())
         remarks = found.remarks or ([NO_MATCH] if unexplained else [])
         if OVERWRITTEN.id not in faults and any(answers[case.id].changed for case in failing):
             remarks = [*remarks, "The calls also overwrite their arguments."]
@@ -87,7 +87,7 @@ class Judge:
             "notes": list(_of_optimiser(seen, bar)) if bar.iterative and passed and not failing else [],
             "observed_order": observed_order(seen),
             "largest_error": error,
-            **_of_method(seen, bar, found, failing),
+            **_of_method(seen, bar, found, [case for case in failing if case in seen]),
             "cases": shown,
         }
 

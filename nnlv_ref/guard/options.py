@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
+from nnlv_ref.guard import PRECISIONS, RESTRICTIONS, RTOL, TIMEOUT
 from nnlv_ref.guard.cases import cases, find, restricted
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.cases.dynamics import INSTANT
-from nnlv_ref.guard.defaults import PRECISIONS, RESTRICTIONS, RTOL, TIMEOUT
 from nnlv_ref.guard.expected import SINGLE, Bar, expected, tolerance
 from nnlv_ref.guard.mutations import conventions, declared, under
 from nnlv_ref.guard.protocol import EXACT, OPERATIONS, flat, operation_of

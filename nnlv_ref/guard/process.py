@@ -7,8 +7,9 @@ import tempfile
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO
 
@@ -31,6 +32,18 @@ class Ending:
     how: str
     status: int
     stderr: str
+    patience: float
+
+    @property
+    def words(self) -> str:
+        """What the program did."""
+        if self.how == "silent":
+            return f"timed out after {self.patience:g} s (is --timeout too short?)"
+        if self.how == "flooding":
+            return "flooded its output and was stopped"
+        return (
+            f"crashed with signal {-self.status}" if self.status < 0 else f"exited with status {self.status}"
+        )
 
 
 @dataclass
@@ -43,6 +56,11 @@ class _Output:
     due: int
     size: int = 0
     unfinished: bytes = b""
+    abandoned: bool = False
+
+    @property
+    def awaited(self) -> bool:
+        return time.monotonic() < self.deadline and self.size <= FLOOD and not self.abandoned
 
     def add(self, chunk: bytes) -> None:
         self.size += len(chunk)
@@ -60,11 +78,19 @@ def launch(
     """Run a command on the requests, and hand its lines to `take`.
 
     `take` returns how many answers are still due. The program is stopped when that number has not fallen
-    for `patience` seconds.
+    for `patience` seconds. It is watched from a thread, where Ctrl-C cannot cut short its start or its end.
     """
     output = _Output(take, patience, time.monotonic() + patience, due=take([]))
+    with ThreadPoolExecutor(1) as watcher:
+        try:
+            return watcher.submit(_watch, command, requests, output).result()
+        finally:
+            output.abandoned = True
+
+
+def _watch(command: Sequence[str], requests: str, output: _Output) -> Ending:
     errors: deque[bytes] = deque(maxlen=256)
-    with tempfile.TemporaryFile() as stdin, _signals_held() as signals:
+    with tempfile.TemporaryFile() as stdin:
         stdin.write(requests.encode())
         stdin.seek(0)
         try:
@@ -79,20 +105,19 @@ def launch(
             )
         except OSError as error:
             raise InputError(f"{command[0]}: cannot run it: {error.strerror}") from error
-        try:
-            readers = [_drain(process.stdout, output.add), _drain(process.stderr, errors.append)]
-            while process.poll() is None and time.monotonic() < output.deadline:
-                if output.size > FLOOD or signals:
-                    break
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(_TICK)
-            exited = process.poll() is not None
-        finally:
-            _end(process)
+    try:
+        readers = [_drain(process.stdout, output.add), _drain(process.stderr, errors.append)]
+        while process.poll() is None and output.awaited:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_TICK)
+        exited = process.poll() is not None
+    finally:
+        _end(process)
     for reader in readers:
         reader.join(_LAST_OUTPUT)
     how = "flooding" if output.size > FLOOD else "exited" if exited else "silent"
-    return Ending(how, process.returncode, b"".join(errors.copy()).decode(errors="replace")[-TAIL:])
+    stderr = b"".join(errors.copy()).decode(errors="replace")[-TAIL:]
+    return Ending(how, process.returncode, stderr, output.patience)
 
 
 def _drain(pipe: IO[bytes] | None, keep: Callable[[bytes], None]) -> threading.Thread:
@@ -122,26 +147,3 @@ def _end(process: subprocess.Popen[bytes]) -> None:
             os.killpg(process.pid, signal.SIGKILL)
     process.kill()
     process.wait()
-
-
-@contextmanager
-def _signals_held() -> Iterator[list[int]]:
-    """Note the signals that would end us, and obey the first only afterwards.
-
-    The program has a session of its own, so no signal reaches it. One that cut short its start or its
-    end would leave it running.
-    """
-    caught: list[int] = []
-    names = ("SIGINT", "SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
-    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
-    handlers = {number: signal.getsignal(number) for number in numbers}
-    with ExitStack() as restore:
-        for number, handler in handlers.items():
-            if handler not in (signal.SIG_IGN, None):
-                restore.callback(signal.signal, number, handler)
-                signal.signal(number, lambda number, _: caught.append(number))
-        yield caught
-    if caught:
-        if callable(handler := handlers[caught[0]]):
-            handler(caught[0], None)
-        raise SystemExit(128 + caught[0])

@@ -8,7 +8,6 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -28,15 +27,6 @@ from nnlv_ref.support.files import plain
 from nnlv_ref.support.text import counted
 
 FORMAT = "nnlv-record/1"
-# The options that decide which cases there are and what is right, with their types.
-SETTINGS: dict[str, Any] = {
-    "seed": int,
-    "precision": str,
-    "accepts": list,
-    "rtol": int | float,
-    "atol": int | float,
-    "convention": list,
-}
 _DIGITS = 13  # enough for every tolerance, and few enough that round-off seldom shows in a diff
 _INCIDENTAL = re.compile(r" \(line \d+\)| at 0x[0-9a-fA-F]+")  # in an error's text
 _SEARCH_NOISE = {"fit_trajectory": 1e-2, "fit_network": 0.1}  # of du/dt, between two runs of one search
@@ -51,9 +41,8 @@ class Record:
     settings: dict[str, Any]
     lines: dict[str, str]
 
-    @cached_property
-    def answers(self) -> Answers:
-        return {case_id: protocol.parse(line)[1] for case_id, line in self.lines.items()}
+    def answer(self, case_id: str) -> Answer:
+        return protocol.parse(self.lines[case_id])[1]
 
     @property
     def text(self) -> str:
@@ -62,7 +51,7 @@ class Record:
 
 
 def settings_of(options: CheckOptions) -> dict[str, Any]:
-    """What a record's header holds."""
+    """What a record's header holds: the options that decide which cases there are and what is right."""
     return {
         "seed": options.seed,
         "precision": options.precision,
@@ -75,7 +64,7 @@ def settings_of(options: CheckOptions) -> dict[str, Any]:
 
 def with_settings(options: CheckOptions, record: Record) -> CheckOptions:
     """The options, with the record's in place of those that were not given."""
-    unset = [name for name in SETTINGS if getattr(options, name) in (getattr(CheckOptions, name), [])]
+    unset = [name for name in record.settings if getattr(options, name) in (getattr(CheckOptions, name), [])]
     return replace(options, **{name: record.settings[name] for name in unset})
 
 
@@ -89,8 +78,9 @@ def loaded(path: Path, text: str) -> Record:
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise InputError(f"{path}: this is not a record; --record writes one, and overwrites nothing else")
     header.setdefault("convention", [])  # release 0.2 had none
-    for name, kind in SETTINGS.items():
-        if not isinstance(header.get(name), kind):
+    defaults = settings_of(CheckOptions())
+    for name, default in defaults.items():
+        if not isinstance(header.get(name), int | float if isinstance(default, float) else type(default)):
             raise InputError(f"{path}, line 1: {name} is missing or damaged; record again")
     entries = {}
     for number, line in enumerate(map(str.strip, lines), 2):
@@ -103,7 +93,7 @@ def loaded(path: Path, text: str) -> Record:
             entries[case_id] = line
     if not entries:
         raise InputError(f"{path}: the record holds no answers")
-    return Record({name: header[name] for name in SETTINGS}, entries)
+    return Record({name: header[name] for name in defaults}, entries)
 
 
 def renewed(
@@ -163,7 +153,7 @@ def mark_unchanged(
     record: Record, cases: Sequence[Case], answers: Answers, outcome: dict[str, Any], bar: Bar
 ) -> None:
     """Set `known` on an operation's failing cases that are unchanged, and fail those that are lost."""
-    recorded = {case: record.answers[case.id] for case in cases if case.id in record.lines}
+    recorded = {case: record.answer(case.id) for case in cases if case.id in record.lines}
     was_wrong = any(one.wrong for one in recorded.values())
     # On singular data, code that is not right gives round-off: a number, an error or, by luck, the answer.
     unsteady = was_wrong or any(one.declined for case, one in recorded.items() if case.undetermined)
@@ -266,7 +256,7 @@ def not_run(options: CheckOptions, record: Record, operations: Operations) -> It
 def advice(options: CheckOptions, record: Record, operations: Operations) -> Iterator[str]:
     """Until it is recorded again, a mended case could go back to its old answer unnoticed."""
     passing = [shown["id"] for shown in every_case(operations) if shown["status"] == "passed"]
-    before = [record.answers[case_id] for case_id in passing if case_id in record.lines]
+    before = [record.answer(case_id) for case_id in passing if case_id in record.lines]
     mended = sum(one.wrong or one.declined for one in before)
     changed = sum(outcome["new_failures"] for outcome in operations.values())
     path = str(options.against)

@@ -131,9 +131,7 @@ class Session:
         for _, group in groupby(self._open(cases), lambda case: case.op):
             self._ask_alone(list(group))
         if stop and len(self.blamed) == blamed_before:
-            self.transcript.problems.append(
-                f"Given all the requests at once, {self._described(stop, cases[0])}."
-            )
+            self.transcript.problems.append(f"Given all the requests at once, the program {stop.words}.")
 
     def _ask_alone(self, cases: Sequence[Case]) -> None:
         for _ in range(_TRIES):
@@ -150,7 +148,7 @@ class Session:
         self.blamed.append(stop)
         suspects = self._open(cases)
         culprit = self._hanging(suspects) if stop.how == "silent" and not self.module else suspects[0]
-        self.transcript.answers[culprit.id] = Answer(error=f"no answer: {self._described(stop, culprit)}")
+        self.transcript.answers[culprit.id] = Answer(error=f"no answer: the program {stop.words}")
         if stop.how != "exited" or not stop.status or not self.answered:
             self._skip(cases, f"the program stopped at {culprit.id}")
 
@@ -163,9 +161,6 @@ class Session:
             count = len(suspects) // 2
         return suspects[0]
 
-    def _patience(self, case: Case) -> float:
-        return self.timeout * PATIENCE.get(case.op, 1)
-
     def _ask(self, cases: Sequence[Case]) -> Ending | None:
         """Launch the program, and say how it stopped if it left any of these cases open."""
         if not cases:
@@ -177,7 +172,7 @@ class Session:
             log.read(lines, asked)
             return len(asked - log.answers.keys())
 
-        patience = max(map(self._patience, cases))
+        patience = self.timeout * max(PATIENCE.get(case.op, 1) for case in cases)
         ending = launch(self.command, "".join(case.request for case in cases), take, patience)
         left = self._open(cases)
         self.answered |= len(left) < len(cases)
@@ -190,7 +185,7 @@ class Session:
         if ending.how == "silent":
             log.notes.append("The program answered everything but did not exit, and was stopped.")
         elif ending.how == "flooding" or ending.status:
-            log.problems.append(f"After its last answer, {self._described(ending, cases[0])}.")
+            log.problems.append(f"After its last answer, the program {ending.words}.")
         return None
 
     def _require_started(self, ending: Ending) -> None:
@@ -200,13 +195,3 @@ class Session:
             )
         if ending.status == worker.NO_NUMPY:
             raise InputError(f"{self.command[0]} has no NumPy, which carries the arguments: install it there")
-
-    def _described(self, ending: Ending, case: Case) -> str:
-        if ending.how == "silent":
-            when = "" if self.answered else " with nothing answered yet"
-            return f"the program timed out after {self._patience(case):g} s{when} (is --timeout too short?)"
-        if ending.how == "flooding":
-            return "the program flooded its output and was stopped"
-        if ending.status < 0:
-            return f"the program crashed with signal {-ending.status}"
-        return f"the program exited with status {ending.status}"

@@ -60,10 +60,9 @@ def check(options: CheckOptions) -> dict[str, Any]:
     elif options.record:
         problems += record.accept_all(operations, transcript.answers)
     else:
-        listed = known.entries(texts[options.known_failures]) if options.known_failures else []
-        used = known.mark(operations, listed)
-        stale = known.stale(operations, [entry for entry in listed if entry not in used], not options.case)
-        notes += known.notes(options, used)
+        listed = texts[options.known_failures] if options.known_failures else ""
+        advice, stale = known.apply(options, listed, operations)
+        notes += advice
     for op, outcome in operations.items():
         _add_example(outcome, by_op[op], transcript.answers, options)
     if earlier and options.against:
@@ -111,14 +110,12 @@ def _write(path: Path, option: str, text: str) -> None:
 
 def _with_record(options: CheckOptions, texts: Mapping[Path, str]) -> tuple[CheckOptions, Record | None]:
     """The record that is checked against or replaced. The first supplies the options that were not given."""
-    records = {
-        path: record.loaded(path, texts[path])
-        for path in (options.record, options.against)
-        if path and path in texts and (path == options.against or texts[path].strip())
-    }
+    replaced = None
+    if options.record and texts.get(options.record, "").strip():
+        replaced = record.loaded(options.record, texts[options.record])
     if not options.against:
-        return options, next(iter(records.values()), None)
-    earlier = records[options.against]
+        return options, replaced
+    earlier = record.loaded(options.against, texts[options.against])
     if not options.record:
         options = _without_newer(options, texts[options.against])
     with blame(options.against):
@@ -148,7 +145,7 @@ def _ask(options: CheckOptions, chosen: Sequence[Case]) -> Transcript:
 def _store(options: CheckOptions, path: Path, renewed: Record) -> str:
     """Write the record, and say so."""
     _write(path, "--record", renewed.text)
-    wrong = sum(answer.wrong for answer in renewed.answers.values())
+    wrong = sum(renewed.answer(case_id).wrong for case_id in renewed.lines)
     command = options.command_line(["--against", str(path)], ["only", "skip"])
     recorded = f"Recorded {len(renewed.lines)} cases, {wrong} of them wrong."
     return f"{recorded} To check later code against them: {command}"

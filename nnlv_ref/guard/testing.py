@@ -18,12 +18,12 @@ from nnlv_ref.support.text import visible
 
 
 def _fail(lines: Iterable[str]) -> NoReturn:
-    """An implementation's own words must not steer the terminal."""
+    """Fail the test. The lines may quote the code's output, so terminal escape codes are shown as text."""
     pytest.fail(visible("\n".join(lines)), pytrace=False)
 
 
-def _words(command: str) -> list[str]:
-    """A command's words. On Windows a backslash is part of a path, and escapes nothing."""
+def _split_command(command: str) -> list[str]:
+    """Split a command line into arguments. On Windows, keep its backslashes: they belong to paths."""
     return shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
 
 
@@ -40,7 +40,7 @@ def conformance(module: str | ModuleType | None = None, **options: Any) -> Calla
     if isinstance(module, ModuleType):
         module = module.__name__ if module.__package__ else module.__file__
     if isinstance(options.get("command"), str):
-        options["command"] = _words(options["command"])
+        options["command"] = _split_command(options["command"])
     for name in options.keys() & {"answers", "known_failures", "against"}:
         options[name] = Path(options[name])
     if options.get("python"):

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import dis
 import importlib
-import importlib.util
 import inspect
 import json
 import os
@@ -22,10 +21,14 @@ NO_MODULE = 66  # exit statuses
 NO_NUMPY = 67
 LAYERED = ("weights", "biases")  # arguments that are lists with one array a layer
 
+try:
+    import numpy as np  # before the user's folders can shadow what it loads
+except ModuleNotFoundError:
+    sys.exit(NO_NUMPY)
+
 
 def arguments(args: dict[str, Any]) -> dict[str, Any]:
     """Lists as new arrays, of integers only where every number is written as one."""
-    import numpy as np
 
     def convert(name: str, value: Any) -> Any:
         if name in LAYERED and "samples" in args:  # a network for each replicate
@@ -82,16 +85,12 @@ def _declines(error: Exception, own_files: set[str | None]) -> bool:
 
 
 def _same(now: Any, before: Any) -> bool:
-    import numpy as np
-
     if isinstance(now, list):
         return len(now) == len(before) and all(map(_same, now, before))
     return np.array_equal(now, before)
 
 
 def _listed(value: Any) -> Any:
-    import numpy as np
-
     listed = (value if hasattr(value, "tolist") else np.asarray(value)).tolist()
     if not isinstance(listed, (list, int, float)):
         raise TypeError(f"a result holds real numbers, arrays, lists and dicts, not {type(value).__name__}")
@@ -100,9 +99,6 @@ def _listed(value: Any) -> Any:
 
 def serve(name: str, folders: list[str]) -> None:
     """Answer standard input's requests. The module's own prints go to standard error."""
-    if importlib.util.find_spec("numpy") is None:
-        sys.exit(NO_NUMPY)
-    importlib.import_module("numpy")  # before the user's folders can shadow what it loads
     requests = sys.stdin.buffer.readlines()
     answers = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)

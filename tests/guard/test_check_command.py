@@ -61,7 +61,7 @@ def test_pytest_from_the_wrong_folder_fails_once(tmp_path, monkeypatch):
 
 def test_a_windows_command_keeps_its_backslashes(monkeypatch):
     monkeypatch.setattr(testing, "os", SimpleNamespace(name="nt"))
-    assert testing._words(r'"C:\Program Files\R\Rscript" code\port.R') == [
+    assert testing._split_command(r'"C:\Program Files\R\Rscript" code\port.R') == [
         r"C:\Program Files\R\Rscript",
         r"code\port.R",
     ]

@@ -1,7 +1,6 @@
 """What cases are built from: the papers' data, and random inputs that are the same on every platform.
 
 Python promises that `random()` repeats for a seed, which NumPy's generators do not. Whatever is computed
-from nnlv_ref.guard.cases.case import rounded
 from the draws is rounded to a few digits, far above any difference in round-off.
 """
 

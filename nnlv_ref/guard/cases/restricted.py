@@ -1,17 +1,17 @@
 """Cases for code that accepts only some models or times, or that works in single precision."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import cache
 
 import numpy as np
 
+from nnlv_ref.guard import RESTRICTIONS
 from nnlv_ref.guard.cases import methods, pipeline
 from nnlv_ref.guard.cases.case import UNEVEN, Case, rounded
 from nnlv_ref.guard.cases.draws import WIDE_CYCLE, Draws, prefix, system
 from nnlv_ref.guard.cases.dynamics import forced, noisy, observed, pair, sampled
-from nnlv_ref.guard.defaults import RESTRICTIONS
-from nnlv_ref.guard.protocol import ESTIMATES, FITS, MODEL, NETWORKS, REGRESSIONS, SOLVERS, STEPPERS, Args
+from nnlv_ref.guard.protocol import ESTIMATES, FITS, MODEL, NETWORKS, REGRESSIONS, SOLVERS, Args
 
 TWO_SPECIES, PREDATOR_PREY, COMPETITION, EVEN_TIMES = RESTRICTIONS
 # Competitors, of which the first overshoots before the second holds it back.
@@ -129,21 +129,19 @@ BRIEF = "-brief"  # ends the names of runs that show the equations, as the insta
 @cache
 def for_single(op: str) -> tuple[Case, ...]:
     """Cases for single precision, in which small mistakes stand well clear of its round-off."""
-    return tuple(Case(op, f"single-{name}", args) for name, args in _single(op))
-
-
-def _single(op: str) -> Iterator[tuple[str, Args]]:
     draws = Draws(f"{op}/single")
-    if op in (*STEPPERS, "simulate"):
+    runs = {}
+    if op in SOLVERS:
         systems = {"predator-prey-a": draws.predator_prey(), "predator-prey-b": draws.predator_prey()}
         systems |= {"n02": draws.system(2), "n03": draws.system(3), "n04": draws.system(4)}
         for name, args in systems.items():
             if op == "simulate":
-                yield name + BRIEF, args | {"t": rounded([0, 0.01, 0.02])}
+                runs[name + BRIEF] = args | {"t": rounded([0, 0.01, 0.02])}
             else:  # methods of one order differ most in long steps
-                yield name, (args if op == "rk4" else forced(args) | {"t0": 0.7}) | {"h": 0.8, "steps": 3}
+                runs[name] = (args if op == "rk4" else forced(args) | {"t0": 0.7}) | {"h": 0.8, "steps": 3}
     if op in FITS:  # many rows, widely spread, make a regression well conditioned
         for k, n in enumerate([1, 2, 2, 2, 3, 3, 3, 4, 5]):
             t = draws.times(6 * n + 8, 0.5, even=k % 3 == 0)
             u = rounded(np.square(draws.uniform(0.3, 1.6, len(t), n)), 4)
-            yield f"n{n:02}-{k}", observed(op, t, u, draws)
+            runs[f"n{n:02}-{k}"] = observed(op, t, u, draws)
+    return tuple(Case(op, f"single-{name}", args) for name, args in runs.items())

@@ -11,12 +11,12 @@ from itertools import islice, product
 from nnlv_ref.guard import methods
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.compare import Seen, mismatch, usable_answers, verdict
-from nnlv_ref.guard.diagnosis.evidence import Suspect, WrongAnswers, distance, fitted, simplified, written
+from nnlv_ref.guard.diagnosis.evidence import Suspect, WrongAnswers
 from nnlv_ref.guard.expected import Bar, Interpretation
-from nnlv_ref.guard.faults import FAULTS, bootstrap, symptoms
-from nnlv_ref.guard.faults.mutated import OF_MATRIX, Fault
+from nnlv_ref.guard.faults import FAULTS, OF_MATRIX, bootstrap, symptoms
+from nnlv_ref.guard.faults.symptoms import INTEGER_BUFFER, Fault
 from nnlv_ref.guard.mutations import Mutation, acts_on, alterations, functions, mistakes
-from nnlv_ref.guard.protocol import ESTIMATES, METHODS
+from nnlv_ref.guard.protocol import ESTIMATES, METHODS, flat
 from nnlv_ref.guard.resampling import SCHEMES
 
 KINDS = ("wrong-terms", "wrong-tableau", "wrong-constant", "wrong-formula", "altered-values", bootstrap.KIND)
@@ -111,7 +111,7 @@ def _sentence(mutation: Mutation) -> str:
         return mutation.says
     plainer = {-1.0: "has its sign flipped", 0.0: "is taken as 0"}.get(mutation.amount)
     says = mutation.says.replace("is multiplied by {}", plainer) if plainer else mutation.says
-    return says.format(written(mutation.amount))
+    return says.format(f"{mutation.amount:.12g}")
 
 
 def _of_suspects(suspects: Sequence[Suspect], evidence: WrongAnswers) -> Diagnosis:
@@ -188,31 +188,35 @@ class MutantSearch:
         return product(self.sound, [self.constants, self.alterations, self.factors])
 
     def pairs(self) -> Iterator[Round]:
-        """A second mistake, beside one of another operation, a listed fault or a wrong constant.
+        """Two mistakes, of which one is listed, is another operation's, or is a wrong constant.
 
         Among pairs of any other two, one would too often fit by chance.
         """
-        right = self.sound[0]
-        leads = [right.plus(one) for one in self.inherited]
-        leads += [right.plus(one) for one in self.listed if one.fault in OF_MATRIX]
-        nearest: dict[float, Suspect] = {}  # mutations that are equivalent leave the same distance
-        for one in self.listed + self.constants:
-            suspect, left = fitted(self.evidence, right.plus(one), self.evidence.probes[:1])
-            nearest.setdefault(float(f"{left:.6g}"), suspect)
-        leads += [nearest[left] for left in sorted(nearest)[:_LEADS]]
-        for kind in (self.inherited + self.listed, self.formulas, self.constants, self.alterations):
+        widespread = self.inherited + [one for one in self.listed if one.fault in OF_MATRIX]
+        leads = [*map(self.sound[0].plus, widespread), *self._nearest(self.listed + self.constants)]
+        listed = [one for one in self.listed if one.fault != INTEGER_BUFFER.id]  # `_match` adds that
+        yield from product(leads + self._nearest(self.formulas + self.alterations), [self.inherited + listed])
+        for kind in (self.formulas, self.constants, self.alterations):
             yield from product(leads, [kind])
+
+    def _nearest(self, mutations: Sequence[Mutation]) -> list[Suspect]:
+        """The few mutants that come nearest to an answer. Those that come equally near count as one."""
+        by_distance: dict[float, Suspect] = {}
+        for one in mutations:
+            suspect, left = self.evidence.fitted(self.sound[0].plus(one), self.evidence.probes[:1])
+            by_distance.setdefault(float(f"{left:.6g}"), suspect)
+        return [by_distance[left] for left in sorted(by_distance)[:_LEADS]]
 
     def first(self, rounds: Iterator[Round]) -> list[Suspect]:
         """The mutants that give every answer, from the first round that has any."""
         evidence = self.evidence
         for base, mutations in rounds:
-            before = distance(evidence, base, evidence.probes[:1])
+            before = evidence.distance(base, evidence.probes[:1])
             suspects = (base.plus(one) for one in mutations if one not in base.mutations)
             matches = filter(None, (self._match(suspect, before) for suspect in suspects))
             if evidence.op in ESTIMATES:
                 found = sorted(
-                    matches, key=lambda one: float(f"{distance(evidence, one, evidence.wrong):.2g}")
+                    matches, key=lambda one: float(f"{evidence.distance(one, evidence.wrong):.2g}")
                 )
             else:
                 found = list(islice(matches, _MOST_MATCHES))
@@ -221,11 +225,17 @@ class MutantSearch:
         return []
 
     def _match(self, suspect: Suspect, before: float) -> Suspect | None:
-        """The suspect with its amounts measured, if it gives every answer."""
+        """The suspect with its amounts measured, if it gives every answer, perhaps with an integer buffer."""
         evidence = self.evidence
         if any(one.amount is not None and one not in self.inherited for one in suspect.mutations):
-            suspect, left = fitted(evidence, suspect, evidence.probes[:1])
+            suspect, left = evidence.fitted(suspect, evidence.probes[:1])
             if not left < _PROMISING * before:
                 return None
-            suspect = simplified(evidence, suspect)
-        return suspect if evidence.explained_by(suspect) else None
+            suspect = evidence.simplified(suspect)
+        missed = evidence.unexplained(suspect)
+        if not missed:
+            return None if missed is None else suspect
+        if not all((flat(evidence.seen[case]) % 1 == 0).any() for case in missed):
+            return None
+        buffered = (suspect.plus(one) for one in self.listed if one.fault == INTEGER_BUFFER.id)
+        return next((one for one in buffered if all(evidence.gives(case, one) for case in missed)), None)

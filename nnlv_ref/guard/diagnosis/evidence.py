@@ -5,9 +5,7 @@ Amounts are fitted to a few answers, and then written as simply as those allow.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cached_property
-from math import isclose
 
 import numpy as np
 
@@ -31,9 +29,8 @@ WILD = 100  # the relative error of a run that has blown up
 _LEFT = dict.fromkeys(REGRESSIONS, 1e-4) | {"simulate": 0.05, "fit_trajectory": 0.05, "fit_network": 0.35}
 _LEFT_OTHERWISE = 1e-6
 _FEW = 6  # numbers in an answer: almost any amount can be fitted to fewer
-_LARGEST_DENOMINATOR = 24
 _BROKEN = 1e6  # the leftover of a mutant that breaks down
-_STALLED = 1e-2  # a search that gains less than this share in a step has found all that it will
+_LIMITS = {"ftol": 1e-2, "xtol": 1e-13, "epsfcn": 1e-10, "factor": 1e6}  # stop once a step gains under 1%
 _EVALUATIONS = 25  # for each amount
 _AS_GOOD = 2  # times the least leftover: a simpler number that stays within this is as good
 _ROUND_OFF = 1e-13
@@ -50,6 +47,14 @@ class Suspect:
     @property
     def mistakes(self) -> list[Mutation]:
         return [mutation for mutation in self.mutations if not mutation.allowed]
+
+    @property
+    def amounts(self) -> dict[int, float]:
+        return {k: one.amount for k, one in enumerate(self.mutations) if one.amount is not None}
+
+    def with_amounts(self, amounts: dict[int, float]) -> "Suspect":
+        mutations = [replace(one, amount=amounts.get(k, one.amount)) for k, one in enumerate(self.mutations)]
+        return replace(self, mutations=tuple(mutations))
 
     def plus(self, mutation: Mutation) -> "Suspect":
         return replace(self, mutations=(*self.mutations, mutation))
@@ -111,7 +116,7 @@ class WrongAnswers:
         except BREAKDOWNS:
             return None
 
-    def leftover(self, case: Case, suspect: Suspect) -> Array | None:
+    def _leftover(self, case: Case, suspect: Suspect) -> Array | None:
         """What a suspect leaves unexplained of a wrong answer, entry by entry, relative to the answer."""
         found = self.seen[case]
         theirs = self.answer(case, suspect)
@@ -167,80 +172,63 @@ class WrongAnswers:
         slack = {name: part + share * off[name].max() for name, part in allowed.items()}
         return not difference(case, found, theirs, slack)
 
-    def explained_by(self, suspect: Suspect) -> bool:
-        """Whether a suspect gives enough of the wrong answers, and no answer rules it out."""
+    def unexplained(self, suspect: Suspect) -> list[Case] | None:
+        """None if the answers rule a suspect out. Otherwise the cases of whole numbers that it misses.
+
+        Those are set apart because they meet a flaw of their own in much code.
+        """
         intermittent = any(one.fault and FAULTS[one.fault].intermittent for one in suspect.mistakes)
+        missed = []
         hits = 0
         for case in self.telling:
             if intermittent and case not in self.wrong:
                 continue
             given = self.gives(case, suspect)
+            if given is False and INTEGER not in case.traits:
+                return None
             if given is False:
-                return False
+                missed.append(case)
             hits += bool(given) and case in self.wrong
         # One answer alone might be matched by chance, among so many mutations.
-        return hits >= (1 if all(one.fault for one in suspect.mistakes) else 2)
+        needed = 1 if all(one.fault for one in suspect.mistakes) else 2
+        return missed if hits >= needed else None
 
+    def distance(self, suspect: Suspect, cases: Sequence[Case]) -> float:
+        """How far a suspect's answers are from the implementation's."""
+        left = self._leftovers(suspect, cases)
+        return np.inf if left is None else float(np.linalg.norm(left))
 
-def written(value: float) -> str:
-    """A short decimal, or a fraction where the decimal would not end."""
-    fraction = Fraction(value).limit_denominator(_LARGEST_DENOMINATOR)
-    endless = value != float(f"{value:.6g}")
-    return str(fraction) if endless and isclose(fraction, value) else f"{value + 0:.12g}"
+    def _leftovers(self, suspect: Suspect, cases: Sequence[Case]) -> Array | None:
+        pieces = [self._leftover(case, suspect) for case in cases]
+        whole = [piece for piece in pieces if piece is not None and np.isfinite(piece).all()]
+        return np.concatenate(whole) if whole and len(whole) == len(pieces) else None
 
+    def fitted(self, suspect: Suspect, cases: Sequence[Case]) -> tuple[Suspect, float]:
+        """The suspect with the best amounts near its own, and the distance that it leaves."""
+        from scipy.optimize import leastsq
 
-def _amounts(suspect: Suspect) -> dict[int, float]:
-    return {k: one.amount for k, one in enumerate(suspect.mutations) if one.amount is not None}
+        start = suspect.amounts
+        at_start = self._leftovers(suspect, cases)
+        if at_start is None or not start or len(at_start) < len(start):
+            return suspect, np.inf if at_start is None else float(np.linalg.norm(at_start))
 
+        def scaled(factors: Array) -> Suspect:
+            return suspect.with_amounts({k: float(start[k] * factor) for k, factor in zip(start, factors)})
 
-def _with(suspect: Suspect, amounts: dict[int, float]) -> Suspect:
-    mutations = [replace(one, amount=amounts.get(k, one.amount)) for k, one in enumerate(suspect.mutations)]
-    return replace(suspect, mutations=tuple(mutations))
+        def residuals(factors: Array) -> Array:
+            left = at_start if (factors == 1).all() else self._leftovers(scaled(factors), cases)
+            return np.full_like(at_start, _BROKEN) if left is None else left
 
+        limits = _LIMITS | {"maxfev": _EVALUATIONS * len(start)}
+        factors, _, report, *_ = leastsq(residuals, np.ones(len(start)), full_output=True, **limits)
+        return scaled(factors), float(np.linalg.norm(report["fvec"]))
 
-def _leftover(evidence: WrongAnswers, suspect: Suspect, cases: Sequence[Case]) -> Array | None:
-    pieces = [evidence.leftover(case, suspect) for case in cases]
-    whole = [piece for piece in pieces if piece is not None and np.isfinite(piece).all()]
-    return np.concatenate(whole) if whole and len(whole) == len(pieces) else None
-
-
-def distance(evidence: WrongAnswers, suspect: Suspect, cases: Sequence[Case]) -> float:
-    """How far a suspect's answers are from the implementation's."""
-    left = _leftover(evidence, suspect, cases)
-    return np.inf if left is None else float(np.linalg.norm(left))
-
-
-def fitted(evidence: WrongAnswers, suspect: Suspect, cases: Sequence[Case]) -> tuple[Suspect, float]:
-    """The suspect with the best amounts near its own, and the distance that it leaves."""
-    from scipy.optimize import leastsq
-
-    start = _amounts(suspect)
-    at_start = _leftover(evidence, suspect, cases)
-    if at_start is None or not start or len(at_start) < len(start):
-        return suspect, np.inf if at_start is None else float(np.linalg.norm(at_start))
-
-    def scaled(factors: Array) -> Suspect:
-        return _with(suspect, {k: float(start[k] * factor) for k, factor in zip(start, factors)})
-
-    def residuals(factors: Array) -> Array:
-        left = at_start if (factors == 1).all() else _leftover(evidence, scaled(factors), cases)
-        return np.full_like(at_start, _BROKEN) if left is None else left
-
-    limits = {"ftol": _STALLED, "xtol": 1e-13, "epsfcn": 1e-10, "maxfev": _EVALUATIONS * len(start)}
-    factors, _, report, *_ = leastsq(residuals, np.ones(len(start)), factor=1e6, full_output=True, **limits)
-    if not np.isfinite(factors).all():
-        return suspect, np.inf
-    return scaled(factors), float(np.linalg.norm(report["fvec"]))
-
-
-def simplified(evidence: WrongAnswers, suspect: Suspect) -> Suspect:
-    """The suspect with its amounts measured on all the probes, and then cut to the fewest digits that fit."""
-    if not _amounts(suspect):
+    def simplified(self, suspect: Suspect) -> Suspect:
+        """The suspect with its amounts measured on all the probes, and cut to the fewest digits that fit."""
+        suspect, least = self.fitted(suspect, self.probes)
+        good = _AS_GOOD * least + _NOISE.get(self.op, _ROUND_OFF)
+        for k, amount in suspect.amounts.items():
+            simpler = [0.0, *(float(f"{amount:.{digits}g}") for digits in range(1, 13))]
+            trials = (suspect.with_amounts({k: simple}) for simple in dict.fromkeys(simpler))
+            suspect = next((one for one in trials if self.distance(one, self.probes) <= good), suspect)
         return suspect
-    suspect, least = fitted(evidence, suspect, evidence.probes)
-    good = _AS_GOOD * least + _NOISE.get(evidence.op, _ROUND_OFF)
-    for k, amount in _amounts(suspect).items():
-        simpler = [0.0, *(float(f"{amount:.{digits}g}") for digits in range(1, 13))]
-        trials = (_with(suspect, {k: simple}) for simple in dict.fromkeys(simpler))
-        suspect = next((one for one in trials if distance(evidence, one, evidence.probes) <= good), suspect)
-    return suspect

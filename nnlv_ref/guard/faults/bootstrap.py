@@ -11,7 +11,7 @@ import numpy as np
 
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.compare import Seen
-from nnlv_ref.guard.faults.mutated import Fault
+from nnlv_ref.guard.faults.symptoms import Fault
 from nnlv_ref.guard.resampling import NOT_OVERLAPPING, WRAPPED, flaw, from_starts, uneven
 from nnlv_ref.support.arrays import Array
 
@@ -89,33 +89,26 @@ FAULTS = [
 ]
 
 
-def _starts_overrun(indices: Array, n: int, block: int, last: int) -> bool:
-    """Whether starts are uniform up to `last`, whatever becomes of the indices past the end."""
-    implied = from_starts(indices, block)
-    return bool(((indices == implied) | (implied >= n)).all() and not uneven(indices[:, ::block], last + 1))
+def _starts_up_to(last: Callable[[int, int], int]) -> Holds:
+    """Starts are uniform up to last(n, block), whatever becomes of the indices past the end."""
 
+    def holds(indices: Array, n: int, block: int) -> bool:
+        implied = from_starts(indices, block)
+        in_blocks = ((indices == implied) | (implied >= n)).all()
+        return bool(in_blocks and not uneven(indices[:, ::block], last(n, block) + 1))
 
-def _ends_halved(starts: Array, legal: int) -> bool:
-    """Joining the two end starts, which are each half as likely as the others, makes all of them even."""
-    return starts.max() < legal and (legal < 3 or not uneven(starts % (legal - 1), legal - 1))
+    return holds
 
 
 _OTHER_SCHEMES: dict[str, Holds] = {
-    "Starts run one past the last legal one.": lambda indices, n, block: _starts_overrun(
-        indices, n, block, last=n - block + 1
-    ),
-    "Starts run up to n - 1, instead of n - block.": lambda indices, n, block: _starts_overrun(
-        indices, n, block, last=n - 1
-    ),
+    "Starts run one past the last legal one.": _starts_up_to(lambda n, block: n - block + 1),
+    "Starts run up to n - 1, instead of n - block.": _starts_up_to(lambda n, block: n - 1),
     "All the blocks of a replicate have one start.": _of_starts(lambda starts, _: not np.diff(starts).any()),
     "The blocks of each replicate are sorted by their starts.": _of_starts(
         lambda starts, _: (np.diff(starts) >= 0).all()
     ),
     "Starts are drawn without replacement within a replicate.": _of_starts(
         lambda starts, legal: np.diff(np.sort(starts[:, :legal])).all()
-    ),
-    "The first and last starts are half as likely as the others, as when a draw is rounded.": _of_starts(
-        _ends_halved
     ),
     "Every start is a multiple of the block length, and they are not all drawn equally often.": (
         lambda indices, n, block: _runs(indices, n, block) and not (indices[:, ::block] % block).any()
@@ -126,7 +119,7 @@ _OTHER_SCHEMES: dict[str, Holds] = {
 }
 _SUSPECTS = [
     *FAULTS,
-    _fault(KIND, "The result is transposed.", lambda *_: True, lambda n, block, rows: (n, rows)),
+    _fault(KIND, "The replicates are columns, not rows.", lambda *_: True, lambda n, block, rows: (n, rows)),
     _fault(KIND, "The last, partial block is left out.", _runs, lambda n, block, rows: (rows, n - n % block)),
     *(_fault(KIND, summary, holds) for summary, holds in _OTHER_SCHEMES.items()),
 ]

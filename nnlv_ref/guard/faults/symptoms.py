@@ -3,7 +3,8 @@
 Each is recognised by a symptom, a pattern in the wrong answers such as "every number fits in a float32".
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -13,11 +14,28 @@ from nnlv_ref.guard.cases.dynamics import INSTANT, LARGER, SLOWER
 from nnlv_ref.guard.cases.restricted import BRIEF
 from nnlv_ref.guard.compare import Seen, gaps, mismatch, relative_error, usable, usable_answers
 from nnlv_ref.guard.expected import Bar, aligned, expected, tolerance
-from nnlv_ref.guard.faults.mutated import Fault, Symptom
 from nnlv_ref.guard.methods import followed
 from nnlv_ref.guard.protocol import EXACT, FITS, METHODS, OPERATIONS, flat
 from nnlv_ref.model import join
 from nnlv_ref.support.arrays import Array
+
+Symptom = Callable[[Case, Seen], bool | None]  # whether an answer shows a fault; None if it cannot tell
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Known by the mutations that carry its id or, where no mutant gives the answers, by its `symptom`.
+
+    It is looked for in its `ops` or, if it names none, in every operation that runs one of its mutations.
+    An `intermittent` fault need not show in every case that it could.
+    """
+
+    id: str
+    summary: str
+    ops: Sequence[str] = ()
+    symptom: Symptom | None = None
+    intermittent: bool = False
+
 
 # A solver that is too loose
 

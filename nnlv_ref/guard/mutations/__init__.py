@@ -3,19 +3,23 @@
 They are read from this folder's text files, whose format docs/diagnosis.md describes.
 """
 
+import ast
 import inspect
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from importlib.resources import files
-from types import CodeType, FunctionType
+from types import FunctionType
+from typing import Any
+
+import numpy as np
 
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.expected import oriented
-from nnlv_ref.guard.mutations import helpers
 from nnlv_ref.guard.oracle import ORACLE, Implementation, methods, operations
 from nnlv_ref.guard.protocol import OPERATIONS
+from nnlv_ref.support.arrays import Array
 
 _TOPICS = ("model", "solvers", "fits", "scoring", "networks", "methods")
 _TITLE = re.compile(r"(?P<says>.*?)(?: \[(?P<fault>[a-z0-9-]+)\])?")
@@ -117,6 +121,33 @@ def declared(names: Collection[str]) -> list[Mutation]:
     return [conventions()[name] for name in sorted(set(names)) if name in conventions()]
 
 
+# What mutations may call, where a mistake takes more than an expression.
+
+
+def times(x: Any, index: Any, factor: float) -> Array:
+    """A copy with some entries multiplied."""
+    copy = np.array(x, float)
+    copy[index] *= factor
+    return copy
+
+
+def euler(f: Callable[[Array], Array], u0: Array, t: Array, parts: int = 1) -> Array:
+    """Euler's method, in so many steps to an interval."""
+    run = [u0]
+    for h in np.repeat(np.diff(t) / parts, parts):
+        run.append(run[-1] + h * f(run[-1]))
+    return np.array(run[::parts])
+
+
+def in_turn(f: operations.Field, t: float, u: Array, h: float, updated: bool) -> Array:
+    """A step for one species at a time, with the others frozen at their old or `updated` values."""
+    new = u.copy()
+    for i, own in enumerate(np.eye(len(u))):
+        start = new if updated else u
+        new[i] = operations.rk4_step(lambda t, u: f(t, u) * own, t, start, h)[i]  # noqa: B023
+    return new
+
+
 _FUNCTIONS = {name: value for name, value in ORACLE.items() if isinstance(value, FunctionType)}
 
 
@@ -159,7 +190,7 @@ def edited(mutations: Sequence[Mutation]) -> dict[str, str]:
 @lru_cache(maxsize=64)
 def _built(mutations: tuple[Mutation, ...]) -> Implementation:
     """Every function is made anew, so that it calls the edited ones and not the oracle's own."""
-    implementation = vars(helpers) | ORACLE
+    implementation = ORACLE | {"times": times, "euler": euler, "in_turn": in_turn}
     for name, function in _FUNCTIONS.items():
         implementation[name] = FunctionType(function.__code__, implementation, name, function.__defaults__)
     exec("\n".join(edited(mutations).values()), implementation)
@@ -186,15 +217,11 @@ def under(case: Case, names: Collection[str]) -> Case:
     return replace(case, args=case.args | {"A": oriented(case, A).astype(A.dtype) + 0})
 
 
-def _names(code: CodeType) -> set[str]:
-    inner = [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-    return set(code.co_names).union(*map(_names, inner))
-
-
 @cache
 def _called_by(name: str) -> set[str]:
     """A function, and all those that it calls in turn."""
-    return {name}.union(*map(_called_by, _names(_FUNCTIONS[name].__code__) & _FUNCTIONS.keys()))
+    used = {node.id for node in ast.walk(ast.parse(_sources()[name])) if isinstance(node, ast.Name)}
+    return {name}.union(*map(_called_by, used & _FUNCTIONS.keys()))
 
 
 def functions(mutation: Mutation) -> set[str]:
