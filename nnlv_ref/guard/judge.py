@@ -14,7 +14,7 @@ from nnlv_ref.guard.compare import Seen, mismatch, observed_order, relative_erro
 from nnlv_ref.guard.diagnosis import Diagnosis, diagnose
 from nnlv_ref.guard.estimates import improves_on_zero
 from nnlv_ref.guard.expected import Bar, Interpretation, quietly, read
-from nnlv_ref.guard.faults.symptoms import OVERWRITTEN, SINGLE_PRECISION, fits_single
+from nnlv_ref.guard.faults.symptoms import OVERWRITTEN, SINGLE_PRECISION, SINGULAR, fits_single
 from nnlv_ref.guard.mutations import Mutation
 from nnlv_ref.guard.protocol import METHODS, MINIMISATIONS, Answer, Answers, Malformed, Parts, flat
 from nnlv_ref.support.text import counted
@@ -128,7 +128,7 @@ def _of_method(seen: Seen, bar: Bar, found: Diagnosis, failed: Sequence[Case]) -
     if not answers:
         return {}
     stages = [stage for stage in methods.STAGES if stage in {one.stage for one in found.suspect.mistakes}][:1]
-    if "singular-equations" in found.faults:
+    if SINGULAR.id in found.faults:
         stages = [methods.FIT]
     elif not found.faults and any(mismatch(case, answers[case], bar) for case in failed if case in answers):
         stages = list(methods.first_stages(answers, bar))

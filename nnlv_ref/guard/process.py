@@ -138,10 +138,10 @@ def _drain(pipe: IO[bytes] | None, keep: Callable[[bytes], None]) -> threading.T
 def _end(process: subprocess.Popen[bytes]) -> None:
     """End the program, its process group, and any of its descendants that has left the group."""
     with suppress(psutil.Error):
-        running = psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []
-        for descendant in running:
-            with suppress(psutil.Error):
-                descendant.kill()
+        if process.poll() is None:
+            for descendant in psutil.Process(process.pid).children(recursive=True):
+                with suppress(psutil.Error):
+                    descendant.kill()
     if hasattr(os, "killpg"):
         with suppress(OSError):
             os.killpg(process.pid, signal.SIGKILL)

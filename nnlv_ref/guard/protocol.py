@@ -152,7 +152,7 @@ def _numbers(name: str, value: Any) -> Array:
     try:
         cells = np.array(value, dtype=object)
         flat = [np.nan if cell in _NOT_NUMBERS else cell for cell in cells.ravel().tolist()]
-        if all(isinstance(cell, int | float) and not isinstance(cell, bool) for cell in flat):
+        if all(issubclass(kind, int | float) and kind is not bool for kind in set(map(type, flat))):
             return np.array(flat, float).reshape(cells.shape)
     except (ValueError, OverflowError):
         pass

@@ -8,11 +8,14 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from nnlv_ref.guard import known, record, routes
-from nnlv_ref.guard.cases import seed_of
+from nnlv_ref.guard import record, routes
+from nnlv_ref.guard.cases import find, seed_of
 from nnlv_ref.guard.cases.case import Case
+from nnlv_ref.guard.diagnosis import KINDS
 from nnlv_ref.guard.expected import compute, quietly, right_result, tolerance
-from nnlv_ref.guard.judge import FAILING, Judge, Operations
+from nnlv_ref.guard.faults import FAULTS
+from nnlv_ref.guard.judge import FAILING, Judge, Operations, every_case
+from nnlv_ref.guard.mutations import reached_by
 from nnlv_ref.guard.options import CheckOptions
 from nnlv_ref.guard.process import FLOOD
 from nnlv_ref.guard.protocol import METHODS, MINIMISATIONS, OPERATIONS, PIPELINE, Answers
@@ -20,6 +23,8 @@ from nnlv_ref.guard.record import Record
 from nnlv_ref.guard.routes import Transcript
 from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.support.files import envelope, plain, read_file, write_files
+
+_SUGGESTED_RECORD = "nnlv-record.jsonl"
 
 
 def export(options: CheckOptions, path: Path) -> int:
@@ -61,7 +66,7 @@ def check(options: CheckOptions) -> dict[str, Any]:
         problems += record.accept_all(operations, transcript.answers)
     else:
         listed = texts[options.known_failures] if options.known_failures else ""
-        advice, stale = known.apply(options, listed, operations)
+        advice, stale = _mark_listed(options, listed, operations)
         notes += advice
     for op, outcome in operations.items():
         _add_example(outcome, by_op[op], transcript.answers, options)
@@ -210,3 +215,44 @@ def _declaration(options: CheckOptions, operations: Operations) -> Iterator[str]
         return
     command = declared.command_line([], ["only", "skip", "seed", "accepts"])
     yield f"A valid convention can be declared, and the answers are then judged by it: {command}"
+
+
+def _mark_listed(
+    options: CheckOptions, text: str, operations: Operations
+) -> tuple[list[str], dict[str, str]]:
+    """Set `known` on the failing cases that a list covers. Return any advice, and the stale entries.
+
+    An entry is a case's id, a fault's id or an operation's name.
+    Faults cover a case only if all those that it takes to explain its answer are listed.
+    """
+    listed = list(filter(None, (line.partition("#")[0].strip() for line in text.splitlines())))
+    used = set()
+    for op, outcome in operations.items():
+        for case in (case for case in outcome["cases"] if case["status"] in FAILING):
+            covering = {op, case["id"]}.intersection(listed)
+            if all(fault in listed and fault in FAULTS for fault in case["faults"]):
+                covering.update(case["faults"])
+            case["known"] = bool(covering)
+            used |= covering
+    reasons = {
+        entry: _why_stale(entry, operations, not options.case) for entry in listed if entry not in used
+    }
+    stale = {entry: reason for entry, reason in reasons.items() if reason}
+    if all(entry in FAULTS and not FAULTS[entry].symptom for entry in used):  # mutations pin every digit
+        return [], stale
+    command = options.command_line(["--record", _SUGGESTED_RECORD], ["only", "skip", "seed", "accepts"])
+    advice = f"To replace it, run `{command}`, and check with --against {_SUGGESTED_RECORD}."
+    return [f"{options.known_failures} cannot notice when a listed wrong answer changes. {advice}"], stale
+
+
+def _why_stale(entry: str, operations: Operations, whole: bool) -> str | None:
+    """An entry for cases that the run left out is not stale. `whole` says that operations ran every case."""
+    if entry in KINDS:
+        return "this is a whole kind of mistakes, and covers none; use --record to keep one"
+    if entry in FAULTS or entry in OPERATIONS:
+        ops = (FAULTS[entry].ops or reached_by(entry)) if entry in FAULTS else [entry]
+        found = any(entry in outcome["faults"] for outcome in operations.values())
+        return "nothing fails in this way" if whole and set(ops) <= operations.keys() and not found else None
+    if any(entry == case["id"] for case in every_case(operations)):
+        return "the case does not fail"
+    return None if find(entry) else "no case, fault or operation has this name"

@@ -116,19 +116,23 @@ class WrongAnswers:
         except BREAKDOWNS:
             return None
 
-    def _leftover(self, case: Case, suspect: Suspect) -> Array | None:
-        """What a suspect leaves unexplained of a wrong answer, entry by entry, relative to the answer."""
-        found = self.seen[case]
-        theirs = self.answer(case, suspect)
-        if theirs is None or shapes(theirs) != shapes(found):
-            return None
-        if case.op in ESTIMATES and usable(case, found):
-            return estimates.slopes(case, found) - estimates.slopes(case, theirs)
-        if usable(case, found) and finite(theirs):
-            found = aligned(case, found, theirs)
-        numeric = [name for name, part in found.items() if part.size and np.isfinite(part).all()]
-        sizes = {name: np.abs(found[name]).max() or 1 for name in numeric}
-        return flat({name: (found[name] - theirs[name]) / size for name, size in sizes.items()})
+    def _leftover(self, suspect: Suspect, cases: Sequence[Case]) -> Array | None:
+        """What a suspect leaves unexplained of wrong answers, entry by entry, relative to each answer."""
+        left = np.empty(0)
+        for case in cases:
+            found = self.seen[case]
+            theirs = self.answer(case, suspect)
+            if theirs is None or shapes(theirs) != shapes(found):
+                return None
+            if case.op in ESTIMATES and usable(case, found):
+                left = np.append(left, estimates.slopes(case, found) - estimates.slopes(case, theirs))
+                continue
+            if usable(case, found) and finite(theirs):
+                found = aligned(case, found, theirs)
+            for name, part in found.items():
+                if part.size and np.isfinite(part).all():
+                    left = np.append(left, (part - theirs[name]) / (np.abs(part).max() or 1))
+        return left if cases and np.isfinite(left).all() else None
 
     def gives(self, case: Case, suspect: Suspect) -> bool | None:
         """Whether a suspect gives this answer. None where both break down, which no two programs do alike."""
@@ -195,20 +199,15 @@ class WrongAnswers:
 
     def distance(self, suspect: Suspect, cases: Sequence[Case]) -> float:
         """How far a suspect's answers are from the implementation's."""
-        left = self._leftovers(suspect, cases)
+        left = self._leftover(suspect, cases)
         return np.inf if left is None else float(np.linalg.norm(left))
-
-    def _leftovers(self, suspect: Suspect, cases: Sequence[Case]) -> Array | None:
-        pieces = [self._leftover(case, suspect) for case in cases]
-        whole = [piece for piece in pieces if piece is not None and np.isfinite(piece).all()]
-        return np.concatenate(whole) if whole and len(whole) == len(pieces) else None
 
     def fitted(self, suspect: Suspect, cases: Sequence[Case]) -> tuple[Suspect, float]:
         """The suspect with the best amounts near its own, and the distance that it leaves."""
         from scipy.optimize import leastsq
 
         start = suspect.amounts
-        at_start = self._leftovers(suspect, cases)
+        at_start = self._leftover(suspect, cases)
         if at_start is None or not start or len(at_start) < len(start):
             return suspect, np.inf if at_start is None else float(np.linalg.norm(at_start))
 
@@ -216,7 +215,7 @@ class WrongAnswers:
             return suspect.with_amounts({k: float(start[k] * factor) for k, factor in zip(start, factors)})
 
         def residuals(factors: Array) -> Array:
-            left = at_start if (factors == 1).all() else self._leftovers(scaled(factors), cases)
+            left = at_start if (factors == 1).all() else self._leftover(scaled(factors), cases)
             return np.full_like(at_start, _BROKEN) if left is None else left
 
         limits = _LIMITS | {"maxfev": _EVALUATIONS * len(start)}

@@ -22,6 +22,7 @@ _SUMMARIES = {
         "The diagonal term r + Au is left out. It vanishes only at an interior equilibrium."
     ),
     "jacobian-columns-scaled": "A[i][j] is multiplied by u[j] instead of u[i].",
+    "root-rescaled": "The root is rescaled to sum to 1. That is no equilibrium, and has other eigenvalues.",
     "root-clipped": "Negative entries of the root are set to 0, which leaves no root of r + Au = 0.",
     "eigenvalues-of-matrix": "These are the eigenvalues of A, not of the Jacobian at the root.",
     "imaginary-parts-dropped": "The imaginary parts are dropped, so a focus looks like a node.",
@@ -128,11 +129,6 @@ _MUTATED = [
         "per-capita-residual",
         "The per-capita residual, du/u - (r + Au), is minimised instead of the mismatch of du/dt.",
         ["fit_gradient", *METHODS],
-    ),
-    Fault(
-        "root-rescaled",
-        "The root is rescaled to sum to 1. That point is no equilibrium, and has other eigenvalues.",
-        ["equilibrium", "eigenvalues"],
     ),
     Fault("step-too-few", "The last row is missing: the result needs steps + 1 rows.", intermittent=True),
     Fault(
