@@ -68,7 +68,6 @@ class Judge:
         rulings |= {case: _compared(case, answers[case.id], seen, bar, found) for case in seen}
         shown = [_shown(case, rulings[case], answers[case.id]) for case in cases]
         failing = [case for case in cases if rulings[case].status in FAILING]
-        passed = [case for case in cases if rulings[case].status == "passed"]
 
         faults = dict(found.faults)
         if any(OVERWRITTEN.id in ruling.faults for ruling in rulings.values()):
@@ -83,8 +82,8 @@ class Judge:
             "diagnosis": next(iter(faults), None),
             "faults": {name: text.replace("{accuracy}", accuracy) for name, text in faults.items()},
             "conventions": list(found.conventions),
-            "observations": [*remarks, *_observations(failing, passed, seen, bar, faults)] if failing else [],
-            "notes": list(_of_optimiser(seen, bar)) if bar.iterative and passed and not failing else [],
+            "observations": [*remarks, *_observations(failing, seen, bar, faults)] if failing else [],
+            "notes": list(_of_optimiser(seen, bar)) if bar.iterative and not failing else [],
             "observed_order": observed_order(seen),
             "largest_error": error,
             **_of_method(seen, bar, found, [case for case in failing if case in seen]),
@@ -208,9 +207,7 @@ def _of_optimiser(seen: Seen, bar: Bar) -> Iterator[str]:
         )
 
 
-def _observations(
-    failed: Sequence[Case], passed: Sequence[Case], seen: Seen, bar: Bar, faults: Collection[str]
-) -> Iterator[str]:
+def _observations(failed: Sequence[Case], seen: Seen, bar: Bar, faults: Collection[str]) -> Iterator[str]:
     """Sentences that state facts and offer no cause, beside the `faults` that were diagnosed."""
     wrong = usable_answers({case: seen[case] for case in failed if case in seen})
     if (order := observed_order(seen)) is not None:
@@ -219,15 +216,10 @@ def _observations(
         yield f"Largest relative error: {error:.1e}."
     if SINGLE_PRECISION.id not in faults and _suggests_single(wrong, bar, explained=bool(faults)):
         yield "The wrong answers could be float32's. If the code uses float32, add --precision single."
-    if faults:
+    if faults or failed[0].op != "fit_gradient":
         return
-    if failed[0].op == "fit_gradient" and all(
-        case in wrong and improves_on_zero(case.oracle, wrong[case], **case.args) for case in failed
-    ):
+    if all(case in wrong and improves_on_zero(case.oracle, wrong[case], **case.args) for case in failed):
         yield (
             "Every wrong answer has a loss between the least and that of r = A = 0,"
             " as when an optimiser stops early. If there is one, give it more steps or a tighter tolerance."
         )
-    for trait in sorted(set.intersection(*(case.traits for case in failed))):
-        if sum(trait not in case.traits for case in passed) > len(passed) / 2:
-            yield f"Only cases with {trait} fail."

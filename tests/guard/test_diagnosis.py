@@ -80,7 +80,6 @@ def test_single_precision_is_named_in_every_exact_operation(judged, op):
     ("op", "edits", "observation"),
     [
         ("rk4", ("u + c)", "u + b)"), "order of convergence: 2.9"),
-        ("rhs", (RHS, "np.where(u == 0, 1.0, u) * (r + A @ u)"), "Only cases with an extinct species"),
         ("fit_network", ('"maxiter": 600', '"maxiter": 3'), "Largest relative error"),
     ],
 )
@@ -177,6 +176,12 @@ def test_nothing_is_transposed_back(judged):
 def test_a_mistake_that_the_right_answers_rule_out_is_not_named(edited, judged):
     transposed_at_times = "u * (r + (A.T if len(r) == 3 else A) @ u)"
     outcome = judged(edited(RHS, transposed_at_times), "rhs")
+    assert (outcome["status"], outcome["diagnosis"]) == ("failed", None)
+
+
+def test_two_mutations_that_only_cancel_to_the_mistake_are_not_named(edited, judged):
+    # Flipping the signs of both the data and the targets would give these answers too.
+    outcome = judged(edited("* deviation + mean", "* deviation - mean"), "ffnn2hl")
     assert (outcome["status"], outcome["diagnosis"]) == ("failed", None)
 
 

@@ -12,7 +12,7 @@ from nnlv_ref.guard.oracle import ORACLE, Implementation
 from nnlv_ref.guard.protocol import Args, Parts
 from nnlv_ref.support.arrays import Array
 
-# Traits of an input, in words that follow "cases with".
+# What may be unusual about an input.
 INTEGER = "whole-number input"
 UNEVEN = "uneven times"
 EXTINCT = "an extinct species"
@@ -83,8 +83,8 @@ class Case:
 
     @cached_property
     def traits(self) -> set[str]:
-        """What is unusual about the input, in words that follow "cases with"."""
-        times = self.args.get("t", np.array([self.args.get("t0", 0.0)]))
+        """What is unusual about the input."""
+        times = self.args.get("t", np.zeros(1))
         state = np.abs(next((self.args[key] for key in _STATES if key in self.args), 1))
         numbers = [value for name, value in self.args.items() if name not in LABELS]
         arrays = [value for value in numbers if isinstance(value, np.ndarray)]
@@ -92,12 +92,9 @@ class Case:
         found = {
             INTEGER: any(array.dtype.kind == "i" for array in arrays),
             UNEVEN: not np.allclose(steps, steps[:1], atol=0),
-            "a first time other than 0": times[0] != 0,
             EXTINCT: (state == 0).any(),
             TINY: 0 < state.max() < 1e-2,
             LARGE: state.max() > 1e3,
-            "one species": state.shape[-1:] == (1,),
-            "undetermined coefficients": self.undetermined,
         }
         return {trait for trait, present in found.items() if present}
 
