@@ -45,9 +45,7 @@ def check(name: str, data: Observations) -> None:
     if rows < method.fewest:
         raise InputError(f"too few rows: method {name} needs {method.fewest}, and there are {rows}")
     if rows - subjects < FEWEST_ROWS - 1:
-        raise InputError(
-            f"too few rows: {rows} of {subjects} subjects, and only changes within a subject count"
-        )
+        raise InputError(f"too few rows: there are only {rows - subjects} changes within subjects")
     if n > MAX_SERIES:
         raise InputError(f"{n} series are more than the limit of {MAX_SERIES}")
     coefficients = n * (n + 1)

@@ -179,9 +179,8 @@ def data_rows(cells: Cells, series: list[str]) -> Cells:
     series = cells.well_filled(series)  # side notes may run on below the table
     values = cells.frame[series].to_numpy()
     when = cells[cells.time] if cells.time else np.full(len(block), "", object)
-    has_time = (
-        map_cells(is_time, when, bool) if cells.time else np.frompyfunc(is_number, 1, 1)(values).any(axis=1)
-    )
+    are_numbers = np.frompyfunc(is_number, 1, 1)
+    has_time = map_cells(is_time, when, bool) if cells.time else are_numbers(values).any(axis=1)
     keep = has_time & ~map_cells(_is_comment, block[:, 0], bool)
     if not keep.any():
         raise InputError(f"{when[0]!r:.60} is not a time" if any(when) else "there are no rows of numbers")

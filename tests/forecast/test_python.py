@@ -63,6 +63,17 @@ def test_the_result_has_equilibria_a_backtest_a_plot_and_a_short_repr():
     matplotlib.pyplot.close(drawn)
 
 
+def test_a_frames_result_is_labelled_by_its_series_and_inputs():
+    found = fit(pd.DataFrame(U, columns=NAMES).assign(rain=np.arange(26) % 3), inputs="rain")
+    lower, upper = found.bounds
+    assert list(lower.columns) == ["r", *NAMES, "rain"]
+    assert (lower["rain"] < found.B["rain"]).all()
+    assert (found.B["rain"] < upper["rain"]).all()
+    assert (list(found.K.index), found.advantages) == (NAMES, None)
+    assert found.p_value <= 0.05
+    assert "Inputs: 'rain'." in found.notes
+
+
 def test_each_subject_is_forecast_from_its_own_last_row():
     runs = {"a": [0.2, 1], "b": [8, 0.1], "c": [0.1, 9]}
     paths = {name: nnlv_ref.simulate(R, A, start, np.arange(12.0), 0.1).y for name, start in runs.items()}

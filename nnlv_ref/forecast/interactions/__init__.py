@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnlv_ref.forecast.interactions.growth_curves import error_ratios
-from nnlv_ref.forecast.interactions.regressions import Regression, regressions
+from nnlv_ref.forecast.interactions.regressions import regressions
 from nnlv_ref.forecast.interactions.wandering import gains
 from nnlv_ref.forecast.observations import Observations
 from nnlv_ref.support.arrays import Array
@@ -21,7 +21,6 @@ from nnlv_ref.support.arrays import Array
 SIGNIFICANCE = 0.05
 UNDERSTATEMENT = 2  # how much too small the first null's ranks are for smooth series, as benchmarked
 SURROGATES = 199
-FEWEST_SPARE = 8  # values of a series beyond its regression's coefficients
 MOST_SERIES = 15
 TWO_SHARES = "of two shares, either's gain is the other's loss, whether they interact or not"
 
@@ -62,7 +61,7 @@ def judge_interactions(data: Observations, unit: str | None, seed: int) -> Inter
     if len(varying) < 2:
         two_shares = data.whole and varying
         return InteractionTest(obstacle=TWO_SHARES if two_shares else "fewer than two series vary")
-    testable = [one for one in varying if _has_enough_values(one)]
+    testable = [one for one in varying if one.is_testable]
     if not testable:
         return InteractionTest(obstacle="there are too few rows for the test")
 
@@ -73,11 +72,6 @@ def judge_interactions(data: Observations, unit: str | None, seed: int) -> Inter
     driven = any(one.drivers.size for one in testable)
     p_wandering = min(UNDERSTATEMENT * _rank(total), 1)
     return InteractionTest(2 * float(total[0]), p_wandering, _rank(ratios), driven=driven)
-
-
-def _has_enough_values(regression: Regression) -> bool:
-    spare = len(regression.y) - regression.coefficients
-    return bool(regression.others.size) and spare >= FEWEST_SPARE
 
 
 def _rank(statistics: Array) -> float:

@@ -11,6 +11,7 @@ from nnlv_ref.forecast.seasons import seasonal_terms
 from nnlv_ref.support.arrays import Array
 
 MOST_ROWS = 160  # the cost grows as their cube
+FEWEST_SPARE = 8  # values of a series beyond its regression's coefficients
 COLLINEAR = 1e-7  # a column's part, of its length, that must be its own for it to count
 
 
@@ -32,9 +33,10 @@ class Regression:
     others: Array
 
     @property
-    def coefficients(self) -> int:
-        """How many the regression has, with the others."""
-        return int(self.alone.shape[-1] + self.others.shape[-1])
+    def is_testable(self) -> bool:
+        """Whether there are other series, and enough values beyond the coefficients."""
+        spare = len(self.y) - self.alone.shape[-1] - self.others.shape[-1]
+        return bool(self.others.size) and spare >= FEWEST_SPARE
 
 
 def regressions(data: Observations, unit: str | None) -> list[Regression]:

@@ -36,10 +36,6 @@ class Memory:
         """Columns (..., T, c) in units in which the noise is white: (..., E, T, c)."""
         return (self.basis.T @ columns)[..., None, :, :] / self.deviations[:, :, None]
 
-    def draw(self, error: int, rng: np.random.Generator) -> Array:
-        """Noise (T) with one size of error."""
-        return self.basis @ rng.normal(0, self.deviations[error])
-
 
 @lru_cache(1)  # most series of a table have the same rows
 def _memories(steps: tuple[float, ...], subject: tuple[int, ...]) -> list[Memory]:
@@ -132,11 +128,11 @@ class WhitenedRegression:
             with_others += np.log(2 * (COMPETITIVE * negative + (1 - COMPETITIVE) * (1 - negative)))
         return Fits(alone, with_others, left[..., self.own_terms - 1, :] / freedom)
 
-    def fitted_alone(self, y: Array, form: int, error: int) -> Array:
-        """The null's mean (T)."""
+    def surrogates(self, y: Array, form: int, error: int, noise: Array) -> Array:
+        """The null's fit to y (T), plus each row of white `noise` (count, T) as this kind would colour it."""
         basis = self.basis[form, error, :, : self.own_terms]
-        white = basis @ (basis.T @ self.memory.whiten(y[:, None])[error, :, 0])
-        return self.memory.basis @ (self.memory.deviations[error] * white)
+        fitted = basis @ (basis.T @ self.memory.whiten(y[:, None])[error, :, 0])
+        return (fitted + noise) * self.memory.deviations[error] @ self.memory.basis.T
 
 
 def gains(regression: Regression, signed: bool, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -157,11 +153,11 @@ def gains(regression: Regression, signed: bool, count: int, rng: np.random.Gener
     alone, with_others, variance = (np.concatenate(part, axis=None) for part in zip(*fits))
 
     responses = [y]
-    for k, times in enumerate(rng.multinomial(count, softmax(alone))):
+    counts = rng.multinomial(count, softmax(alone))
+    for k in np.flatnonzero(counts):
         model, form, error = places[k]
-        if times:
-            mean = model.fitted_alone(y, form, error)
-            responses += [mean + np.sqrt(variance[k]) * model.memory.draw(error, rng) for _ in range(times)]
+        noise = rng.normal(0, np.sqrt(variance[k]), (counts[k], len(y)))
+        responses += list(model.surrogates(y, form, error, noise))
 
     model, _, error = places[(with_others if signed else alone).argmax()]
     whitening = model.memory.whiten(np.eye(len(y)))[error]

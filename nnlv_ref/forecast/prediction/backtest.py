@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from nnlv_ref.baselines import arima
 from nnlv_ref.forecast.prediction.combination import FEWEST_ROWS, Forecast, combined_forecast
 from nnlv_ref.forecast.prediction.history import History, Run, history, longest_lead, model_forecast
 from nnlv_ref.support.arrays import Array
@@ -34,15 +34,12 @@ class Backtest:
         first = max(len(t) // 2, FEWEST_ROWS)
         last = len(t) - self.lead
         self.cuts = np.unique(np.linspace(first, last, ORIGINS if first <= last else 0).round().astype(int))
-
-    @cached_property
-    def _pasts(self) -> list[History]:
-        return [history(self.t[:cut], self.u[:cut], self.whole) for cut in self.cuts]
+        self.pasts = [history(t[:cut], u[:cut], whole) for cut in self.cuts]
 
     def errors(self, method: Method) -> Array:
         """A method's errors (origins, lead, n): NaN where nothing was observed, and inf where it diverged."""
         found = np.empty((len(self.cuts), self.lead, self.u.shape[1]))
-        for k, (cut, past) in enumerate(zip(self.cuts.tolist(), self._pasts)):
+        for k, (cut, past) in enumerate(zip(self.cuts.tolist(), self.pasts)):
             later = slice(cut, cut + self.lead)
             ahead = (self.t[later] - past.t[-1]) / past.step
             steps = past.steps_to(self.t[later][-1])
@@ -91,7 +88,6 @@ def running(refit: Refit) -> Method:
 
 def arima_rival(t: Array, u: Array) -> Refit:
     """ARIMA(2,1,2) with drift, as a rival for `predict`. It forecasts from the last row that it saw only."""
-    from nnlv_ref.baselines import arima
 
     def refit(rows: int) -> Run:
         past = history(t[:rows], u[:rows], None)
