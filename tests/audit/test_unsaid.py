@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from nnlv_ref.audit.quantities import series
+
 from .spelling import digits, lotka_volterra, paper, solution
 
 LOGISTIC = {"r": ["2.000"], "A": [["-2.000"]], "start": "0.1000"}
@@ -115,3 +117,16 @@ def test_a_curve_may_be_scored_without_its_first_row(gives, save):
     gives("reproduced", tables, check="error", start_row="left-out", printed="0.500")
     gives("reproduced", tables, check="error", printed="0.500")
     gives("not_reproduced", tables, check="error", start_row="scored", printed="0.500")
+
+
+def test_a_start_is_not_fitted_again_for_each_loose_solver(gives, save, monkeypatch):
+    """On a stiff system, that took minutes."""
+    problems = []
+    fitted_start = series.fitted_start
+    monkeypatch.setattr(series, "fitted_start", lambda *args: problems.append(args[0]) or fitted_start(*args))
+    rows = [(0, 0.12), (1, 0.43), (2, 0.88), (3, 0.96)]
+    tables = {"paper": paper("x"), "data": save("t,x", rows), "models": {"m": LOGISTIC | {"exact": True}}}
+    gives("not_reproduced", tables, check="error", start="fitted", printed="0.3000")
+    loose = [problem for problem in problems if problem.solver]
+    assert loose
+    assert not any(problem.as_printed.solver for problem in loose)

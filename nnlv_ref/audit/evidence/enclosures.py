@@ -144,7 +144,8 @@ def solver_errors(quantity: Quantity, problem: Problem, target: Target) -> Array
         centre = target.aligned(quantity.at(problem))
         is_adaptive = any(problem.solver_of(model) == ACCURATE for model in problem.models)
         solvers = AT_DEFAULTS if quantity.dependencies.solver and is_adaptive else []
-        values = [target.aligned(quantity.at(replace(problem, solver=solver))) for solver in solvers]
+        moved = problem.moved({})  # so that a fitted start is carried over, and not sought again
+        values = [target.aligned(quantity.at(replace(moved, solver=solver))) for solver in solvers]
         found = np.array([centre, *values]) - centre
         return found[np.isfinite(found).all(axis=1)]
 
