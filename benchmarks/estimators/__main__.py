@@ -9,7 +9,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from interactions import false_alarms, power, samplings
+from interactions import false_alarms, hardest, power, samplings
 from systems import KINDS, abundances, market, treated
 
 import nnlv_ref
@@ -141,7 +141,7 @@ def forecasts(runs, rng):
 if __name__ == "__main__":
     tables = {
         table.__name__: table
-        for table in (accuracy, slow, intervals, markets, forecasts, false_alarms, samplings, power)
+        for table in (accuracy, slow, intervals, markets, forecasts, false_alarms, hardest, samplings, power)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=tables)

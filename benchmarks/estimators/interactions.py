@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from independent import DEVELOPMENT, HELD_OUT, ZERO
+from independent import DEVELOPMENT, HELD_OUT, ZERO, jolted_logistic_growth, rises_and_falls
 from systems import KINDS, abundances, market, treated
 
 from nnlv_ref.forecast.interactions import judge_interactions
@@ -45,6 +45,16 @@ def false_alarms(runs, rng):
                 for kind in DEVELOPMENT + HELD_OUT
             }
             for title, shares in (("abundances", False), ("shares", True))
+        }
+    )
+
+
+def hardest(runs, rng):
+    """False alarms on the two kinds of abundances that have the most, for a run of many tables."""
+    return pd.Series(
+        {
+            kind.__name__: found_in(lambda _, kind=kind: independent(kind, False, rng), runs)
+            for kind in (rises_and_falls, jolted_logistic_growth)
         }
     )
 
