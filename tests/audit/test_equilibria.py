@@ -1,8 +1,9 @@
 """Which equilibrium a claim is about, and what is said of it, in either notation."""
 
+import numpy as np
 import pytest
 
-from .spelling import paper
+from .spelling import digits, paper
 
 
 def two(**model):
@@ -160,3 +161,21 @@ def test_a_table_of_forecasts_is_one_claim(gives, nnlv, written):
     by_species = [list(column) for column in zip(*rows)]
     status, printed = nnlv("audit", written(tables, check="scenario", time=[2, 4, 6], printed=by_species))
     assert (status, "a row for each time" in printed) == (2, True)
+
+
+def test_a_scenario_that_comes_to_rest_has_no_limit_cycle(gives):
+    tables = holling("4.00") | {"scenarios": {"s": {"start": ["1.00", "1.00"]}}}
+    claim = gives("contradicted", tables, check="stability", kind="limit cycle", scenario="s")
+    assert "comes to rest" in claim["reason"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_eigenvalues_that_nearly_meet_are_decided(gives, seed):
+    """There rounding can turn a node into a focus, and the eigenvalues have no slopes."""
+    rng = np.random.default_rng(seed)
+    basis = np.eye(2) + rng.normal(0, 0.3, (2, 2))
+    A = basis @ [[-0.8, 0.6], [rng.normal(0, 1e-4), -0.8]] @ np.linalg.inv(basis)
+    tables = two(r=digits(-A.sum(axis=1), 3), A=digits(A, 3))  # at rest at (1, 1)
+    for verdict, factor in ("reproduced", 1), ("contradicted", 1.15):
+        printed = [f"{z.real:.4f}{z.imag:+.4f}i" for z in factor * np.linalg.eigvals(A)]
+        gives(verdict, tables, check="eigenvalues", printed=printed)
