@@ -1,5 +1,6 @@
-"""Figures as data, so that a result holds all that its renderings show. report/drawing.py draws them."""
+"""Figures and tables as data, so that a result holds all that is shown. report/drawing.py draws them."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -9,6 +10,13 @@ Chart = dict[str, Any]
 Kind = Literal["line", "points", "bars", "band", "rule", "shade", "arrows", "regions", "text"]
 GREY = 8  # in the report's palette
 FAINT = "#9aa1aa"  # the colour of a flow
+MARKERS = "ox+sd^"
+# In inches: a strip chart's lines of points share SHORTEST, unless each would then be under LINE_HEIGHT.
+LINE_HEIGHT = 0.12
+SHORTEST = 1.3
+UNDER_AXIS = 0.55
+ROW_FILL = 0.7  # of the distance between rows: what the lines of one row's groups take up
+AXIS_MARGIN = 1.3  # the factor by which a log axis reaches below its least point
 
 
 def layer(kind: Kind, label: str, x: ArrayLike, y: ArrayLike = (), **style: Any) -> Chart:
@@ -46,3 +54,31 @@ def _shortened(drawn: Chart) -> Chart:
     """Six significant digits keep the result's file short."""
     rounded = np.vectorize(lambda value: float(f"{value:.6g}"), otypes=[float])
     return drawn | {"x": rounded(drawn["x"]), "y": rounded(drawn["y"])}
+
+
+def strips(
+    label: str, names: Sequence[str], groups: Mapping[str, Iterable[Any]], rules: Mapping[str, float]
+) -> Chart:
+    """A panel with a row for each name, and in it a point for each run of each group, on a log scale."""
+    layers = []
+    for k, (group, by_name) in enumerate(groups.items()):
+        rows = list(by_name)
+        shift = ROW_FILL * ((k + 0.5) / len(groups) - 0.5)
+        heights = np.concatenate([np.full(np.size(runs), row + shift) for row, runs in enumerate(rows)])
+        values = np.concatenate([np.ravel(runs) for runs in rows])
+        layers.append(layer("points", group, values, heights, colour=k, marker=MARKERS[k % len(MARKERS)]))
+    for k, (name, value) in enumerate(rules.items()):
+        layers.append(layer("rule", name, value, colour="black", dashed=bool(k)))
+    return panel(label, "", layers, y_names=list(names), log="x")
+
+
+def strip_chart(name: str, caption: str, axes: Chart) -> Chart:
+    """A figure of one such panel, as tall as its rows need."""
+    groups = sum(drawn["kind"] == "points" for drawn in axes["layers"])
+    lines = groups * len(axes["y_names"])
+    return chart(name, caption, [axes], UNDER_AXIS + max(SHORTEST, LINE_HEIGHT * lines))
+
+
+def table(caption: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> dict[str, Any]:
+    """A table as the report draws it."""
+    return {"caption": caption, "columns": list(columns), "rows": [list(map(str, row)) for row in rows]}

@@ -40,6 +40,11 @@ def show_ranges(ranges: Iterable[Sequence[float]], digits: int = 5) -> str:
     return listed([" to ".join(dict.fromkeys(show(end, digits) for end in pair)) for pair in ranges], "; ")
 
 
+def span(values: ArrayLike, digits: int = 2) -> str:
+    """The lowest to the highest."""
+    return show_ranges([(np.min(values), np.max(values))], digits)
+
+
 def sentences(*parts: str) -> str:
     """Those that are not empty, as one paragraph."""
     return " ".join(filter(None, parts))

@@ -6,13 +6,13 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from nnlv_ref.audit.charts import Chart
+from nnlv_ref.audit.charts import Chart, strip_chart, strips, table
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.evidence.kinds import Assessment, Sample
 from nnlv_ref.audit.problem import Experiment
 from nnlv_ref.audit.quantities.baselines import predict
 from nnlv_ref.audit.quantities.series import series
-from nnlv_ref.audit.reasons import NotCheckableError, show
+from nnlv_ref.audit.reasons import NotCheckableError, show, span
 from nnlv_ref.audit.reruns.runs import (
     ALL_ARCHITECTURES,
     USUAL_SEARCHES,
@@ -27,18 +27,7 @@ from nnlv_ref.audit.reruns.runs import (
     seeded,
     winner_errors,
 )
-from nnlv_ref.audit.reruns.summaries import (
-    above,
-    below,
-    excused,
-    mean_ratio,
-    median,
-    proportion,
-    span,
-    strip_chart,
-    strips,
-    table,
-)
+from nnlv_ref.audit.reruns.summaries import above, below, excused, mean_ratio, median, proportion
 from nnlv_ref.audit.spec.sections import Baseline
 from nnlv_ref.audit.study import Study
 from nnlv_ref.baselines import STANDARD

@@ -9,20 +9,13 @@ from autograd.misc.optimizers import adam
 from pydantic import Field
 
 from nnlv_ref import network
+from nnlv_ref.audit.charts import Chart, chart, layer, panel, strip_chart, strips, table
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.evidence.kinds import Assessment, CounterExample, Undecided, Witness
 from nnlv_ref.audit.quantity import Dependencies, choosing
 from nnlv_ref.audit.reasons import show
 from nnlv_ref.audit.reruns.runs import each, seeded, training_data
-from nnlv_ref.audit.reruns.summaries import (
-    among_runs,
-    compare_coefficients,
-    compared,
-    loss_curves,
-    strip_chart,
-    strips,
-    table,
-)
+from nnlv_ref.audit.reruns.summaries import TAIL, among_runs, compare_coefficients, compared
 from nnlv_ref.audit.spec.printed import Numbers, values_of
 from nnlv_ref.audit.study import Study
 from nnlv_ref.estimators import equations
@@ -186,8 +179,7 @@ class Rerun(Check):
         caption = f"The errors of {len(pooled)} reruns. A missing mark diverged, or lies beyond the axis."
         charts = [strip_chart("errors", caption, axes)]
         if self.solver == "direct":  # BFGS comes after the training, and would only repeat these curves
-            caption = f"Training loss of {len(pooled)} networks: half the summed squared error, z-scored."
-            charts.append(loss_curves(np.concatenate(losses), EPOCHS, caption))
+            charts.append(_loss_curves(np.concatenate(losses)))
         texts = [number.text for number in printed]
         shown = f"median {show(middle, 3)}"
         return Assessment(evidence, seeded(study), texts, middle, shown, notes, charts)
@@ -211,3 +203,14 @@ def _short_of_the_minimum(stopped: Array, exact: Array) -> str:
         f" {furthest(sums=False)} from the least-squares solution in the furthest coefficient, and"
         f" {furthest(sums=True)} in the furthest sum r_i + A_ij."
     )
+
+
+def _loss_curves(losses: Array) -> Chart:
+    """The median of the curves (runs, points), within their central 95%."""
+    x = np.linspace(0, EPOCHS, losses.shape[1] + 1)[1:]
+    layers = [
+        layer("band", "central 95%", x, np.quantile(losses, [TAIL, 1 - TAIL], axis=0), colour=0),
+        layer("line", "median", x, np.median(losses, axis=0), colour=0),
+    ]
+    caption = f"Training loss of {len(losses)} networks: half the summed squared error, z-scored."
+    return chart("loss", caption, [panel("epoch", "loss", layers, log="y")], 2.6)

@@ -10,11 +10,11 @@ from pydantic import Field
 from nnlv_ref import algorithm1
 from nnlv_ref.algorithm1 import BLOCK
 from nnlv_ref.algorithm2 import ARCHITECTURES, search_readings
-from nnlv_ref.audit.charts import Chart
+from nnlv_ref.audit.charts import AXIS_MARGIN, Chart, strip_chart, strips, table
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.evidence.kinds import Assessment
 from nnlv_ref.audit.problem import Experiment
-from nnlv_ref.audit.reasons import NotCheckableError, show
+from nnlv_ref.audit.reasons import NotCheckableError, show, span
 from nnlv_ref.audit.reruns import known_truth, runs, summaries
 from nnlv_ref.audit.reruns.ffnn2hl import Differences
 from nnlv_ref.audit.reruns.known_truth import NoisyCopy, fit_to_logs, relative_error
@@ -208,18 +208,18 @@ def errors_table(errors: Errors) -> dict[str, Any]:
         for name in errors[NOISY]
     ]
     caption = "The median relative error of the coefficients. Setting them all to zero would score 1."
-    return summaries.table(caption, ["method", *errors], rows)
+    return table(caption, ["method", *errors], rows)
 
 
 def errors_chart(errors: Errors, methods: Sequence[str]) -> Chart:
     groups = {name: [found[name].clip(SMALLEST_DRAWN) for found in errors.values()] for name in methods}
-    axes = summaries.strips("relative error of the coefficients", list(errors), groups, {"guessing zeros": 1})
-    axes["x_limits"] = [SMALLEST_DRAWN / summaries.AXIS_MARGIN, LARGEST_DRAWN]
+    axes = strips("relative error of the coefficients", list(errors), groups, {"guessing zeros": 1})
+    axes["x_limits"] = [SMALLEST_DRAWN / AXIS_MARGIN, LARGEST_DRAWN]
     caption = (
         "How far each fit is from the coefficients that generated its series. Errors under"
         f" {SMALLEST_DRAWN} are drawn there, and those over {LARGEST_DRAWN} are left out."
     )
-    return summaries.strip_chart("errors", caption, axes)
+    return strip_chart("errors", caption, axes)
 
 
 class Repair(OnKnownSystems):
@@ -258,10 +258,10 @@ class Repair(OnKnownSystems):
         errors = {name: [one[name] for one in scores] for name in scores[0]}
         medians = {name: show(np.median(found), 2) for name, found in errors.items()}
         measure = f"mean RMSE on the paper's {'test' if rows == 'test' else 'training'} rows"
-        body = [[name, medians[name], summaries.span(found)] for name, found in errors.items()]
+        body = [[name, medians[name], span(found)] for name, found in errors.items()]
         sentence = f"The repair takes the {measure} from {medians[PUBLISHED]} to {medians[REPAIRED]}."
         caption = f"The {measure}, from one fit to each series."
-        return summaries.table(caption, ["method", "median", "range"], body), sentence
+        return table(caption, ["method", "median", "range"], body), sentence
 
     def assess(self, study: Study) -> Assessment:
         errors = self.errors(study, partial(self.and_on_the_trajectory, study))

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from nnlv_ref.algorithm1 import errors
+from nnlv_ref.audit.charts import table
 from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Sample, Undecided, accuses
-from nnlv_ref.audit.reasons import show
+from nnlv_ref.audit.reasons import show, span
+from nnlv_ref.audit.reruns import summaries
 from nnlv_ref.audit.reruns.runs import (
     ALL_ARCHITECTURES,
     Architectures,
@@ -24,18 +26,7 @@ from nnlv_ref.audit.reruns.runs import (
     split_series,
     winner_errors,
 )
-from nnlv_ref.audit.reruns.summaries import (
-    above,
-    compare_coefficients,
-    compared,
-    excused,
-    far_outside,
-    median,
-    printed_coefficients,
-    proportion,
-    span,
-    table,
-)
+from nnlv_ref.audit.reruns.summaries import compared, excused, median, proportion
 from nnlv_ref.audit.spec.printed import Numbers
 from nnlv_ref.audit.study import Study
 from nnlv_ref.reading import Reading
@@ -132,7 +123,7 @@ def _attained(printed: float, half: float, winners: Array, crossing: Crossing, r
 
     def is_far(errors: Array) -> bool:
         errors = errors[np.isfinite(errors)]
-        return not len(errors) or bool(far_outside(np.log(printed), np.log(errors)))
+        return not len(errors) or bool(summaries.far_outside(np.log(printed), np.log(errors)))
 
     if not is_far(finite):
         return Undecided(f"{reason} It lies just outside, as one more search might.", details=details)
@@ -185,7 +176,7 @@ class SearchSelection(RivalCheck):
             f"Started at the first test row, it scores {span(late)} and wins in {(late < rival).sum()}.",
             f"With no choosing, the median candidate wins in {(typical < rival).sum()}.",
         ]
-        evidence = above(proportion(wins), 0.5, reason)
+        evidence = summaries.above(proportion(wins), 0.5, reason)
         if accuses(evidence):
             crossing = _crossing(study, min(self.architectures, CROSSED_ARCHITECTURES))
             (reading, best), *_ = crossing.items()
@@ -200,7 +191,7 @@ class SearchCoefficients(SearchCheck):
 
     def assess(self, study: Study) -> Assessment:
         sums = study.data_table.shares
-        printed = np.linalg.norm(compared(printed_coefficients(study)[0], sums))
+        printed = np.linalg.norm(compared(summaries.printed_coefficients(study)[0], sums))
 
         def size(runs: list[Run]) -> str:
             sizes = [np.linalg.norm(compared(run.coefficients, sums)) for run in runs]
@@ -210,7 +201,9 @@ class SearchCoefficients(SearchCheck):
         runs, *_ = by_states.values()
         sizes = by_choice(by_states, size)
         notes = [self.reading_note(study), f"Against the printed size, they are {sizes}."]
-        assessment = compare_coefficients(study, np.array([[run.coefficients for run in runs]]), sums, notes)
+        assessment = summaries.compare_coefficients(
+            study, np.array([[run.coefficients for run in runs]]), sums, notes
+        )
         assessment = replace(assessment, dependencies=self.dependencies(study))
         if accuses(assessment.evidence) and len(all_readings(study)) > 1:
             excuse = "But coefficients depend on the reading, and the spec's [search] table leaves that open."

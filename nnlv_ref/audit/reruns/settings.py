@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from nnlv_ref.algorithm2 import ARCHITECTURES, TOP
+from nnlv_ref.audit.charts import table
 from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Undecided, accuses
 from nnlv_ref.audit.reasons import show
 from nnlv_ref.audit.reruns.runs import (
@@ -19,7 +20,7 @@ from nnlv_ref.audit.reruns.runs import (
     one_network,
     winner_errors,
 )
-from nnlv_ref.audit.reruns.summaries import below, excused, median, resampled, table
+from nnlv_ref.audit.reruns.summaries import below, excused, median, resampled
 from nnlv_ref.audit.study import Study
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError

@@ -1,16 +1,15 @@
-"""What many runs amount to: estimates with 95% intervals, evidence, tables and figures."""
+"""What many runs amount to: estimates with 95% intervals, and the evidence that they give."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnlv_ref.audit.charts import Chart, chart, layer, panel
 from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Sample, Undecided
 from nnlv_ref.audit.models import printed_values
-from nnlv_ref.audit.reasons import NotCheckableError, show, show_ranges
+from nnlv_ref.audit.reasons import NotCheckableError, show
 from nnlv_ref.audit.reruns.runs import seeded
 from nnlv_ref.audit.study import Study
 from nnlv_ref.model import split
@@ -22,13 +21,6 @@ RESAMPLES = 2000
 WORST_RATIO = 10
 WIDEST_SCATTER = 1 / 3  # of their size: runs that differ by more would fit almost any coefficients
 MOST_DIVERGED = 0.2  # of a width's runs
-MARKERS = "ox+sd^"
-# In inches: a strip chart's lines of points share SHORTEST, unless each would then be under LINE_HEIGHT.
-LINE_HEIGHT = 0.12
-SHORTEST = 1.3
-UNDER_AXIS = 0.55
-ROW_FILL = 0.7  # of the distance between rows: what the lines of one row's groups take up
-AXIS_MARGIN = 1.3  # the factor by which a log axis reaches below its least point
 
 
 @dataclass(frozen=True)
@@ -199,46 +191,3 @@ def compare_coefficients(study: Study, fitted: Array, sums: bool, notes: Sequenc
     notes = [*notes, f"In the median run, the value that differs most is {show(furthest, 2)} away."]
     texts = [show(value) for value in values]
     return Assessment(evidence, seeded(study), texts, middle, f"median {show(middle, 3)}", notes)
-
-
-def table(caption: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> dict[str, Any]:
-    """A table as the report draws it."""
-    return {"caption": caption, "columns": list(columns), "rows": [list(map(str, row)) for row in rows]}
-
-
-def span(values: ArrayLike, digits: int = 2) -> str:
-    """The lowest to the highest."""
-    return show_ranges([(np.min(values), np.max(values))], digits)
-
-
-def strips(
-    label: str, names: Sequence[str], groups: Mapping[str, Iterable[Array]], rules: Mapping[str, float]
-) -> Chart:
-    """A panel with a row for each name, and in it a point for each run of each group, on a log scale."""
-    layers = []
-    for k, (group, by_name) in enumerate(groups.items()):
-        rows = list(by_name)
-        shift = ROW_FILL * ((k + 0.5) / len(groups) - 0.5)
-        heights = np.concatenate([np.full(np.size(runs), row + shift) for row, runs in enumerate(rows)])
-        values = np.concatenate([np.ravel(runs) for runs in rows])
-        layers.append(layer("points", group, values, heights, colour=k, marker=MARKERS[k % len(MARKERS)]))
-    for k, (name, value) in enumerate(rules.items()):
-        layers.append(layer("rule", name, value, colour="black", dashed=bool(k)))
-    return panel(label, "", layers, y_names=list(names), log="x")
-
-
-def strip_chart(name: str, caption: str, axes: Chart) -> Chart:
-    """A figure of one such panel, as tall as its rows need."""
-    groups = sum(drawn["kind"] == "points" for drawn in axes["layers"])
-    lines = groups * len(axes["y_names"])
-    return chart(name, caption, [axes], UNDER_AXIS + max(SHORTEST, LINE_HEIGHT * lines))
-
-
-def loss_curves(losses: Array, epochs: int, caption: str) -> Chart:
-    """The median of the curves (runs, points), within their central 95%."""
-    x = np.linspace(0, epochs, losses.shape[1] + 1)[1:]
-    layers = [
-        layer("band", "central 95%", x, np.quantile(losses, [TAIL, 1 - TAIL], axis=0), colour=0),
-        layer("line", "median", x, np.median(losses, axis=0), colour=0),
-    ]
-    return chart("loss", caption, [panel("epoch", "loss", layers, log="y")], 2.6)
