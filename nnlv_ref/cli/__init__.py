@@ -21,6 +21,7 @@ from nnlv_ref.support.errors import InputError
 BAD_INPUT = 2
 OWN_FAULT = 70  # EX_SOFTWARE of sysexits.h
 KILLED = 128  # plus the signal's number, as shells report it
+STOPS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]  # Windows has one
 
 app = typer.Typer(
     help="Audit, guard and fit generalized Lotka-Volterra models.",
@@ -42,7 +43,9 @@ def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     # Unwinding, where the default would stop dead, ends the workers and removes half-written files.
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(KILLED + number))
+    stopping = [number for number in STOPS if signal.getsignal(number) == signal.SIG_DFL]  # nohup ignores one
+    for number in stopping:
+        signal.signal(number, lambda received, _: sys.exit(KILLED + received))
     try:
         app(arguments, prog_name="nnlv")
     except InputError as error:
@@ -52,7 +55,8 @@ def main(arguments: list[str] | None = None) -> None:
     except Exception:  # Python's own status would be 1, which CI reads as a changed verdict
         _stop(f"{traceback.format_exc()}error: nnlv itself failed; please report this", OWN_FAULT)
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number in stopping:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _stop(message: str, status: int) -> NoReturn:

@@ -22,7 +22,6 @@ TAIL = 2000  # characters kept from the end of standard error
 GRACE = 5.0  # seconds that a program has to exit once it has answered everything
 _CHUNK = 1 << 16  # bytes
 _TICK = 0.1  # seconds between looks at a running program
-_LAST_OUTPUT = 1.0  # seconds that the output of a program which has ended may still take
 
 
 @dataclass(frozen=True)
@@ -105,16 +104,19 @@ def _watch(command: Sequence[str], requests: str, output: _Output) -> Ending:
             )
         except OSError as error:
             raise InputError(f"{command[0]}: cannot run it: {error.strerror}") from error
+    family: set[psutil.Process] = set()
     try:
         readers = [_drain(process.stdout, output.add), _drain(process.stderr, errors.append)]
         while process.poll() is None and output.awaited:
+            with suppress(psutil.Error):
+                family.update(psutil.Process(process.pid).children(recursive=True))
             with suppress(subprocess.TimeoutExpired):
                 process.wait(_TICK)
         exited = process.poll() is not None
     finally:
-        _end(process)
+        _end(process, family)
     for reader in readers:
-        reader.join(_LAST_OUTPUT)
+        reader.join(GRACE)  # a child that escaped may hold the pipe open
     how = "flooding" if output.size > FLOOD else "exited" if exited else "silent"
     stderr = b"".join(errors.copy()).decode(errors="replace")[-TAIL:]
     return Ending(how, process.returncode, stderr, output.patience)
@@ -135,13 +137,11 @@ def _drain(pipe: IO[bytes] | None, keep: Callable[[bytes], None]) -> threading.T
     return thread
 
 
-def _end(process: subprocess.Popen[bytes]) -> None:
-    """End the program, its process group, and any of its descendants that has left the group."""
-    with suppress(psutil.Error):
-        if process.poll() is None:
-            for descendant in psutil.Process(process.pid).children(recursive=True):
-                with suppress(psutil.Error):
-                    descendant.kill()
+def _end(process: subprocess.Popen[bytes], family: set[psutil.Process]) -> None:
+    """End the program, its process group, and any descendant that was seen, which may have left the group."""
+    for descendant in family:
+        with suppress(psutil.Error):
+            descendant.kill()
     if hasattr(os, "killpg"):
         with suppress(OSError):
             os.killpg(process.pid, signal.SIGKILL)

@@ -132,8 +132,9 @@ def test_what_lingers_after_the_last_answer_is_ended(check, program, monkeypatch
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without a signal")
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_interrupting_the_guard_ends_the_program(program, tmp_path, monkeypatch, number):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_interrupting_the_guard_ends_the_program(program, tmp_path, monkeypatch, name):
+    number = getattr(signal, name)
     monkeypatch.chdir(tmp_path)
     command = [
         sys.executable,
