@@ -12,8 +12,7 @@ import numpy as np
 from nnlv_ref.audit.conventions import ANY, COMPLETE, MEANINGS, Convention, Conventions, Source
 from nnlv_ref.audit.dynamics.solvers import ACCURATE, Solver, are_whole, round_steps
 from nnlv_ref.audit.models import Model
-from nnlv_ref.audit.problem import Experiment
-from nnlv_ref.audit.quantity import Dependencies
+from nnlv_ref.audit.problem import Dependencies, Experiment
 from nnlv_ref.audit.spec.printed import Printed
 from nnlv_ref.audit.spec.sections import Tables
 from nnlv_ref.support.arrays import Array

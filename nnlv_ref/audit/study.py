@@ -13,8 +13,7 @@ from nnlv_ref.audit.building import build_model
 from nnlv_ref.audit.conventions import Conventions
 from nnlv_ref.audit.datasets import DataFile, Dataset, Selection, locate
 from nnlv_ref.audit.models import Model, NumberBook, printed_values
-from nnlv_ref.audit.problem import Experiment, Problem
-from nnlv_ref.audit.quantity import Dependencies, Quantity
+from nnlv_ref.audit.problem import Dependencies, Experiment, Problem, Quantity
 from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import Digits, Entry, Printed, remedy
 from nnlv_ref.audit.spec.sections import Data, File, Tables

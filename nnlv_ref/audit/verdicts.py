@@ -3,7 +3,7 @@
 from typing import Literal
 
 from nnlv_ref.audit.evidence.kinds import Assessment, CounterExample, Enclosure, Evidence, Sample, Witness
-from nnlv_ref.audit.quantity import Dependencies
+from nnlv_ref.audit.problem import Dependencies
 from nnlv_ref.audit.reasons import sentences
 from nnlv_ref.audit.spec.sections import Verdict
 

@@ -14,12 +14,12 @@ from nnlv_ref.audit.evidence.comparison import compare
 from nnlv_ref.audit.evidence.kinds import Assessment, Sample
 from nnlv_ref.audit.evidence.question import Question
 from nnlv_ref.audit.intervals import NoBoundError
+from nnlv_ref.audit.problem import Dependencies, choosing
 from nnlv_ref.audit.quantities import equilibria
 from nnlv_ref.audit.quantities.equilibria import RestPoint
 from nnlv_ref.audit.quantities.regressions import Central, Gaps
 from nnlv_ref.audit.quantities.scenarios import scenario
 from nnlv_ref.audit.quantities.series import Form, Prediction, Start
-from nnlv_ref.audit.quantity import Dependencies, choosing
 from nnlv_ref.audit.reasons import NotCheckableError, show
 from nnlv_ref.audit.spec.printed import Entry, Names, Printed, Section, values_of
 from nnlv_ref.audit.spec.sections import Label

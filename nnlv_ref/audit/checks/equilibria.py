@@ -16,10 +16,9 @@ from nnlv_ref.audit.evidence.question import Question, Target
 from nnlv_ref.audit.evidence.spectra import SpectrumTarget, as_complex, as_parts
 from nnlv_ref.audit.intervals import NoBoundError, UnboundedError
 from nnlv_ref.audit.models import NumberBook, row_of
-from nnlv_ref.audit.problem import Problem
+from nnlv_ref.audit.problem import Dependencies, Problem, Quantity, choosing
 from nnlv_ref.audit.quantities import equilibria
 from nnlv_ref.audit.quantities.equilibria import RestPoint
-from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
 from nnlv_ref.audit.reasons import NotCheckableError, show
 from nnlv_ref.audit.spec.printed import DIGITS, Entry, Numbers, Printed, values_of
 from nnlv_ref.audit.study import Study

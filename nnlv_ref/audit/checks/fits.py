@@ -21,7 +21,7 @@ from nnlv_ref.audit.evidence.refits import (
     uncertainty,
 )
 from nnlv_ref.audit.models import printed_values
-from nnlv_ref.audit.problem import Problem
+from nnlv_ref.audit.problem import Dependencies, Problem, Quantity, choosing
 from nnlv_ref.audit.quantities.regressions import regression
 from nnlv_ref.audit.quantities.series import (
     FORMS,
@@ -33,7 +33,6 @@ from nnlv_ref.audit.quantities.series import (
     scored_pair,
 )
 from nnlv_ref.audit.quantities.trajectory_fits import TrajectoryFit
-from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
 from nnlv_ref.audit.reasons import NotCheckableError, listed, show
 from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import Names, Number, Numbers, Words

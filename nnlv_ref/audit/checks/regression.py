@@ -11,8 +11,8 @@ from nnlv_ref.audit.checks.base import OfDigits, OfRegressions, choosing_rows, p
 from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Sample, Undecided, Witness
 from nnlv_ref.audit.evidence.question import Label, Question
 from nnlv_ref.audit.models import printed_values
+from nnlv_ref.audit.problem import Dependencies, choosing
 from nnlv_ref.audit.quantities.regressions import LinearFit, Parameterisation, regression
-from nnlv_ref.audit.quantity import Dependencies, choosing
 from nnlv_ref.audit.reasons import NotCheckableError, show
 from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import Number, Numbers, Printed, Section, Words

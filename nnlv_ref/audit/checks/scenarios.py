@@ -12,10 +12,9 @@ from nnlv_ref.audit.dynamics.solvers import Inputs
 from nnlv_ref.audit.evidence.box import Box
 from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Sample, Undecided
 from nnlv_ref.audit.evidence.question import Question
-from nnlv_ref.audit.problem import Problem
+from nnlv_ref.audit.problem import Dependencies, Problem, Quantity, choosing
 from nnlv_ref.audit.quantities.long_run import exponent_at_rest, find_cycle, lyapunov_exponents, mean_periods
 from nnlv_ref.audit.quantities.scenarios import Scenario, scenario
-from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
 from nnlv_ref.audit.reasons import NotCheckableError, listed, show, show_ranges
 from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import Digits, Entry, Numbers, Printed, Words, as_list

@@ -25,11 +25,10 @@ from nnlv_ref.audit.evidence.kinds import (
 from nnlv_ref.audit.evidence.question import Question, Target
 from nnlv_ref.audit.evidence.spectra import conditions_of, rates, traits_of
 from nnlv_ref.audit.models import State
-from nnlv_ref.audit.problem import Problem
+from nnlv_ref.audit.problem import Dependencies, Problem, Quantity, choosing
 from nnlv_ref.audit.quantities.equilibria import RestPoint, all_equilibria, interior
 from nnlv_ref.audit.quantities.long_run import DIVERGED, UNSETTLED, attractors, destinations, find_cycle
 from nnlv_ref.audit.quantities.scenarios import Scenario, scenario
-from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
 from nnlv_ref.audit.reasons import NotCheckableError, listed, show
 from nnlv_ref.audit.spec.printed import Numbers
 from nnlv_ref.audit.study import Study

@@ -8,8 +8,7 @@ from scipy.optimize import linprog
 
 from nnlv_ref.audit.evidence.question import Coordinates, Target
 from nnlv_ref.audit.intervals import Interval
-from nnlv_ref.audit.problem import Experiment, Problem
-from nnlv_ref.audit.quantity import Quantity
+from nnlv_ref.audit.problem import Experiment, Problem, Quantity
 from nnlv_ref.audit.spec.printed import Digits
 from nnlv_ref.support.arrays import Array
 

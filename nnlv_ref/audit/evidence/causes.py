@@ -17,8 +17,7 @@ from nnlv_ref.audit.dynamics.base import Dynamics
 from nnlv_ref.audit.dynamics.lotka_volterra import LotkaVolterra
 from nnlv_ref.audit.evidence.question import Label, Question, is_a_bound
 from nnlv_ref.audit.models import Model, Parameters
-from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantity import Dependencies
+from nnlv_ref.audit.problem import Dependencies, Problem
 from nnlv_ref.audit.spec.printed import Printed, values_of
 from nnlv_ref.support.arrays import Array
 

@@ -22,8 +22,7 @@ from nnlv_ref.audit.evidence.kinds import (
 )
 from nnlv_ref.audit.evidence.question import Question, Target
 from nnlv_ref.audit.evidence.suggestions import match, named_variants, suggest
-from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantity import choosing
+from nnlv_ref.audit.problem import Problem, choosing
 from nnlv_ref.audit.reasons import matching_reading, sentences, show_ranges
 from nnlv_ref.audit.spec.printed import Digits, values_of
 from nnlv_ref.audit.study import Study

@@ -11,8 +11,7 @@ from nnlv_ref.audit.evidence.enclosures import exclude, finite_runs, prove, rest
 from nnlv_ref.audit.evidence.kinds import Evidence, Sample, Undecided, Witness
 from nnlv_ref.audit.evidence.question import Proof, Target
 from nnlv_ref.audit.evidence.suggestions import require_bearing
-from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantity import Quantity
+from nnlv_ref.audit.problem import Problem, Quantity
 from nnlv_ref.audit.reasons import matching_reading, sentences
 from nnlv_ref.audit.study import Study
 from nnlv_ref.support.text import counted

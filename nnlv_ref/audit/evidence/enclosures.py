@@ -13,8 +13,7 @@ from nnlv_ref.audit.evidence.box import Box, Response, extent, hull, linearised,
 from nnlv_ref.audit.evidence.kinds import Enclosure, Evidence, Sample, Undecided
 from nnlv_ref.audit.evidence.question import LAST_BITS, Coordinates, Proof, Question, Target
 from nnlv_ref.audit.intervals import Interval, NoBoundError, UnboundedError, lift
-from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantity import Quantity
+from nnlv_ref.audit.problem import Problem, Quantity
 from nnlv_ref.audit.reasons import NotCheckableError, show_ranges
 from nnlv_ref.audit.spec.printed import Digits
 from nnlv_ref.support.arrays import Array

@@ -6,8 +6,7 @@ from typing import Any
 
 from nnlv_ref.audit.charts import Chart
 from nnlv_ref.audit.conventions import Convention
-from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantity import Dependencies
+from nnlv_ref.audit.problem import Dependencies, Problem
 from nnlv_ref.audit.spec.printed import Printed
 
 

@@ -6,8 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantity import Quantity
+from nnlv_ref.audit.problem import Problem, Quantity
 from nnlv_ref.audit.reasons import show
 from nnlv_ref.audit.spec.printed import Digits, Printed, half_unit, values_of
 from nnlv_ref.support.arrays import Array

@@ -13,9 +13,8 @@ from scipy.optimize import linear_sum_assignment
 from nnlv_ref.audit.dynamics.lotka_volterra import Discs
 from nnlv_ref.audit.evidence.conditions import Conditions
 from nnlv_ref.audit.evidence.question import Coordinates, Target
-from nnlv_ref.audit.problem import Problem
+from nnlv_ref.audit.problem import Problem, Quantity
 from nnlv_ref.audit.quantities.equilibria import RestPoint
-from nnlv_ref.audit.quantity import Quantity
 from nnlv_ref.stability import NEGLIGIBLE
 from nnlv_ref.support.arrays import Array
 

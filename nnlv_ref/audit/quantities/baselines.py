@@ -4,8 +4,7 @@ import warnings
 
 import numpy as np
 
-from nnlv_ref.audit.problem import Experiment
-from nnlv_ref.audit.quantity import Dependencies
+from nnlv_ref.audit.problem import Dependencies, Experiment
 from nnlv_ref.audit.spec.sections import Baseline
 from nnlv_ref.audit.study import Study
 from nnlv_ref.baselines import STANDARD, arima, arima_one_step

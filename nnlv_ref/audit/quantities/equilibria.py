@@ -10,8 +10,7 @@ from nnlv_ref.audit.dynamics.base import Dynamics, Face
 from nnlv_ref.audit.dynamics.lotka_volterra import Discs, LotkaVolterra, eigenvalue_discs, root_bounds
 from nnlv_ref.audit.intervals import SMALLEST, Interval, NoBoundError, lift
 from nnlv_ref.audit.models import Model
-from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantity import Dependencies, Quantity
+from nnlv_ref.audit.problem import Dependencies, Problem, Quantity
 from nnlv_ref.audit.reasons import NotCheckableError, listed, show
 from nnlv_ref.support.arrays import Array
 

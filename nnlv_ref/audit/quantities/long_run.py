@@ -8,10 +8,9 @@ from nnlv_ref.audit.dynamics.base import Dynamics
 from nnlv_ref.audit.dynamics.solvers import ROUGH, Inputs, Solver, solve
 from nnlv_ref.audit.intervals import SMALLEST
 from nnlv_ref.audit.models import Model, State
-from nnlv_ref.audit.problem import Problem
+from nnlv_ref.audit.problem import Problem, Quantity
 from nnlv_ref.audit.quantities.equilibria import RestPoint, all_equilibria, eigenvalues
 from nnlv_ref.audit.quantities.scenarios import Scenario
-from nnlv_ref.audit.quantity import Quantity
 from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.runge_kutta import rk4_step
 from nnlv_ref.stability import REACHED

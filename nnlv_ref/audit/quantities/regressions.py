@@ -11,8 +11,14 @@ from scipy.special import stdtr
 
 from nnlv_ref.audit.intervals import SMALLEST
 from nnlv_ref.audit.models import Model, printed_values
-from nnlv_ref.audit.problem import Experiment, Problem, windows
-from nnlv_ref.audit.quantity import Dependencies, Quantity, batches, choosing, side_by_side
+from nnlv_ref.audit.problem import (
+    Dependencies,
+    Experiment,
+    Problem,
+    Quantity,
+    batches,
+    choosing,
+)
 from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import values_of
@@ -52,8 +58,7 @@ class LinearFit:
     def equations(self, problem: Problem, settings: slice = slice(None)) -> tuple[Array, Array]:
         """The design (m, rows, n or 1, columns) and the target (m, rows, n)."""
         conventions = problem.conventions
-        window = self.window or conventions["rows"]
-        runs = [(run, _kept(problem, run, rows)) for run, rows in windows(problem.experiments, window)]
+        runs = [(run, _kept(problem, run, rows)) for run, rows in problem.windows(self.window)]
         t = np.concatenate([run.t[rows] for run, rows in runs])
         u = np.concatenate([run.observed[settings][:, rows] for run, rows in runs], axis=1)
         v = np.concatenate([run.input_values(self.inputs)[rows] for run, rows in runs])
@@ -67,7 +72,7 @@ class LinearFit:
         if self.method == "central-difference":
             series = [(run.t[rows], run.observed[settings][:, rows]) for run, rows in runs]
             slopes = [_central_differences(t, u, conventions["central"]) for t, u in series if len(t) > 1]
-            target = side_by_side(slopes)
+            target = np.concatenate(slopes, axis=1)
         if conventions.get("gaps") == "interval":
             target = np.where(np.isnan(target.sum(axis=-1, keepdims=True)), np.nan, target)
         return design, target

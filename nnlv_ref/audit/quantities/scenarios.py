@@ -9,10 +9,9 @@ import numpy as np
 from nnlv_ref.audit.datasets import DEVIATIONS
 from nnlv_ref.audit.dynamics.solvers import ACCURATE, Inputs, round_steps, solve
 from nnlv_ref.audit.models import Model, NumberBook, State, printed_values, row_of
-from nnlv_ref.audit.problem import Problem
+from nnlv_ref.audit.problem import Dependencies, Problem, Quantity, choosing
 from nnlv_ref.audit.quantities.equilibria import RestPoint, block, eigenvalues
 from nnlv_ref.audit.quantities.series import complete, series
-from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
 from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import Printed

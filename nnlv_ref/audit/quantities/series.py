@@ -14,9 +14,15 @@ import numpy as np
 from nnlv_ref.audit.assumptions import FIRST_ROW
 from nnlv_ref.audit.dynamics.solvers import Inputs
 from nnlv_ref.audit.models import Model
-from nnlv_ref.audit.problem import Experiment, Problem, windows
+from nnlv_ref.audit.problem import (
+    Dependencies,
+    Experiment,
+    Problem,
+    Quantity,
+    choosing,
+    side_by_side,
+)
 from nnlv_ref.audit.quantities.baselines import baseline_dependencies, is_forecast, predict
-from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing, side_by_side
 from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.study import Study
@@ -157,8 +163,7 @@ def pooled(window: str | None, rows_of: Rows, dependencies: Dependencies) -> Qua
     """Each subject's rows in the window. With none, the convention `rows` gives it."""
 
     def compute(problem: Problem) -> Array:
-        runs = windows(problem.experiments, window or problem.conventions["rows"])
-        return side_by_side([rows_of(problem, run, rows) for run, rows in runs])
+        return side_by_side([rows_of(problem, run, rows) for run, rows in problem.windows(window or None)])
 
     return Quantity(compute, dependencies | Dependencies(numerical=True))
 

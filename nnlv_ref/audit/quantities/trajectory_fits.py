@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from nnlv_ref.audit.models import Model
-from nnlv_ref.audit.problem import Experiment, Problem, windows
+from nnlv_ref.audit.problem import Experiment, Problem, batches
 from nnlv_ref.audit.quantities import series
-from nnlv_ref.audit.quantity import batches
 from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.spec.printed import Digits, Printed, values_of
 from nnlv_ref.shooting import misfit
@@ -36,7 +35,7 @@ class TrajectoryFit:
 
     @cached_property
     def runs(self) -> list[tuple[Experiment, slice]]:
-        return windows(self.problem.experiments, self.problem.conventions["rows"])
+        return self.problem.windows(None)
 
     @property
     def start(self) -> str | None:

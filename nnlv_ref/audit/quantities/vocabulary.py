@@ -12,12 +12,11 @@ import numpy as np
 
 from nnlv_ref.audit.intervals import Interval
 from nnlv_ref.audit.models import row_of
-from nnlv_ref.audit.problem import Problem, windows
+from nnlv_ref.audit.problem import Dependencies, Problem, Quantity, choosing
 from nnlv_ref.audit.quantities.equilibria import RestPoint, interior, on_faces
 from nnlv_ref.audit.quantities.regressions import regression
 from nnlv_ref.audit.quantities.scenarios import scenario
 from nnlv_ref.audit.quantities.series import FORMS, Start, parameters_a_series, score, scored_pair, series
-from nnlv_ref.audit.quantity import Dependencies, Quantity, choosing
 from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.spec.expressions import MATHS, Builder, Constant, Formula, apply, formula
 from nnlv_ref.audit.spec.mistakes import pick
@@ -214,9 +213,7 @@ class _Vocabulary:
     def count(self, rows: Argument = "all") -> Formula:
         window = _quoted(rows)
         self.dependencies |= self.study.data_dependencies()
-        return lambda problem: np.float64(
-            sum(part.stop - part.start for _, part in windows(problem.experiments, window))
-        )
+        return lambda problem: np.float64(sum(part.stop - part.start for _, part in problem.windows(window)))
 
     def of_regression(self, part: str, method: Argument, i: Argument, j: Argument | None = None) -> Formula:
         fitted = self.use(getattr(regression(self.study, _quoted(method), "train"), part))

@@ -12,7 +12,7 @@ from nnlv_ref import network
 from nnlv_ref.audit.charts import Chart, chart, layer, panel, strip_chart, strips, table
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.evidence.kinds import Assessment, CounterExample, Undecided, Witness
-from nnlv_ref.audit.quantity import Dependencies, choosing
+from nnlv_ref.audit.problem import Dependencies, choosing
 from nnlv_ref.audit.reasons import show
 from nnlv_ref.audit.reruns.runs import each, seeded, training_data
 from nnlv_ref.audit.reruns.summaries import TAIL, among_runs, compare_coefficients, compared

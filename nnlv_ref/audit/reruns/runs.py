@@ -12,9 +12,8 @@ from pydantic import Field
 from nnlv_ref.algorithm1 import training_rows
 from nnlv_ref.algorithm2 import ARCHITECTURES, Search, search_readings
 from nnlv_ref.audit.checks.base import Check
-from nnlv_ref.audit.problem import Experiment
+from nnlv_ref.audit.problem import Dependencies, Experiment, choosing
 from nnlv_ref.audit.quantities.baselines import predict
-from nnlv_ref.audit.quantity import Dependencies, choosing
 from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.sections import Baseline, Outputs, States

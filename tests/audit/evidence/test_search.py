@@ -7,8 +7,7 @@ from nnlv_ref.audit.evidence.box import find_witness, response
 from nnlv_ref.audit.evidence.enclosures import excludes
 from nnlv_ref.audit.evidence.question import Target
 from nnlv_ref.audit.models import printed_values
-from nnlv_ref.audit.problem import Problem
-from nnlv_ref.audit.quantity import Dependencies, Quantity
+from nnlv_ref.audit.problem import Dependencies, Problem, Quantity
 from nnlv_ref.audit.spec.printed import Digits, Printed
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from nnlv_ref.audit.conventions import Convention
 from nnlv_ref.audit.evidence.kinds import Assessment, CounterExample, Enclosure, Sample, Undecided, Witness
-from nnlv_ref.audit.quantity import Dependencies
+from nnlv_ref.audit.problem import Dependencies
 from nnlv_ref.audit.verdicts import basis, verdict
 
 
