@@ -174,9 +174,16 @@ def likeliest(answers: Mapping[Case, Parts], bar: Bar) -> list[Interpretation]:
 
 
 def first_stages(answers: Mapping[Case, Parts], bar: Bar) -> tuple[str, ...]:
-    """The stages of which one is the first to differ, if the pattern of wrong answers shows any."""
-    telling = {case: found for case, found in answers.items() if not case.undetermined}
-    wrong = {case: {one.part: one.size for one in differences(case, telling[case], bar)} for case in telling}
+    """The stages of which one is the first to differ, if the pattern of wrong answers shows any.
+
+    An answer that passes only because its optimiser may have stopped early shows no stage to be right.
+    """
+    strict = replace(bar, early_stops=False)
+    wrong = {}
+    for case, found in answers.items():
+        sizes = {one.part: one.size for one in differences(case, found, bar)}
+        if not case.undetermined and (sizes or not any(differences(case, found, strict))):
+            wrong[case] = sizes
     parts = set().union(*wrong.values())
     if not parts:
         return ()

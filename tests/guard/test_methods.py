@@ -8,9 +8,10 @@ import pytest
 
 from nnlv_ref import Reading
 from nnlv_ref.guard import reference
-from nnlv_ref.guard.cases import find
+from nnlv_ref.guard.cases import cases, find
 from nnlv_ref.guard.cases.draws import PAPER_RUNS
-from nnlv_ref.guard.methods import interpretations
+from nnlv_ref.guard.expected import Bar, compute
+from nnlv_ref.guard.methods import first_stages, interpretations
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # fitted models diverge
 
@@ -79,6 +80,19 @@ def test_a_slip_is_named_with_its_stage(edited, judged, op, edits, stage, words)
 def test_a_slip_that_has_no_diagnosis_still_gets_its_stage(edited, judged):
     outcome = judged(edited("np.argmin(costs)", "np.argsort(costs)[len(costs) // 2]"), "algorithm1", few)
     assert (outcome["diagnosis"], outcome["stage"]) == (None, "choice of replicate")
+
+
+def test_answers_that_pass_as_an_optimisers_clear_no_stage():
+    """The slip is in the fit, but an untrained network's loss is too flat to show it."""
+    reading = Reading(outputs="shares", normalise=True, states="network")
+    [followed] = [one for one in interpretations("algorithm1") if Reading(**dict(one)) == reading]
+    answers = {}
+    for case in (case for case in cases("algorithm1", 0) if case.args["epochs"] < 100):
+        right = compute(case, followed)
+        r, A = 0.9 * right["r"], 0.9 * right["A"]
+        errors = case.oracle["score"](case.args["t"], case.args["u"], r, A, case.args["train_rows"])
+        answers[case] = {"best": right["best"], "r": r, "A": A, "rmse": errors}
+    assert "scaling" not in first_stages(answers, Bar(iterative=True, interpretation=followed))
 
 
 def test_the_long_training_is_judged_by_the_references_spread_and_shown_beside_the_paper(judged):

@@ -84,7 +84,7 @@ _SUMMARIES = {
         "Held-out rows leak into the fit, so their error is too good. Fit the first train_rows rows only."
     ),
     "training-rows-scored": "Training rows are scored. Where rows are held out, the error is theirs alone.",
-    "run-restarted": "The run is started again from the data. The protocol's is one run from the first row.",
+    "run-restarted": "The run is started again from the data, at a row where the protocol's goes on.",
     "population-deviation": (
         "The z-scores take the standard deviation with divisor n. A valid convention, but MATLAB's is n - 1."
     ),
