@@ -6,7 +6,7 @@ here is LLVM's portable vector arithmetic, so it runs on any processor. Nothing 
 
 import operator
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from llvmlite import ir
@@ -55,9 +55,11 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, *, stri
     return builder.gep(data, [builder.mul(row, row.type(stride))])
 
 
-def _register_addresses(builder: Any, start: Any, count: int) -> list[Any]:
+def _row(context: Any, builder: Any, signature: Any, arguments: Any, *, registers: int) -> list[Any]:
+    """The address of each register in such a row, where rows are so many registers wide."""
+    start = _address(context, builder, signature, arguments, stride=registers * VECTOR)
     first = builder.bitcast(start, _REGISTER.as_pointer())
-    return [builder.gep(first, [_INDEX(register)]) for register in range(count)]
+    return [builder.gep(first, [_INDEX(register)]) for register in range(registers)]
 
 
 def _loader(width: int) -> Any:
@@ -67,9 +69,7 @@ def _loader(width: int) -> Any:
         """A row of a flat array whose rows have `width` entries."""
 
         def generate(context: Any, builder: Any, *call: Any) -> Any:
-            addresses = _register_addresses(
-                builder, _address(context, builder, *call, stride=width), kind.registers
-            )
+            addresses = _row(context, builder, *call, registers=kind.registers)
             return pack_array(builder, [builder.load(address, align=8) for address in addresses])
 
         return kind(array, types.intp), generate
@@ -87,8 +87,7 @@ def store(_: Any, array: Any, row: Any, value: Any) -> Any:
     """Set a row of a flat array whose rows are as wide as the value."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        start = _address(context, builder, signature, arguments, stride=value.registers * VECTOR)
-        addresses = _register_addresses(builder, start, value.registers)
+        addresses = _row(context, builder, signature, arguments, registers=value.registers)
         for register, address in zip(unpack_tuple(builder, arguments[2]), addresses):
             builder.store(register, address, align=8)
 
@@ -120,9 +119,7 @@ def add_dot(_: Any, array: Any, row: Any, x: Any, y: Any) -> Any:
     """Add the products x y to array[row], of an array (rows, VECTOR) whose rows are summed later."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        [address] = _register_addresses(
-            builder, _address(context, builder, signature, arguments, stride=VECTOR), 1
-        )
+        [address] = _row(context, builder, signature, arguments, registers=1)
         total = builder.load(address, align=8)
         for pair in zip(_registers(builder, arguments[2], x), _registers(builder, arguments[3], x)):
             total = builder.fadd(total, builder.fmul(*pair, flags=_FUSED), flags=_FUSED)
@@ -136,7 +133,7 @@ def take_total(_: Any, array: Any, row: Any) -> Any:
     """The sum of what `add_dot` has put in array[row], which is then cleared."""
 
     def generate(context: Any, builder: Any, *call: Any) -> Any:
-        [address] = _register_addresses(builder, _address(context, builder, *call, stride=VECTOR), 1)
+        [address] = _row(context, builder, *call, registers=1)
         terms = builder.load(address, align=8)
         builder.store(_REGISTER(None), address, align=8)
         while (half := terms.type.count // 2) > 0:
@@ -149,12 +146,9 @@ def take_total(_: Any, array: Any, row: Any) -> Any:
     return types.float64(array, types.intp), generate
 
 
-def _larger(builder: Any, x: Any, y: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">", x, y), x, y)
-
-
-def _smaller(builder: Any, x: Any, y: Any) -> Any:
-    return builder.select(builder.fcmp_ordered("<", x, y), x, y)
+def _extreme(sign: str, builder: Any, x: Any, y: Any) -> Any:
+    """In each lane the larger of two values, if the sign is ">", or the smaller."""
+    return builder.select(builder.fcmp_ordered(sign, x, y), x, y)
 
 
 @intrinsic
@@ -162,7 +156,7 @@ def any_above(_: Any, x: Any, bound: Any) -> Any:
     """Whether x > bound in any lane."""
 
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        largest = reduce(lambda a, b: _larger(builder, a, b), unpack_tuple(builder, arguments[0]))
+        largest = reduce(partial(_extreme, ">", builder), unpack_tuple(builder, arguments[0]))
         above = builder.fcmp_ordered(">", largest, _registers(builder, arguments[1], x)[0])
         mask = builder.bitcast(above, ir.IntType(VECTOR))
         return builder.icmp_unsigned("!=", mask, mask.type(0))
@@ -192,5 +186,5 @@ _define(operator.sub, lambda builder, x, y: builder.fsub(x, y, flags=_FUSED))
 _define(operator.mul, lambda builder, x, y: builder.fmul(x, y, flags=_FUSED))
 _define(operator.truediv, lambda builder, x, y: builder.fdiv(x, y))
 _define(operator.gt, lambda builder, x, y: builder.uitofp(builder.fcmp_ordered(">", x, y), _REGISTER))
-_define(min, _smaller)
-_define(max, _larger)
+_define(min, partial(_extreme, "<"))
+_define(max, partial(_extreme, ">"))

@@ -5,6 +5,7 @@ derivatives of u with respect to each coefficient of [r A B], then to each start
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -186,10 +187,10 @@ def _run(
     coefficients: ArrayLike,
     starts: Array,
     t: ArrayLike,
-    first: ArrayLike,
-    v: ArrayLike | None,
-    step: float | None,
-    pace: float,
+    first: ArrayLike = (0,),
+    v: ArrayLike | None = None,
+    step: float | None = None,
+    pace: float = PACE,
     most: int = STEPS_A_ROW,
 ) -> tuple[Array, bool]:
     """y (T, n, width) from its value at the first row of each segment. Rows not reached have u = inf."""
@@ -214,33 +215,19 @@ def _run(
     return y, _solve(systems, flat, bounds, t, v, float(step or 0), float(pace), most, limit)
 
 
-def states(
-    coefficients: ArrayLike,
-    starts: ArrayLike,
-    t: ArrayLike,
-    first: ArrayLike = (0,),
-    v: ArrayLike | None = None,
-    step: float | None = None,
-    pace: float = PACE,
-) -> Array:
+def states(coefficients: ArrayLike, starts: ArrayLike, t: ArrayLike, **options: Any) -> Array:
     """u (T, n) under [r A B], with inputs v (T, k) held from each row to the next.
 
     Segment s begins at row first[s], from starts[s]. Steps are equal and no longer than `step`; without it,
     each is `pace` times the fastest local time scale, which keeps u continuous in the coefficients.
-    From a blow-up to the end of its segment, u is +inf.
+    From a blow-up to the end of its segment, u is +inf. The `options` are first, v, step and pace.
     """
-    return _run(coefficients, np.atleast_2d(starts)[..., None], t, first, v, step, pace)[0][..., 0]
+    return _run(coefficients, np.atleast_2d(starts)[..., None], t, **options)[0][..., 0]
 
 
 def sensitivities(
-    coefficients: ArrayLike,
-    starts: ArrayLike,
-    t: ArrayLike,
-    first: ArrayLike = (0,),
-    v: ArrayLike | None = None,
-    step: float | None = None,
-    pace: float = PACE,
-) -> tuple[Array, Array, Array]:
+    coefficients: ArrayLike, starts: ArrayLike, t: ArrayLike, **options: Any
+) -> tuple[Array, ...]:
     """`states`, and their derivatives by the flat coefficients (T, n, p) and by their own start (T, n, n).
 
     The derivatives are zero after a blow-up.
@@ -252,7 +239,7 @@ def sensitivities(
     y0 = np.zeros((len(starts), n, PADDING * math.ceil(by_start.stop / PADDING)))
     y0[..., 0] = starts
     y0[..., by_start] = np.eye(n)
-    y, _ = _run(coefficients, y0, t, first, v, step, pace)
+    y, _ = _run(coefficients, y0, t, **options)
     return y[..., 0], y[..., by_coefficients], y[..., by_start]
 
 
