@@ -13,7 +13,7 @@ from interactions import false_alarms, hardest, power, samplings
 from systems import KINDS, abundances, market, treated
 
 import nnlv_ref
-from nnlv_ref.forecast.long_run import long_run
+from nnlv_ref.forecast.behaviour import long_run
 from nnlv_ref.forecast.methods import fit_model
 from nnlv_ref.forecast.model import advantages
 from nnlv_ref.forecast.observations import Observations

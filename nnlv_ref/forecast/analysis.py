@@ -8,7 +8,7 @@ from numbers import Integral
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from nnlv_ref.forecast.curves import Curves, fitted_curves
+from nnlv_ref.forecast.behaviour import Curves, fitted_curves
 from nnlv_ref.forecast.estimation.default import fit_default
 from nnlv_ref.forecast.interactions import InteractionTest, judge_interactions
 from nnlv_ref.forecast.methods import FEWEST_ROWS, METHODS, check, fit_model

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from nnlv_ref.forecast.analysis import Analysis, analyse
-from nnlv_ref.forecast.curves import drawn_stretches
+from nnlv_ref.forecast.behaviour import drawn_stretches
 from nnlv_ref.forecast.model import advantages
 from nnlv_ref.forecast.observations import read_plan
 from nnlv_ref.forecast.results import long_run_part

@@ -5,7 +5,6 @@ The networks and the compiled solver are slow to import, so each method imports 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -65,12 +64,6 @@ def fit_model(name: str, data: Observations, seed: int) -> Model:
     return METHODS[name].estimate(data, seed)
 
 
-def _regression(kind: str, data: Observations, _: int) -> Model:
-    coefficients, errors = regress(*equations(kind, data.t, data.u, data.v, data.subject))
-    unknown = undetermined(data.u, free=True, v=data.v)
-    return Model(data, coefficients, standard_errors=errors, undetermined=unknown)
-
-
 def _published(data: Observations, found: Estimate, free_total: bool = False) -> Model:
     return Model(data, join(found.r, found.A), undetermined=found.undetermined, free_total=free_total)
 
@@ -104,7 +97,12 @@ def _algorithm1(data: Observations, seed: int) -> Model:
 
 
 def _linear(description: str, kind: str) -> Method:
-    return Method(description, partial(_regression, kind), most=2e7, pools=True)
+    def estimate(data: Observations, _: int) -> Model:
+        coefficients, errors = regress(*equations(kind, data.t, data.u, data.v, data.subject))
+        unknown = undetermined(data.u, free=True, v=data.v)
+        return Model(data, coefficients, standard_errors=errors, undetermined=unknown)
+
+    return Method(description, estimate, most=2e7, pools=True)
 
 
 METHODS = {

@@ -9,9 +9,8 @@ import numpy as np
 
 from nnlv_ref.baselines import no_change
 from nnlv_ref.forecast.analysis import Analysis, check_horizon, observations, runner
-from nnlv_ref.forecast.curves import drawn_stretches
+from nnlv_ref.forecast.behaviour import drawn_stretches, equilibria, long_run
 from nnlv_ref.forecast.interactions import SIGNIFICANCE
-from nnlv_ref.forecast.long_run import equilibria, long_run
 from nnlv_ref.forecast.methods import METHODS
 from nnlv_ref.forecast.model import Model, advantages
 from nnlv_ref.forecast.observations import Observations

@@ -12,8 +12,9 @@ import pandas as pd
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables.files import MARGIN, Line
+from nnlv_ref.tables.options import Decimal, ReadOptions
 from nnlv_ref.tables.text import as_name, find_names, loose, quoted, tidy
-from nnlv_ref.tables.values import Cell, is_missing, is_number, map_cells, mostly
+from nnlv_ref.tables.values import Cell, fitting_marks, is_missing, is_number, map_cells, mostly
 
 
 @dataclass(frozen=True)
@@ -154,3 +155,24 @@ def filtered(cells: Cells, keep: Mapping[str, object]) -> Cells:
         cells = replace(cells, filtered_by=(*cells.filtered_by, column, title))
         cells = cells.noting(f"Kept the {count} in which {title!r} is {' or '.join(map(repr, wanted))}.")
     return cells
+
+
+def decimal_mark(cells: Cells, titles: list[str], separator: str, options: ReadOptions) -> Decimal:
+    """The mark that the first number to fit only one of them uses. 1.234 and 1,234 fit both."""
+    if options.decimal:
+        return options.decimal
+    block = cells.frame[titles].to_numpy()
+    doubtful = None
+    for cell in pd.unique(block.ravel()):
+        if isinstance(cell, str) and ("." in cell or "," in cell):
+            marks = fitting_marks(cell)
+            if len(marks) == 1:
+                return marks[0]
+            # Software that separates cells by commas writes decimal points.
+            if marks and separator != "," and ("," in cell or separator == ";"):
+                doubtful = doubtful or cell
+    if doubtful:
+        row, k = np.argwhere(block == doubtful)[0]
+        advice = options.advice(("decimal", "point", ""), ("decimal", "comma", ""))
+        raise InputError(f"{cells.place(row, titles[k])}: {doubtful!r} may be read two ways{advice}")
+    return "point"

@@ -13,13 +13,13 @@ import pandas as pd
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.support.text import counted
-from nnlv_ref.tables.cells import Cells, filtered, with_titles
+from nnlv_ref.tables.cells import Cells, decimal_mark, filtered, with_titles
 from nnlv_ref.tables.clock import Clock
 from nnlv_ref.tables.files import as_cell, check_size, read_sheet
 from nnlv_ref.tables.groups import find_groups
 from nnlv_ref.tables.layout import data_rows, find_table
 from nnlv_ref.tables.options import ReadOptions, spell_argument
-from nnlv_ref.tables.series import decimal_mark, numbers_rows, read_inputs, read_series, why_no_series
+from nnlv_ref.tables.series import numbers_rows, read_inputs, read_series, why_no_series
 from nnlv_ref.tables.table import Table, find_whole
 from nnlv_ref.tables.text import find_names, listed, match_names, quoted
 from nnlv_ref.tables.time_columns import own_times, stacked, with_time

@@ -7,19 +7,11 @@ import pandas as pd
 
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
-from nnlv_ref.tables.cells import Cells
+from nnlv_ref.tables.cells import Cells, decimal_mark
 from nnlv_ref.tables.options import Decimal, ReadOptions
 from nnlv_ref.tables.text import find_names, listed, match_names, written
 from nnlv_ref.tables.time_forms import names_time
-from nnlv_ref.tables.values import (
-    are_even,
-    as_numbers,
-    distinct_numbers,
-    fitting_marks,
-    is_missing,
-    is_number,
-    map_cells,
-)
+from nnlv_ref.tables.values import are_even, as_numbers, distinct_numbers, is_missing, is_number, map_cells
 
 FrameAndNotes = tuple[pd.DataFrame, list[str]]
 PROPORTIONAL = 0.9999  # the correlation with time of a column that is time in other units
@@ -80,27 +72,6 @@ def _restates_time(title: str, values: pd.Series, t: Array) -> bool:
         return True
     is_named = names_time(title) or re.search(r"(?<! per)[\W_](time|day|year)s?$|^age\b", title, re.I)
     return bool(is_named and values.std() > 0 and np.ptp(t) and values.corr(pd.Series(t)) > PROPORTIONAL)
-
-
-def decimal_mark(cells: Cells, titles: list[str], separator: str, options: ReadOptions) -> Decimal:
-    """The mark that the first number to fit only one of them uses. 1.234 and 1,234 fit both."""
-    if options.decimal:
-        return options.decimal
-    block = cells.frame[titles].to_numpy()
-    doubtful = None
-    for cell in pd.unique(block.ravel()):
-        if isinstance(cell, str) and ("." in cell or "," in cell):
-            marks = fitting_marks(cell)
-            if len(marks) == 1:
-                return marks[0]
-            # Software that separates cells by commas writes decimal points.
-            if marks and separator != "," and ("," in cell or separator == ";"):
-                doubtful = doubtful or cell
-    if doubtful:
-        row, k = np.argwhere(block == doubtful)[0]
-        advice = options.advice(("decimal", "point", ""), ("decimal", "comma", ""))
-        raise InputError(f"{cells.place(row, titles[k])}: {doubtful!r} may be read two ways{advice}")
-    return "point"
 
 
 def _numbers(cells: Cells, titles: list[str], needed: list[str], mark: Decimal) -> FrameAndNotes:

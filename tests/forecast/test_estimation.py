@@ -8,9 +8,8 @@ from numpy.testing import assert_allclose
 from scipy.integrate import odeint
 from scipy.special import softmax
 
-from nnlv_ref.forecast.curves import fitted_curves
+from nnlv_ref.forecast.behaviour import equilibria, fitted_curves
 from nnlv_ref.forecast.estimation.default import fit_default
-from nnlv_ref.forecast.long_run import equilibria
 from nnlv_ref.forecast.model import Flow, Model, advantages
 from nnlv_ref.forecast.observations import Observations
 from nnlv_ref.model import split

@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 from nnlv_ref.estimators import equations, ridge_penalty
 from nnlv_ref.forecast.estimation.grid import FEWEST_ROWS, Grid, affordable_rows, lay_out, usable_rows
 from nnlv_ref.forecast.estimation.likelihood import Solution, assess, first_guess, maximise_likelihood
-from nnlv_ref.forecast.estimation.loss import Weights, by_subjects
+from nnlv_ref.forecast.estimation.loss import Weights
 from nnlv_ref.forecast.model import Model, hold_total
 from nnlv_ref.forecast.observations import Observations
 from nnlv_ref.forecast.prediction import LEVEL
@@ -54,7 +54,7 @@ def _disagreement(grid: Grid, found: Solution) -> float:
     inverse = found.covariance / found.variance
     pulls = 0.0
     expected = 0.0
-    for group in by_subjects(smoother):
+    for group in smoother.by_subjects():
         leverage = inverse @ group.normal
         pulls += float(group.gradient @ inverse @ group.gradient)
         expected += found.variance * np.trace(leverage - leverage @ leverage)

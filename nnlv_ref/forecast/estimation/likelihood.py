@@ -8,23 +8,13 @@ from functools import cache, partial
 import numpy as np
 
 from nnlv_ref.forecast.estimation.grid import Grid
-from nnlv_ref.forecast.estimation.loss import (
-    FLOORS,
-    PROCESS_NOISES,
-    Noise,
-    Posterior,
-    Prior,
-    Quadratic,
-    Smoother,
-    Tangent,
-    Weights,
-    choose_prior,
-    posterior,
-)
+from nnlv_ref.forecast.estimation.loss import Noise, Posterior, Prior, Quadratic, Smoother, Tangent, Weights
 from nnlv_ref.forecast.model import Flow
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.least_squares import Step, descend
 
+FLOORS = (1e-6, 0.003, 0.03, 0.3, 3.0)  # from errors in proportion to the value, to errors of one size
+PROCESS_NOISES = (0.0, 0.02, 0.05, 0.12, 0.25, 0.5, 1.0, 2.5, 6.0)
 ROUNDS = 9
 REACH = 2  # places along FLOORS and PROCESS_NOISES that one round may move
 ITERATIONS = 4  # in a round
@@ -169,7 +159,7 @@ def assess(grid: Grid, found: Solution) -> tuple[Solution, Smoother]:
     squares = np.sum(smoother.misfits**2) + np.sum(smoother.defects**2)
     loss = squares + found.prior.ridge(coefficients, found.variance).constant
     variance = max(loss / smoother.weights.freedom, FINEST**2)
-    near = posterior(smoother.quadratic(), coefficients, found.prior, variance)
+    near = found.prior.posterior(smoother.quadratic(), coefficients, variance)
     deviance = _deviance(smoother, replace(near, loss=loss), variance)
     covariance = variance * np.linalg.inv(near.normal)
     return replace(found, variance=variance, deviance=deviance, covariance=covariance), smoother
@@ -196,7 +186,7 @@ def _revise(found: Solution, present: Smoother, process_noises: Sequence[float],
         quadratic = smoother.quadratic()
         variance = found.variance
         for _ in range(2):  # the ridge and the variance depend on each other
-            best = posterior(quadratic, coefficients, found.prior, variance)
+            best = found.prior.posterior(quadratic, coefficients, variance)
             variance = max(best.loss / smoother.weights.freedom, FINEST**2)
         return _deviance(smoother, best, variance), variance
 
@@ -204,7 +194,7 @@ def _revise(found: Solution, present: Smoother, process_noises: Sequence[float],
     process = min(processes, key=partial(deviance_and_variance, found.noise.floor))
     floor = min(_near(FLOORS, found.noise.floor, reach), key=lambda one: deviance_and_variance(one, process))
     _, variance = deviance_and_variance(floor, process)
-    prior = choose_prior(under(floor, process), found.prior, variance)
+    prior = found.prior.revised(under(floor, process), variance)
     return replace(found, noise=Noise(floor, process, spread), prior=prior, variance=variance)
 
 

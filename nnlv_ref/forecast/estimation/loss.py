@@ -12,8 +12,6 @@ from nnlv_ref.forecast.estimation.grid import Grid
 from nnlv_ref.forecast.model import Flow
 from nnlv_ref.support.arrays import Array
 
-FLOORS = (1e-6, 0.003, 0.03, 0.3, 3.0)  # from errors in proportion to the value, to errors of one size
-PROCESS_NOISES = (0.0, 0.02, 0.05, 0.12, 0.25, 0.5, 1.0, 2.5, 6.0)
 NO_PROCESS_NOISE = 0.1  # over the number of rows: small enough that a whole run stays on one trajectory
 SHORT_RUN = 10  # rows: a shorter run is held to its trajectory as tightly as one of these
 SHORT_INTERVAL = 0.01  # steps: a shorter one has as much process noise
@@ -212,6 +210,16 @@ class Smoother:
         gram = own.T @ own - taken.T @ taken
         return Quadratic(gram[:-1, :-1], gram[:-1, -1], gram[-1, -1] + np.sum(self.misfits[start:stop] ** 2))
 
+    def by_subjects(self) -> list[Quadratic]:
+        """The loss of each of a few groups of subjects. None for one subject."""
+        subject = self.weights.grid.subject
+        starts = np.flatnonzero(np.diff(subject, prepend=-1))
+        if len(starts) < 2:
+            return []
+        groups = np.array_split(starts, min(FOLDS, len(starts)))
+        edges = [*(int(group[0]) for group in groups), len(subject)]
+        return [self.quadratic(start, stop) for start, stop in pairwise(edges)]
+
     def state_step(self, misfits: Array, defects: Array) -> Array:
         """The change (T, n) in the states that best removes these residuals."""
         pull = self._pull(misfits, defects[:, :, None])
@@ -221,6 +229,18 @@ class Smoother:
     def log_determinant(self) -> float:
         """Of the states' normal matrix."""
         return 2 * float(np.log(self.factor[0]).sum())
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """The least `loss` with the ridge, and its `normal` matrix.
+
+    `complexity` is log det(normal / penalty): what the marginal likelihood charges for the coefficients.
+    """
+
+    loss: float
+    normal: Array
+    complexity: float
 
 
 @dataclass(frozen=True)
@@ -252,56 +272,31 @@ class Prior:
         offset = at - self.mean
         return Quadratic(penalty, penalty @ offset, float(offset @ penalty @ offset))
 
+    def posterior(self, quadratic: Quadratic, at: Array, variance: float) -> Posterior:
+        """Minimise a quadratic, which is expanded about the coefficients `at`, plus the ridge."""
+        ridge = self.ridge(at, variance)
+        total = quadratic.plus(ridge)
+        complexity = np.linalg.slogdet(total.normal)[1] - np.linalg.slogdet(ridge.normal)[1]
+        return Posterior(total(total.step()), total.normal, complexity)
 
-@dataclass(frozen=True)
-class Posterior:
-    """The least `loss` with the ridge, and its `normal` matrix.
+    def revised(self, smoother: Smoother, variance: float) -> "Prior":
+        """Scored by how well subjects predict those held out or, with only one, by the marginal likelihood.
 
-    `complexity` is log det(normal / penalty): what the marginal likelihood charges for the coefficients.
-    """
+        The width is a mean weighted by that score. The best is often zero, and then so is every interval.
+        """
+        at = smoother.tangent.flow.coefficients.ravel()
+        everything = smoother.quadratic()
+        folds = smoother.by_subjects()
 
-    loss: float
-    normal: Array
-    complexity: float
+        def deviance(width: float) -> float:
+            prior = replace(self, width=width)
+            if folds:
+                ridged = everything.plus(prior.ridge(at, variance))
+                fitted_without = [ridged.plus(fold, times=-1).step() for fold in folds]
+                return sum(fold(change) for fold, change in zip(folds, fitted_without)) / variance
+            found = prior.posterior(everything, at, variance)
+            return found.loss / variance + found.complexity
 
-
-def posterior(quadratic: Quadratic, at: Array, prior: Prior, variance: float) -> Posterior:
-    """Minimise a quadratic, which is expanded about the coefficients `at`, plus the prior's ridge."""
-    ridge = prior.ridge(at, variance)
-    total = quadratic.plus(ridge)
-    complexity = np.linalg.slogdet(total.normal)[1] - np.linalg.slogdet(ridge.normal)[1]
-    return Posterior(total(total.step()), total.normal, complexity)
-
-
-def choose_prior(smoother: Smoother, present: Prior, variance: float) -> Prior:
-    """By how well other subjects predict those held out or, with one subject, by the marginal likelihood.
-
-    The width is a mean weighted by that score. The single best is often zero, and then so is every interval.
-    """
-    at = smoother.tangent.flow.coefficients.ravel()
-    everything = smoother.quadratic()
-    folds = by_subjects(smoother)
-
-    def deviance(width: float) -> float:
-        prior = replace(present, width=width)
-        if folds:
-            ridged = everything.plus(prior.ridge(at, variance))
-            fitted_without = [ridged.plus(fold, times=-1).step() for fold in folds]
-            return sum(fold(change) for fold, change in zip(folds, fitted_without)) / variance
-        found = posterior(everything, at, prior, variance)
-        return found.loss / variance + found.complexity
-
-    deviances = np.array([deviance(width) for width in WIDTHS])
-    weights = np.exp((deviances.min() - deviances) / 2)
-    return replace(present, width=float(np.sqrt(np.average(WIDTHS**2, weights=weights))))
-
-
-def by_subjects(smoother: Smoother) -> list[Quadratic]:
-    """The loss of each of a few groups of subjects. None for one subject."""
-    subject = smoother.weights.grid.subject
-    starts = np.flatnonzero(np.diff(subject, prepend=-1))
-    if len(starts) < 2:
-        return []
-    groups = np.array_split(starts, min(FOLDS, len(starts)))
-    edges = [*(int(group[0]) for group in groups), len(subject)]
-    return [smoother.quadratic(start, stop) for start, stop in pairwise(edges)]
+        deviances = np.array([deviance(width) for width in WIDTHS])
+        weights = np.exp((deviances.min() - deviances) / 2)
+        return replace(self, width=float(np.sqrt(np.average(WIDTHS**2, weights=weights))))
