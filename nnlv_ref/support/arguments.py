@@ -1,10 +1,8 @@
 """Rules for public functions' arguments. A rule returns the value to compute with, or says what is wrong."""
 
-import inspect
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import wraps
 from math import inf
 from numbers import Real
 from typing import Any
@@ -133,23 +131,3 @@ def each(inner: Rule, length: int | None = None) -> Rule:
         return tuple(inner(f"each of {name}", item, axes) for item in items)
 
     return rule
-
-
-def checked(function: Callable[..., Any], rules: Mapping[str, Rule], *conditions: Callable[..., None]) -> Any:
-    """`function` behind a rule for each argument, and conditions that take them all by keyword."""
-    signature = inspect.signature(function)
-
-    @wraps(function)
-    def guarded(*args: Any, **kwargs: Any) -> Any:
-        signature.bind(*args, **kwargs)  # a call that does not fit is Python's TypeError
-        given = dict(zip(signature.parameters, args), **kwargs)
-        axes = Axes()
-        for name, rule in rules.items():
-            if name in given:
-                given[name] = rule(name, given[name], axes)
-        for condition in conditions:
-            condition(**given)
-        return function(**given)
-
-    guarded.__module__ = "nnlv_ref"  # where pickle finds it
-    return guarded

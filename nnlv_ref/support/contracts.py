@@ -1,6 +1,8 @@
 """The public boundary: what each function of `nnlv_ref` accepts. The modules behind it assume as much."""
 
+import inspect
 from collections.abc import Callable, Hashable
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -8,18 +10,7 @@ import numpy as np
 from nnlv_ref.estimators import equations, gradient_design
 from nnlv_ref.reading import Reading
 from nnlv_ref.stability import face_root
-from nnlv_ref.support.arguments import (
-    MOST,
-    Axes,
-    Rule,
-    array,
-    checked,
-    each,
-    instance,
-    optional,
-    positive,
-    whole,
-)
+from nnlv_ref.support.arguments import MOST, Axes, Rule, array, each, instance, optional, positive, whole
 from nnlv_ref.support.arrays import Array, as_numbers, require_increasing, require_rows
 from nnlv_ref.support.errors import InputError
 
@@ -31,12 +22,8 @@ MOST_HORIZON = 10**6
 EXTREME = 1e50  # a fit takes fourth powers of its data, which must stay within a double's range
 
 
-def _seed(name: str, value: Any, axes: Axes) -> int:
-    return whole(0, 2**128)(name, value, axes)
-
-
 def _seed_or_generator(name: str, value: Any, axes: Axes) -> Any:
-    return value if isinstance(value, np.random.Generator) else _seed(name, value, axes)
+    return value if isinstance(value, np.random.Generator) else SEED(name, value, axes)
 
 
 def _series(shape: str, gaps: bool = False) -> Rule:
@@ -184,6 +171,7 @@ def _blocks_fit(n: int, block: int, replicates: int, **_: Any) -> None:
 FUNCTION = instance(Callable, "a function")
 COLUMN = instance(Hashable, "a column's name")
 SWITCH = instance(bool | np.bool_, "True or False")
+SEED = whole(0, 2**128)
 STEP = optional(positive(infinite=True))
 RATE = positive(zero=True)
 LAYERS = each(whole(1, MOST_WIDTH))
@@ -201,11 +189,12 @@ POOLED = {
     "penalty": _on_coefficients,
 }
 NETWORKS = SERIES | {
-    "seed": _seed,
+    "seed": SEED,
     "reading": optional(instance(Reading, "a Reading")),
     "cut": optional(whole()),
     "replicates": whole(1, MOST_REPLICATES),
 }
+ROLES = {"subject": COLUMN, "inputs": _columns, "names": COLUMN, "values": COLUMN}
 FITTABLE = _ordered, _not_all_zero
 
 # For each function, a rule for each argument, and then conditions on several at once. Options that are one
@@ -232,7 +221,7 @@ CONTRACTS: dict[str, tuple[Any, ...]] = {
     "fit_log_integral": (POOLED, *FITTABLE, _not_negative, _regression("log-integral")),
     "fit_log_difference": (POOLED, *FITTABLE, _not_negative, _regression("log-difference")),
     "fit_trajectory": (SERIES | {"step": STEP}, *FITTABLE, _starts_present, _few_steps),
-    "fit_evolution": (SERIES | {"seed": _seed, "generations": whole()}, *FITTABLE, _starts_present),
+    "fit_evolution": (SERIES | {"seed": SEED, "generations": whole()}, *FITTABLE, _starts_present),
     "fit_ffnn2hl": (NETWORKS | {"width": whole(1, MOST_WIDTH), "rate": RATE, "epochs": whole()}, *FITTABLE),
     "fit_algorithm1": (NETWORKS | {"hidden": LAYERS, "rate": RATE, "epochs": whole()}, *FITTABLE),
     "search_architectures": (
@@ -255,23 +244,32 @@ CONTRACTS: dict[str, tuple[Any, ...]] = {
             "horizon": whole(0, MOST_HORIZON),
             "order": each(whole(0, MOST_ORDER), length=3),
             "drift": SWITCH,
-            "seed": optional(_seed),
+            "seed": optional(SEED),
         },
     ),
     # Its data, method and horizon are checked where the command's are.
-    "fit": (
-        {
-            "seed": _seed,
-            "subject": COLUMN,
-            "inputs": _columns,
-            "names": COLUMN,
-            "values": COLUMN,
-            "compare": SWITCH,
-        },
-    ),
+    "fit": ({"seed": SEED, **ROLES, "compare": SWITCH},),
 }
 
 
-def with_contract(name: str, value: Any) -> Any:
-    """A public function behind its contract. Classes check their own arguments."""
-    return checked(value, *CONTRACTS[name]) if name in CONTRACTS else value
+def with_contract(name: str, function: Any) -> Any:
+    """A public function behind its rules and conditions. Classes check their own arguments."""
+    if name not in CONTRACTS:
+        return function
+    rules, *conditions = CONTRACTS[name]
+    signature = inspect.signature(function)
+
+    @wraps(function)
+    def guarded(*args: Any, **kwargs: Any) -> Any:
+        signature.bind(*args, **kwargs)  # a call that does not fit is Python's TypeError
+        given = dict(zip(signature.parameters, args), **kwargs)
+        axes = Axes()
+        for argument, rule in rules.items():
+            if argument in given:
+                given[argument] = rule(argument, given[argument], axes)
+        for condition in conditions:
+            condition(**given)
+        return function(**given)
+
+    guarded.__module__ = "nnlv_ref"  # where pickle finds it
+    return guarded

@@ -19,14 +19,12 @@ FACTOR = 10  # by which a failed step raises the damping, and a good one lowers 
 PROBE = 0.1  # of a step: how far ahead the residuals' curvature is felt
 
 
-def central_jacobian(function: Callable[[Array], Array], x: Array, step: ArrayLike | None = None) -> Array:
+def central_jacobian(function: Callable[[Array], Array], x: Array, step: ArrayLike) -> Array:
     """The Jacobian (m, p) at x (p), by central differences.
 
     `function` is called once, and maps a batch of points (2p, p) to their values (2p, m). `step` has one
-    finite-difference step for each coordinate, and by default is relative to its size.
+    finite-difference step for each coordinate, or one for all.
     """
-    if step is None:
-        step = RELATIVE_STEP * np.where(x == 0, 1.0, np.abs(x))
     steps = np.broadcast_to(np.asarray(step, float), x.shape)
     ahead, behind = np.split(function(x + np.vstack([np.diag(steps), -np.diag(steps)])), 2)
     return (ahead - behind).T / (2 * steps)

@@ -36,6 +36,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
+def joined(parts: list[str]) -> str:
+    """Such as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
 def closest(name: str, known: Iterable[str]) -> str | None:
     """The known name of which this one looks like a misspelling, if there is one."""
     matches = get_close_matches(name, list(known), n=1)
