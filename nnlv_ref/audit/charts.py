@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 Chart = dict[str, Any]
-Kind = Literal["line", "points", "bars", "band", "rule", "shade", "arrows", "regions", "text"]
+Groups = Mapping[str, Iterable[Any]]  # by the group's label, its runs in each row of a strip chart
+Kind = Literal["line", "points", "band", "rule", "shade", "arrows", "regions", "text"]
 GREY = 8  # in the report's palette
 FAINT = "#9aa1aa"  # the colour of a flow
 MARKERS = "ox+sd^"
@@ -25,7 +26,6 @@ def layer(kind: Kind, label: str, x: ArrayLike, y: ArrayLike = (), **style: Any)
     `style` may give `colour` (a name, or an index in the palette), `dashed`, `width`, `opacity`, and a
     `marker` with its `size`, which may be `hollow`.
 
-        bars     have their edges in x
         band     lies between the two rows of y
         rule     is a vertical line at each x
         shade    fills the panel's height from each x to the next, wherever y is 1
@@ -56,10 +56,13 @@ def _shortened(drawn: Chart) -> Chart:
     return drawn | {"x": rounded(drawn["x"]), "y": rounded(drawn["y"])}
 
 
-def strips(
-    label: str, names: Sequence[str], groups: Mapping[str, Iterable[Any]], rules: Mapping[str, float]
+def strip_chart(
+    name: str, caption: str, label: str, names: Sequence[str], groups: Groups, rule: str = "", **axes: Any
 ) -> Chart:
-    """A panel with a row for each name, and in it a point for each run of each group, on a log scale."""
+    """A row for each name, and in it a point for each run of each group, on a log scale.
+
+    The figure is as tall as its rows need. `rule` labels a vertical line at 1, and `axes` go to its `panel`.
+    """
     layers = []
     for k, (group, by_name) in enumerate(groups.items()):
         rows = list(by_name)
@@ -67,16 +70,10 @@ def strips(
         heights = np.concatenate([np.full(np.size(runs), row + shift) for row, runs in enumerate(rows)])
         values = np.concatenate([np.ravel(runs) for runs in rows])
         layers.append(layer("points", group, values, heights, colour=k, marker=MARKERS[k % len(MARKERS)]))
-    for k, (name, value) in enumerate(rules.items()):
-        layers.append(layer("rule", name, value, colour="black", dashed=bool(k)))
-    return panel(label, "", layers, y_names=list(names), log="x")
-
-
-def strip_chart(name: str, caption: str, axes: Chart) -> Chart:
-    """A figure of one such panel, as tall as its rows need."""
-    groups = sum(drawn["kind"] == "points" for drawn in axes["layers"])
-    lines = groups * len(axes["y_names"])
-    return chart(name, caption, [axes], UNDER_AXIS + max(SHORTEST, LINE_HEIGHT * lines))
+    if rule:
+        layers.append(layer("rule", rule, 1, colour="black", dashed=False))
+    height = UNDER_AXIS + max(SHORTEST, LINE_HEIGHT * (len(groups) * len(names)))
+    return chart(name, caption, [panel(label, "", layers, y_names=list(names), log="x", **axes)], height)
 
 
 def table(caption: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> dict[str, Any]:

@@ -33,18 +33,14 @@ SWITCH_INTERVAL = 2e-4  # seconds. At the usual 5 ms, a training would wait long
 
 @dataclass(frozen=True)
 class Judgement:
-    """`readings` holds the claim's assessment under each, and `decisive` names the one that counts."""
+    """`readings` holds the claim's assessment under each, and `assessment` is the one that counts."""
 
     claim: Claim
     readings: dict[str, Assessment]
-    decisive: str
+    assessment: Assessment
     suggestions: Suggestions
     context: list[str]
     uses_replaced_data: bool
-
-    @property
-    def assessment(self) -> Assessment:
-        return self.readings[self.decisive]
 
 
 @np.errstate(all="ignore")  # each thread has its own
@@ -68,7 +64,7 @@ def judge(claim: Claim, checks: dict[str, Check], spec: Spec, study: Study) -> J
         notes = _idle_keys(claim, checks[decisive], assessment) + _idle_parameters(spec, assessment)
         notes += _context(claim, own)
         replaced = any(_on_replaced_data(readings[name], _narrowed(study, checks[name])) for name in checks)
-        return Judgement(claim, readings, decisive, suggestions, notes, replaced)
+        return Judgement(claim, readings, assessment, suggestions, notes, replaced)
 
 
 def _narrowed(study: Study, check: Check) -> Study:

@@ -1,4 +1,4 @@
-"""A spec file -> its tables, claims and checks, and the mistakes in them."""
+"""Spec files: reading one into tables, claims, checks and mistakes, and writing one to start from."""
 
 import hashlib
 import json
@@ -11,22 +11,22 @@ from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import count
-from operator import getitem
+from operator import getitem, or_
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, create_model
 
 from nnlv_ref.audit.checks import CHECKS
 from nnlv_ref.audit.checks.base import Check
-from nnlv_ref.audit.datasets import HOME
+from nnlv_ref.audit.datasets import HOME, locate
 from nnlv_ref.audit.reruns import RERUNS
 from nnlv_ref.audit.spec import sections
 from nnlv_ref.audit.spec.mistakes import Mistakes, complaints, note_conflicts, pick
 from nnlv_ref.audit.spec.printed import Section, as_list
 from nnlv_ref.audit.spec.sections import Claim, Figure, Finding, Tables
 from nnlv_ref.support.errors import InputError, blame
-from nnlv_ref.support.files import read_file
+from nnlv_ref.support.files import read_file, write_files
 from nnlv_ref.support.text import closest
 
 M = TypeVar("M", bound=BaseModel)
@@ -46,6 +46,7 @@ _STAND_INS: dict[str, Table] = {
     "baselines": {"method": "arima"},
 }
 HASH_DIGITS = 4
+SCHEMA_FILE = "nnlv-spec.schema.json"
 _ANSWERS = {"printed", "standard_errors", "intervals", "p_values", "noise"}
 
 
@@ -219,8 +220,39 @@ def read(name: str) -> Spec:
     return Spec(name, path, content, tables, claims, places, commentary, mistakes)
 
 
-def load(name: str) -> Spec:
-    """That spec, if it can be read without a mistake."""
-    spec = read(name)
-    spec.mistakes.refuse(spec.path)
-    return spec
+def schema() -> str:
+    """The JSON Schema of a spec, which lets an editor complete it."""
+    names: Any = Literal
+    claims = [
+        create_model(f"{name} claim", __base__=(Claim, kind), __doc__=kind.__doc__, check=(names[name], ...))
+        for name, kind in ALL_CHECKS.items()
+    ]
+    any_claim: Any = reduce(or_, claims)
+    whole = create_model("nnlv-ref spec", __base__=(Tables, Commentary), claims=(list[any_claim], ...))
+    return json.dumps(whole.model_json_schema(), indent=1) + "\n"
+
+
+def _write_new(spec: Path, text: str, others: dict[str, str]) -> list[Path]:
+    """Write a spec and what goes beside it, replacing nothing that a user may have edited."""
+    files = {spec.name: f"#:schema {SCHEMA_FILE}\n{text}", **others}
+    for name, content in files.items():
+        path = spec.parent / name
+        if path.exists() and not (path.is_file() and path.read_bytes() == content.encode()):
+            raise InputError(f"{path}: already exists; move it, or choose another place")
+    files[SCHEMA_FILE] = schema()
+    write_files(spec.parent, files)
+    return [spec.parent / name for name in files]
+
+
+def write_copy(paper: str, out: Path) -> list[Path]:
+    """An editable copy of a bundled spec, with its data and their sources."""
+    spec = read(str(BUNDLED[pick(BUNDLED, paper, "bundled paper")]))
+    paths = [locate(data, spec.path.parent).path for data in spec.tables.data.values()]
+    paths += [path.with_name("SOURCES.md") for path in paths]
+    others = {path.name: path.read_text("utf-8") for path in paths}
+    return _write_new(out / spec.path.name, spec.content.decode(), others)
+
+
+def write_starter(path: Path) -> list[Path]:
+    """A commented spec that runs as it stands."""
+    return _write_new(path, Path(__file__).with_name("starter.toml").read_text("utf-8"), {})

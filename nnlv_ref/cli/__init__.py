@@ -11,10 +11,7 @@ from typing import NoReturn
 
 import typer
 
-from nnlv_ref.cli.audit import audit
-from nnlv_ref.cli.check import check
-from nnlv_ref.cli.fit import fit
-from nnlv_ref.cli.search import search
+from nnlv_ref.cli.commands import audit, check, fit, search
 from nnlv_ref.report.terminal import say, silence
 from nnlv_ref.support.errors import InputError
 

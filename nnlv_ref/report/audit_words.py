@@ -1,10 +1,10 @@
 """The audit's result in words: what verdicts mean, how they are counted, and a claim's evidence."""
 
 import re
-from collections import Counter
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from nnlv_ref.support.text import LONGEST_WHOLE, counted, number
+from nnlv_ref.support.text import LONGEST_WHOLE, counted, joined, number
 
 Result = dict[str, Any]
 
@@ -105,15 +105,14 @@ def placed_title(claim: Result) -> str:
     return ": ".join(filter(None, [claim["where"], title(claim)]))
 
 
-def joined(parts: list[str]) -> str:
-    """Such as "a, b and c"."""
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+def grouped(entries: list[Result], key: str, order: Iterable[str]) -> dict[str, list[Result]]:
+    """The entries by their value of a key, for those values in `order` that occur."""
+    return {value: members for value in order if (members := [one for one in entries if one[key] == value])}
 
 
 def counts(claims: list[Result]) -> dict[str, int]:
     """How many claims have each verdict that occurs, in the order of VERDICTS."""
-    found = Counter(claim["verdict"] for claim in claims)
-    return {verdict: found[verdict] for verdict in VERDICTS if found[verdict]}
+    return {verdict: len(members) for verdict, members in grouped(claims, "verdict", VERDICTS).items()}
 
 
 def key(claims: list[Result]) -> str:
@@ -213,6 +212,11 @@ def differing(claim: Result) -> list[Value]:
     return [value for value in every if value.gap] or every
 
 
+def count_agreeing(claims: list[Result]) -> int:
+    """How many of these claims' numbers we do obtain."""
+    return sum(len(values(claim)) - len(differing(claim)) for claim in claims)
+
+
 def first_of(every: list[Value], most: int) -> list[Value]:
     """All the values or, of a long list, those furthest from ours."""
     if len(every) <= most:
@@ -272,10 +276,8 @@ def why(claim: Result) -> str:
     if values(claim) and claim["verdict"] != "not_checkable":  # the row has the numbers already
         said = [sentence for sentence in said if not re.search(r"\d\.\d|gives -?\d", sentence)]
         said += ["The range is over rebuilt data."] * ("data_readings" in claim["evidence"])
-    if claim["verdict"] in FAULTS and len(differing(claim)) < len(values(claim)):
-        said.append(
-            f"{len(values(claim)) - len(differing(claim))} of its {len(values(claim))} numbers agree."
-        )
+    if claim["verdict"] in FAULTS and (agreeing := count_agreeing([claim])):
+        said.append(f"{agreeing} of its {len(values(claim))} numbers agree.")
     if claim["verdict"] == "not_reproduced" and assumptions(claim):
         said.append("We had to assume how it was computed, so it is a question for the authors.")
     return " ".join(said) or VERDICTS[claim["verdict"]].text

@@ -1,6 +1,5 @@
 """check.json -> the files that `nnlv check` writes."""
 
-import re
 from xml.etree import ElementTree
 
 from nnlv_ref.guard import wording
@@ -20,7 +19,7 @@ def files(result: Result) -> dict[str, str]:
     ]
     return {
         "check.json": to_json(result),
-        "check.html": visible(render("check.html", result=result, text=wording)),
+        "check.html": render("check.html", result=result, text=wording),
         "junit.xml": _junit(result),
         "failures.txt": "".join(f"{case['id']}\n" for case in failing),
     }
@@ -57,4 +56,4 @@ def _junit(result: Result) -> str:
         element.attrib |= {key: str(len(list(element.iter(tag)))) for key, tag in counted.items()}
     ElementTree.indent(root)
     text = visible(ElementTree.tostring(root, encoding="unicode"))
-    return '<?xml version="1.0" encoding="utf-8"?>\n' + re.sub("[\ufffe\uffff]", "?", text) + "\n"
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n'

@@ -147,8 +147,6 @@ def _layer(axes: "Axes", layer: Chart) -> "Artist":
     }
     full_height = axes.get_xaxis_transform()
     match layer["kind"]:
-        case "bars":
-            return axes.stairs(y, x, fill=True, color=colour)
         case "band":
             return axes.fill_between(x, y[0], y[1], alpha=0.2, linewidth=0, color=colour)
         case "shade":

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from nnlv_ref.report.fit_words import Result, number, span, values
+from nnlv_ref.support.text import joined
 
 GOOD_FIT = 0.8  # of the variance
 POOR_FIT = 0.5
@@ -138,16 +139,12 @@ def findings(result: Result) -> list[str]:
     found = []
     for cause, words, effects in causes:
         parts = [
-            f"{words[side]} {_listed(['itself' if name == cause else name for name in affected])}"
+            f"{words[side]} {joined(['itself' if name == cause else name for name in affected])}"
             for side in (1, -1)
             if (affected := [name for name, own in zip(names, effects) if own == side])
         ]
         found += [f"{cause} {'; and '.join(parts)}."] if parts else []
     return found
-
-
-def _listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def determined(result: Result) -> str:

@@ -13,8 +13,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from nnlv_ref import rmse, simulate
-from nnlv_ref.audit.loading import load
-from nnlv_ref.audit.scaffold import schema
+from nnlv_ref.audit.loading import read, schema
 
 EQUILIBRIUM = 'check = "equilibrium"\nmodel = "competition"\nprinted = ["145.2", "91.2"]\n'
 VALUE = 'check = "value"\nprinted = "1"\nexpression = '
@@ -140,13 +139,13 @@ def test_the_starter_runs_and_so_do_its_commented_parts(nnlv):
 def test_the_schema_accepts_the_shipped_specs_and_refuses_a_misspelt_key():
     validator = jsonschema.Draft202012Validator(json.loads(schema()))
     for name in "crypto", "telecom":
-        text = load(name).content.decode()
+        text = read(name).content.decode()
         validator.validate(tomllib.loads(text))
         assert not validator.is_valid(tomllib.loads(text.replace("\nprinted", "\npritned")))
 
 
 def test_the_authors_own_data_settle_the_printed_errors(nnlv):
-    inputs = load("crypto").tables
+    inputs = read("crypto").tables
     model = inputs.models["eq21"]
     r, A = (np.vectorize(lambda entry: entry.literal().value)(part) for part in (model.r, model.A))
     truth = simulate(r, A, [0.85, 0.02, 0.13], range(93)).y

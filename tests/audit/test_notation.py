@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from nnlv_ref.audit.dynamics.equations import Equations
 from nnlv_ref.audit.dynamics.solvers import MOST_WORK, Inputs, solve
 from nnlv_ref.audit.intervals import Interval, UnboundedError
-from nnlv_ref.audit.loading import load
+from nnlv_ref.audit.loading import read
 from nnlv_ref.audit.spec.printed import Entry
 
 from .spelling import paper
@@ -153,7 +153,7 @@ def test_a_generated_id_survives_reordering_and_a_mended_number(tmp_path):
         tables = "paper = { id = 'p', title = 'T', citation = 'C', species = ['x'] }\n"
         lines = [f"[[claims]]\ncheck = 'value'\nexpression = '{e}'\nprinted = '{p}'\n" for e, p in claims]
         (tmp_path / "spec.toml").write_text(tables + "".join(lines))
-        return [claim.id for claim, _ in load(str(tmp_path / "spec.toml")).claims]
+        return [claim.id for claim, _ in read(str(tmp_path / "spec.toml")).claims]
 
     first, second = ids(("1 + 1", "2"), ("pi", "3.41"))
     assert ids(("pi", "3.14"), ("2", "2"), ("1 + 1", "2"))[::2] == [second, first]

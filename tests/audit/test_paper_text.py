@@ -8,7 +8,7 @@ import pytest
 
 from nnlv_ref.audit import paper_text
 from nnlv_ref.audit.run import audit
-from nnlv_ref.report.questions import letter
+from nnlv_ref.report.audit import letter
 from nnlv_ref.support.errors import InputError
 
 SPEC = """

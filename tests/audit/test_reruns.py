@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from nnlv_ref.audit.evidence.kinds import Sample, Undecided
-from nnlv_ref.audit.loading import load
+from nnlv_ref.audit.loading import read
 from nnlv_ref.audit.reasons import NotCheckableError
-from nnlv_ref.audit.reruns import RERUNS, known_truth, runs
+from nnlv_ref.audit.reruns import RERUNS, harness, known_truth
 from nnlv_ref.audit.reruns.controls import shuffled
 from nnlv_ref.audit.reruns.summaries import Estimated, above, among_runs, below, median, proportion
 from nnlv_ref.audit.run import Options, audit, study_of
@@ -71,7 +71,7 @@ def test_a_model_no_better_than_a_straight_line_fails_the_simple_control(on_seri
 def test_part_of_a_whole_search_is_what_a_smaller_search_gives(spec):
     small = 'check = "search-activation"\ndata = "counts"\nsearches = 5\narchitectures = 3\n'
     whole = 'check = "search-selection"\ndata = "counts"\nsearches = 5\n'
-    loaded = load(str(spec(f"{whole}[[claims]]\n{small}")))
+    loaded = read(str(spec(f"{whole}[[claims]]\n{small}")))
     selection, activation = (checks["as stated"] for _, checks in loaded.claims)
     study = replace(study_of(loaded, Options()), data_name="counts")
     alone = activation.runs(study)
@@ -83,7 +83,7 @@ def test_part_of_a_whole_search_is_what_a_smaller_search_gives(spec):
 
 def test_a_mistake_in_a_cheap_claim_stops_the_training(spec, monkeypatch):
     searches = []
-    monkeypatch.setattr(runs, "search", lambda *_, **__: searches.append(time.sleep(0.05)) or [None])
+    monkeypatch.setattr(harness, "search", lambda *_, **__: searches.append(time.sleep(0.05)) or [None])
     keys = 'check = "search-replicates"\ndata = "counts"\nsearches = 500\n'
     with pytest.raises(InputError, match="nonsense"):
         audit([str(spec(keys + '[[claims]]\ncheck = "value"\nexpression = "nonsense"\nprinted = "1"'))])

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import nnlv_ref
-from nnlv_ref.cli.fit import Method
+from nnlv_ref.cli.commands import Method
 from nnlv_ref.estimators import equations
 from nnlv_ref.forecast.methods import METHODS
 from nnlv_ref.regression import regress

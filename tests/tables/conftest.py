@@ -1,6 +1,6 @@
 import pytest
 
-from nnlv_ref.cli.table_options import TableOptions
+from nnlv_ref.cli.options import TableOptions
 from nnlv_ref.tables import read_table
 
 

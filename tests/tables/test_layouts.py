@@ -9,7 +9,7 @@ import pytest
 import typer
 from numpy.testing import assert_allclose, assert_array_equal
 
-from nnlv_ref.cli.table_options import TableOptions, reads_table
+from nnlv_ref.cli.options import TableOptions, reads_table
 from nnlv_ref.support.errors import InputError
 from nnlv_ref.tables import read_cells, read_table, spell_key
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from nnlv_ref.cli.table_options import TableOptions
+from nnlv_ref.cli.options import TableOptions
 from nnlv_ref.support.errors import InputError
 
 CASES = Path(__file__).parent / "cases"

@@ -6,27 +6,15 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from nnlv_ref.audit.charts import Chart, strip_chart, strips, table
+from nnlv_ref.audit.charts import Chart, strip_chart, table
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.evidence.kinds import Assessment, Sample
 from nnlv_ref.audit.problem import Experiment
 from nnlv_ref.audit.quantities.baselines import predict
 from nnlv_ref.audit.quantities.series import series
 from nnlv_ref.audit.reasons import NotCheckableError, show, span
-from nnlv_ref.audit.reruns.runs import (
-    ALL_ARCHITECTURES,
-    USUAL_SEARCHES,
-    Architectures,
-    RivalCheck,
-    Run,
-    Runs,
-    beating,
-    by_choice,
-    each,
-    search,
-    seeded,
-    winner_errors,
-)
+from nnlv_ref.audit.reruns import harness
+from nnlv_ref.audit.reruns.harness import RivalCheck, Run, beating, by_choice, seeded, winner_errors
 from nnlv_ref.audit.reruns.summaries import above, below, excused, mean_ratio, median, proportion
 from nnlv_ref.audit.spec.sections import Baseline
 from nnlv_ref.audit.study import Study
@@ -79,8 +67,9 @@ class Simple(Check):
         ]
         tables = [table("RMSE on the test rows.", ["forecast", *study.species, "mean"], rows)]
         evidence = Sample(reason, inside=bool(ratio < needed), details={"tables": tables})
-        axes = strips("mean RMSE on the test rows", list(errors), {"": errors.values()}, {})
-        figure = strip_chart("errors", "Each forecast's error, under each reading of the data.", axes)
+        groups = {"": errors.values()}
+        caption = "Each forecast's error, under each reading of the data."
+        figure = strip_chart("errors", caption, "mean RMSE on the test rows", list(errors), groups)
         return Assessment(evidence, forecast.dependencies, None, ratio, shown, notes, [figure])
 
 
@@ -100,8 +89,9 @@ def _exhibits(ratios: dict[str, dict[str, Array]], rival_name: str) -> tuple[dic
     columns = "chosen on", "kind", "searches", "median", "beat it", "halve its error"
     groups = {kind: by_part.values() for kind, by_part in ratios.items()}
     names = [f"chosen on {chosen_on}" for chosen_on in PARTS.values()]
-    axes = strips(f"test error over that of {rival_name}", names, groups, {"as good as it": 1})
-    return table(caption, columns, rows), strip_chart("winners", caption, axes)
+    label = f"test error over that of {rival_name}"
+    figure = strip_chart("winners", caption, label, names, groups, "as good as it")
+    return table(caption, columns, rows), figure
 
 
 class Untrained(RivalCheck):
@@ -162,21 +152,21 @@ class Shuffled(RivalCheck):
     """With the changes in random order, winners `chosen_on` these rows beat the baseline in under half."""
 
     chosen_on: Literal["train", "test"] = "test"
-    searches: Runs = 40
-    architectures: Architectures = ALL_ARCHITECTURES // 8
+    searches: harness.Runs = 40
+    architectures: harness.Architectures = harness.ALL_ARCHITECTURES // 8
 
     def assess(self, study: Study) -> Assessment:
         def on_shuffled(job: tuple[int, Experiment]) -> tuple[Run, float]:
             seed, series = job
             u = shuffled(series.u[: series.end], study.data_table.shares, np.random.default_rng(seed))
             no_dynamics = replace(series, t=series.t[: series.end], u=u)
-            [run] = search(no_dynamics, [self.method_reading(study)], seed, self.architectures)
+            [run] = harness.search(no_dynamics, [self.method_reading(study)], seed, self.architectures)
             return run, self.rival_error(study, no_dynamics)
 
         rival_name = self.rival_baseline(study).label
-        runs, rivals = zip(*each(study, on_shuffled, self.plan(study)))
+        runs, rivals = zip(*harness.each(study, on_shuffled, self.plan(study)))
         mixed = _ratios(list(runs), np.array(rivals))
-        on_the_data = self.model_copy(update={"searches": USUAL_SEARCHES})
+        on_the_data = self.model_copy(update={"searches": harness.USUAL_SEARCHES})
         real = _ratios(on_the_data.runs(study), on_the_data.rival_errors(study))
 
         wins = {part: mixed[part] < 1 for part in PARTS}

@@ -9,12 +9,12 @@ from autograd.misc.optimizers import adam
 from pydantic import Field
 
 from nnlv_ref import network
-from nnlv_ref.audit.charts import Chart, chart, layer, panel, strip_chart, strips, table
+from nnlv_ref.audit.charts import Chart, chart, layer, panel, strip_chart, table
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.evidence.kinds import Assessment, CounterExample, Undecided, Witness
 from nnlv_ref.audit.problem import Dependencies, choosing
 from nnlv_ref.audit.reasons import show
-from nnlv_ref.audit.reruns.runs import each, seeded, training_data
+from nnlv_ref.audit.reruns.harness import each, seeded, training_data
 from nnlv_ref.audit.reruns.summaries import TAIL, among_runs, compare_coefficients, compared
 from nnlv_ref.audit.spec.printed import Numbers, values_of
 from nnlv_ref.audit.study import Study
@@ -173,11 +173,10 @@ class Rerun(Check):
         )
         notes = [*notes, f"With no network, differences of the data give {show(plain, 3)}."]
         groups = {"reruns": pooled.T, "printed": values, "no network": plain}
-        axes = strips("RMSE", study.species, groups, {})
         marks = np.append(values, middle[np.isfinite(middle)])
-        axes["x_limits"] = [marks[marks > 0].min(initial=np.inf) / DRAWN, DRAWN * marks.max()]
+        limits = [marks[marks > 0].min(initial=np.inf) / DRAWN, DRAWN * marks.max()]
         caption = f"The errors of {len(pooled)} reruns. A missing mark diverged, or lies beyond the axis."
-        charts = [strip_chart("errors", caption, axes)]
+        charts = [strip_chart("errors", caption, "RMSE", study.species, groups, x_limits=limits)]
         if self.solver == "direct":  # BFGS comes after the training, and would only repeat these curves
             charts.append(_loss_curves(np.concatenate(losses)))
         texts = [number.text for number in printed]

@@ -10,15 +10,15 @@ from pydantic import Field
 from nnlv_ref import algorithm1
 from nnlv_ref.algorithm1 import BLOCK
 from nnlv_ref.algorithm2 import ARCHITECTURES, search_readings
-from nnlv_ref.audit.charts import AXIS_MARGIN, Chart, strip_chart, strips, table
+from nnlv_ref.audit.charts import AXIS_MARGIN, Chart, strip_chart, table
 from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.evidence.kinds import Assessment
 from nnlv_ref.audit.problem import Experiment
 from nnlv_ref.audit.reasons import NotCheckableError, show, span
-from nnlv_ref.audit.reruns import known_truth, runs, summaries
+from nnlv_ref.audit.reruns import harness, known_truth, summaries
 from nnlv_ref.audit.reruns.ffnn2hl import Differences
+from nnlv_ref.audit.reruns.harness import Architectures, Runs
 from nnlv_ref.audit.reruns.known_truth import NoisyCopy, fit_to_logs, relative_error
-from nnlv_ref.audit.reruns.runs import Architectures, Runs
 from nnlv_ref.audit.study import Study
 from nnlv_ref.estimators import equations
 from nnlv_ref.ffnn2hl import RATE, REGRESSIONS, smooth
@@ -85,7 +85,7 @@ class OnKnownSystems(Check):
 
     def trials(self, study: Study) -> dict[str, list[NoisyCopy]]:
         """The trials, by the name of their setting."""
-        t, data = runs.training_data(study)
+        t, data = harness.training_data(study)
         own = known_truth.solved(summaries.printed_coefficients(study)[0], data[0], t)
         if not (np.isfinite(own.u) & (own.u > 0)).all():
             raise NotCheckableError("From the data's first row, the model diverges or loses a species.")
@@ -114,7 +114,7 @@ class OnKnownSystems(Check):
 
         errors = {}
         for setting, trials in self.trials(study).items():
-            scores = runs.each(study, scored, trials)
+            scores = harness.each(study, scored, trials)
             by_reading = {method: np.transpose([one[method] for one in scores]) for method in scores[0]}
             errors[setting] = {method: min(rows, key=np.median) for method, rows in by_reading.items()}
         if not self.determined(errors).any():
@@ -162,7 +162,7 @@ class Recovery(OnKnownSystems):
             return {f"FFNN2HL, {scheme} differences": found[scheme] for scheme in schemes}
         picked = np.linspace(0, len(ARCHITECTURES) - 1, self.architectures).astype(int)
         return {
-            "Algorithm 1": winners(t, u, seed, runs.all_readings(study), **runs.one_network()),
+            "Algorithm 1": winners(t, u, seed, harness.all_readings(study), **harness.one_network()),
             "Algorithm 2": winners(t, u, seed, [Reading()], architectures=[ARCHITECTURES[k] for k in picked]),
         }
 
@@ -189,12 +189,12 @@ class Recovery(OnKnownSystems):
         notes = self.design(study)
         if self.method == "algorithm1":
             notes.append(
-                f"In each setting, Algorithm 1 takes the best of {len(runs.all_readings(study))} readings."
+                f"In each setting, Algorithm 1 takes the best of {len(harness.all_readings(study))} readings."
                 f" Algorithm 2 searches {self.architectures} of its architectures, under the default one."
             )
         evidence = summaries.above(share, 0.5, reason, tables=[errors_table(errors)])
         figure = errors_chart(errors, [*judged, LOG_INTEGRAL, LIKELIHOOD])
-        return Assessment(evidence, runs.seeded(study), None, share.value, shown, notes, [figure])
+        return Assessment(evidence, harness.seeded(study), None, share.value, shown, notes, [figure])
 
 
 def pooled(errors: Errors, *methods: str) -> Array:
@@ -213,13 +213,13 @@ def errors_table(errors: Errors) -> dict[str, Any]:
 
 def errors_chart(errors: Errors, methods: Sequence[str]) -> Chart:
     groups = {name: [found[name].clip(SMALLEST_DRAWN) for found in errors.values()] for name in methods}
-    axes = strips("relative error of the coefficients", list(errors), groups, {"guessing zeros": 1})
-    axes["x_limits"] = [SMALLEST_DRAWN / AXIS_MARGIN, LARGEST_DRAWN]
+    label = "relative error of the coefficients"
+    limits = [SMALLEST_DRAWN / AXIS_MARGIN, LARGEST_DRAWN]
     caption = (
         "How far each fit is from the coefficients that generated its series. Errors under"
         f" {SMALLEST_DRAWN} are drawn there, and those over {LARGEST_DRAWN} are left out."
     )
-    return strip_chart("errors", caption, axes)
+    return strip_chart("errors", caption, label, list(errors), groups, "guessing zeros", x_limits=limits)
 
 
 class Repair(OnKnownSystems):
@@ -230,11 +230,14 @@ class Repair(OnKnownSystems):
         if self.method == "ffnn2hl":
             found = ffnn2hl(study, t, u, seed)
             return {PUBLISHED: found["forward"], REPAIRED: found["midpoint"]}
-        z_scored = [Reading(normalise=True)]
+
+        def fitted(normalise: bool, **training: Any) -> Array:
+            return winners(t, u, seed, [Reading(normalise=normalise)], **harness.one_network(**training))[0]
+
         return {
-            PUBLISHED: winners(t, u, seed, [Reading()], **runs.one_network())[0],
-            "only z-scoring and the rate": winners(t, u, seed, z_scored, **runs.one_network(rate=RATE))[0],
-            REPAIRED: winners(t, u, seed, z_scored, **runs.one_network(rate=RATE, epochs=LONG_TRAINING))[0],
+            PUBLISHED: fitted(normalise=False),
+            "only z-scoring and the rate": fitted(normalise=True, rate=RATE),
+            REPAIRED: fitted(normalise=True, rate=RATE, epochs=LONG_TRAINING),
         }
 
     def and_on_the_trajectory(self, study: Study, t: Array, u: Array, seed: int) -> Fits:
@@ -245,7 +248,7 @@ class Repair(OnKnownSystems):
 
     def on_the_data(self, study: Study) -> tuple[dict[str, Any], str]:
         """How each step does on the claim's own data, as a table and as a sentence."""
-        all_series = runs.complete_series(study)
+        all_series = harness.complete_series(study)
         rows = "test" if all_series[0].cut < all_series[0].end else "train"
 
         def scored(series: Experiment) -> dict[str, float]:
@@ -254,7 +257,7 @@ class Repair(OnKnownSystems):
             window = series.rows(rows)
             return {name: rmse(series.u[window], path[window]).mean() for name, path in paths.items()}
 
-        scores = runs.each(study, scored, all_series)
+        scores = harness.each(study, scored, all_series)
         errors = {name: [one[name] for one in scores] for name in scores[0]}
         medians = {name: show(np.median(found), 2) for name, found in errors.items()}
         measure = f"mean RMSE on the paper's {'test' if rows == 'test' else 'training'} rows"
@@ -287,4 +290,4 @@ class Repair(OnKnownSystems):
         ]
         evidence = summaries.below(ratio, 1, reason, tables=[errors_table(errors), real_table])
         figure = errors_chart(errors, [PUBLISHED, REPAIRED, LOG_INTEGRAL, THEN_TRAJECTORY])
-        return Assessment(evidence, runs.seeded(study), None, ratio.value, shown, notes, [figure])
+        return Assessment(evidence, harness.seeded(study), None, ratio.value, shown, notes, [figure])

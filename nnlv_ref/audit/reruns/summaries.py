@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Sample, Undecided
 from nnlv_ref.audit.models import printed_values
 from nnlv_ref.audit.reasons import NotCheckableError, show
-from nnlv_ref.audit.reruns.runs import seeded
+from nnlv_ref.audit.reruns.harness import seeded
 from nnlv_ref.audit.study import Study
 from nnlv_ref.model import split
 from nnlv_ref.support.arrays import Array

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
 from itertools import cycle, product
-from typing import Annotated, Any, ClassVar, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -22,7 +22,7 @@ from nnlv_ref.metrics import rmse
 from nnlv_ref.model import join
 from nnlv_ref.reading import Reading
 from nnlv_ref.support.arrays import Array, require_rows
-from nnlv_ref.support.cores import in_threads
+from nnlv_ref.support.cores import Item, Result, in_threads
 
 ALL_ARCHITECTURES = len(ARCHITECTURES)
 USUAL_SEARCHES = 15
@@ -31,8 +31,8 @@ Runs = Annotated[int, Field(ge=5, le=500)]
 Layers = Annotated[list[Annotated[int, Field(ge=5, le=10)]], Field(min_length=3, max_length=3)]
 NO_CHANGE = Baseline(method="no-change", label="the no-change forecast")
 WHOSE = {"observed": "the observed", "network": "the network's own"}
-Job = TypeVar("Job")
-Result = TypeVar("Result")
+SERIES = 2  # the most readings of the data that are crossed
+Crossing = dict[str, list["Run"]]  # by the reading of the method, in words
 
 
 @dataclass(frozen=True)
@@ -69,11 +69,11 @@ def beating(runs: Sequence[Run], rival: Array) -> str:
     return f"{(winner_errors(runs, 'train') < rival).sum()} of {len(runs)}"
 
 
-def each(study: Study, work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+def each(study: Study, work: Callable[[Item], Result], jobs: Sequence[Item]) -> list[Result]:
     """`work` on every job, on all cores. A diverged run is a result, so it raises no warning."""
 
     @np.errstate(all="ignore")
-    def unless_stopped(job: Job) -> Result:
+    def unless_stopped(job: Item) -> Result:
         if study.stopped.is_set():
             raise CancelledError
         return work(job)
@@ -140,6 +140,23 @@ def all_readings(study: Study) -> list[Reading]:
     table = study.tables.search
     scales = [None if scale == "glorot" else scale for scale in table.scale]
     return [Reading(*choices) for choices in product(table.outputs, table.states, scales, table.normalise)]
+
+
+def _described(reading: Reading) -> str:
+    scale = "Glorot" if reading.scale is None else reading.scale
+    words = f"{reading.outputs}, {reading.states} states, {scale}"
+    return f"{words}, z-scored" if reading.normalise else words
+
+
+def crossed(study: Study, size: int) -> Crossing:
+    """Searches under each reading in [search], with its seeds and some readings of the data: best first."""
+    readings = all_readings(study)
+    series = split_series(study)
+    spread = series[:: max(1, len(series) // SERIES)][:SERIES]
+    jobs = list(product(spread, draw_seeds(study, study.tables.search.seeds)))
+    found = each(study, lambda job: search(job[0], readings, job[1], size), jobs)
+    by_reading = zip(map(_described, readings), map(list, zip(*found)))
+    return dict(sorted(by_reading, key=lambda pair: np.median(winner_errors(pair[1], "train"))))
 
 
 def by_choice(by_states: dict[str, list[Run]], result: Callable[[list[Run]], str]) -> str:
