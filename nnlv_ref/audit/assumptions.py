@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from nnlv_ref.audit.conventions import ANY, COMPLETE, MEANINGS, Convention, Conventions, Source
-from nnlv_ref.audit.dynamics.solvers import ACCURATE, Solver, are_whole, round_steps
+from nnlv_ref.audit.dynamics.solvers import Solver, are_whole, round_steps
 from nnlv_ref.audit.models import Model
 from nnlv_ref.audit.problem import Dependencies, Experiment
 from nnlv_ref.audit.spec.printed import Printed
@@ -82,10 +82,11 @@ class Assumptions:
     ) -> Iterator[Convention]:
         table = f"models.{model.name}"
         if not (model.discrete or model.closed_form):
-            is_stated = model.solver == "adaptive" or (model.solver and model.step)
+            is_stated = model.table.solver == "adaptive" or (model.table.solver and model.step)
             stated = model.plainest_solver if is_stated else None
             usual = [model.plainest_solver, *self._fixed_step_solvers(model, dependencies)]
-            yield replace(self._choose(table, "solver", stated, usual, {ANY: "{}"}), shared=True)
+            solved = {ANY: "the equations are solved {}"}
+            yield replace(self._choose(table, "solver", stated, usual, solved), shared=True)
         if not self.experiments:
             return
         first = min(float(run.t[0]) for run in self.experiments)
@@ -98,16 +99,16 @@ class Assumptions:
         if model.uses_time:
             from_rows = [first, first - float(self._gaps.min())]
             origins = [*from_rows, 0.0] if is_calendar else [0.0, *from_rows]
-            stated_origin = self.tables.models[model.name].time_origin
-            yield self._choose(table, "time_origin", stated_origin, origins, {ANY: "t is counted from {}"})
-        starts_late = any(run.t[0] for run in self.experiments) or model.start_time is not None
+            counted = {ANY: "t is counted from {}"}
+            yield self._choose(table, "time_origin", model.table.time_origin, origins, counted)
+        starts_late = any(run.t[0] for run in self.experiments) or model.table.start_time is not None
         if uses_printed_start and model.printed_start and starts_late:
             times = [FIRST_ROW] if is_calendar or first < 0 else [FIRST_ROW, 0.0]
             meanings = {
                 FIRST_ROW: "the printed starting values are those at the first observation",
                 ANY: "the printed starting values are those at time {}",
             }
-            yield self._choose(table, "start_time", model.start_time, times, meanings)
+            yield self._choose(table, "start_time", model.table.start_time, times, meanings)
 
     @property
     def _gaps(self) -> Array:
@@ -129,7 +130,7 @@ class Assumptions:
             steps = round_steps(self._gaps, FINEST_ROUND_STEP * self._gaps.min())
             euler = by_rows + [Solver("euler", step) for step in sorted(steps, reverse=True)] + euler
         rk4 = [replace(solver, method="rk4") for solver in euler]
-        return {"euler": euler, "rk4": rk4}.get(model.solver or "", euler + rk4[:COARSE_RK4_STEPS])
+        return {"euler": euler, "rk4": rk4}.get(model.table.solver or "", euler + rk4[:COARSE_RK4_STEPS])
 
     def _domain(self, model: Model) -> Convention:
         meanings = {
@@ -137,8 +138,7 @@ class Assumptions:
             "shares": "the states are shares of a whole",
             ANY: "the states lie within {}",
         }
-        stated = self.tables.models[model.name].domain
-        return self._choose(f"models.{model.name}", "domain", stated, ["positive"], meanings)
+        return self._choose(f"models.{model.name}", "domain", model.table.domain, ["positive"], meanings)
 
     def _of_a_baseline(self, name: str) -> Iterator[Convention]:
         baseline = self.tables.baselines[name]
@@ -188,15 +188,10 @@ def _given(chosen: Conventions, key: str, usual: Sequence[Any]) -> Sequence[Any]
 
 
 def _in_words(value: Any) -> str:
-    match value:
-        case Solver() if value == ACCURATE:
-            return "the equations are solved accurately, with error control"
-        case Solver():
-            return f"the equations are solved by {value}"
-        case dict():
-            return ", ".join(f"{_in_words(item)} for {key}" for key, item in value.items())
-        case list():
-            return ", ".join(map(_in_words, value))
+    if isinstance(value, dict):
+        return ", ".join(f"{_in_words(item)} for {key}" for key, item in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(_in_words, value))
     return number(value, 10) if isinstance(value, float) else str(value)
 
 

@@ -11,11 +11,10 @@ from typing import Any
 import numpy as np
 
 from nnlv_ref.audit.datasets import locate
-from nnlv_ref.audit.dynamics.base import Domain, Dynamics
-from nnlv_ref.audit.dynamics.equations import ClosedForm, Equations
+from nnlv_ref.audit.dynamics.equations import ClosedForm, Dynamics, Equations, Instant
 from nnlv_ref.audit.dynamics.lotka_volterra import LotkaVolterra, as_lotka_volterra
 from nnlv_ref.audit.intervals import stack
-from nnlv_ref.audit.models import Model, NumberBook, Parameters, outside, printed_values, row_of
+from nnlv_ref.audit.models import Domain, Model, NumberBook, Parameters, outside, printed_values, row_of
 from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.spec.expressions import Constant, Formula, apply, formula, names_in
 from nnlv_ref.audit.spec.mistakes import Mistakes, pick, unknown
@@ -53,18 +52,16 @@ def build_model(name: str, tables: Tables, folder: Path) -> Model:
         raise InputError(f"{place}: a coefficient is not a finite number: look for a division by zero")
     return Model(
         name=name,
+        table=table,
         dynamics=dynamics,
         numbers=book.rounded,
         inputs=inputs,
         printed_start=start,
-        start_time=table.start_time,
-        solver=table.solver,
         step=table.step,
         discrete=bool(table.map),
         is_lotka_volterra=isinstance(as_printed, LotkaVolterra),
         closed_form=bool(table.curves),
         uses_time=_uses_time(table, book),
-        time_origin=table.time_origin,
         domain=_domain(table, tables.paper.species, as_printed, len(inputs)),
     )
 
@@ -119,7 +116,8 @@ def _lotka_volterra(
     species = book.tables.paper.species
     if not (table.r or table.A):
         raise InputError("it has no dynamics: give `r` and `A`, `equations`, `map`, `curves` or `table`")
-    _require_shapes(table, len(species), inputs)
+    n = len(species)
+    _require_shapes(table, n, inputs)
 
     def cell(place: str, entry: Entry) -> Formula:
         with mistakes.noted(place):
@@ -138,7 +136,7 @@ def _lotka_volterra(
         responses = [cell(f"B[{i},{j}]", table.B[k][column]) for column, j in enumerate(inputs)]
         rows.append([rate, *effects, *responses])
 
-    return lambda values: LotkaVolterra(stack((row_of(row, values) for row in rows), axis=-2), len(species))
+    return lambda values: LotkaVolterra(stack((row_of(row, Instant(values)) for row in rows), axis=-2), n)
 
 
 def _equations(
@@ -162,19 +160,12 @@ def _equations(
         if name in inputs:
             k = inputs.index(name)
             return lambda instant: instant.v[k]
-        if name not in book.names:
-            return lambda instant: instant.t
-        number = book.named(name)
-        return lambda instant: number(instant.parameters)
-
-    def decimal(equation: str, text: str) -> Formula:
-        number = book.written(equation, text)
-        return lambda instant: number(instant.parameters)
+        return book.named(name) if name in book.names else lambda instant: instant.t
 
     formulas = []
     for name in filter(texts.__contains__, species):
         with mistakes.noted():
-            formulas.append(formula(texts[name], named, decimal=partial(decimal, name)))
+            formulas.append(formula(texts[name], named, decimal=partial(book.written, name)))
     uses_time = _uses_time(table, book)
     kind = ClosedForm if table.curves else Equations
 

@@ -7,9 +7,9 @@ import numpy as np
 from nnlv_ref.audit.charts import FAINT, GREY, Chart, chart, layer, panel
 from nnlv_ref.audit.checks.equilibria import complex_parts
 from nnlv_ref.audit.checks.stability import usual_total
-from nnlv_ref.audit.dynamics.base import Dynamics
+from nnlv_ref.audit.dynamics.equations import Dynamics
 from nnlv_ref.audit.dynamics.solvers import ROUGH, Inputs, Solver, solve
-from nnlv_ref.audit.evidence.spectra import as_complex
+from nnlv_ref.audit.evidence.question import as_complex
 from nnlv_ref.audit.models import Model
 from nnlv_ref.audit.problem import Experiment
 from nnlv_ref.audit.quantities.baselines import is_forecast

@@ -60,9 +60,6 @@ class Trial:
                 raise
             return Assessment(Undecided(str(unsuitable)))
 
-    def passes_under(self, departures: Departures) -> bool:
-        return passes(self.under(departures))
-
     def _assumed(self, departures: Departures) -> dict[str, Convention]:
         conventions = self.study.under(departures).conventions(self.under({}).dependencies)
         return {convention.name: convention for convention in conventions if convention.source == "assumed"}
@@ -111,9 +108,8 @@ class Trial:
             tries = {**candidate.tries, "pairs": MOST_EXTENDED} if candidate.departures else {}
             candidate = _Proposal(cut, candidate.odds, tries)
         found = self.under(candidate.departures)
-        if favour(found) >= favour(self.likeliest) or not (
-            passes(found) or isinstance(found.evidence, WeakWitness)
-        ):
+        agrees = passes(found) or isinstance(found.evidence, WeakWitness)
+        if favour(found) >= favour(self.likeliest) or not agrees:
             return None
         is_rough = isinstance(found.evidence, Sample) and not found.dependencies.is_unrepeatable
         return replace(candidate, odds=candidate.odds * ROUGH_MATCH) if is_rough else candidate
@@ -145,9 +141,7 @@ class Trial:
         if not (could_do_better or any(match.coincidences() < BEATS_CHANCE for match in found)):
             nearest_of_each = {tuple(one.departures): one for one in reversed(self.singles)}
             bases = sorted(nearest_of_each.values(), key=lambda one: one.odds)[:MOST_EXTENDED]
-            bases = [
-                base for base in bases if not any(base.departures == match.departures for match in found)
-            ]
+            bases = [base for base in bases if base.departures not in [match.departures for match in found]]
             found += self._confirmed_among(pair for base in bases for pair in self._extensions(base))
         return sorted(found, key=lambda match: (favour(self.under(match.departures)), match.odds))
 
@@ -166,7 +160,7 @@ class Trial:
         """A match under that value, which another claim may have proposed."""
         found = [match for match in self.matches if match.departures.get(name) == value]
         found = found or self._confirmed_among([self._candidate({name: value}, {})])
-        return next((match for match in found if self.passes_under(match.departures)), None)
+        return next((match for match in found if passes(self.under(match.departures))), None)
 
 
 def _margin(name: str, value: Any, tries: int, trials: Sequence[Trial]) -> tuple[int, float] | None:
@@ -178,7 +172,7 @@ def _margin(name: str, value: Any, tries: int, trials: Sequence[Trial]) -> tuple
     coincidences = tries * comb(len(failing), len(gained)) * odds
     if not gained or coincidences > BEATS_CHANCE:
         return None
-    lost = [trial for trial in concerned if trial not in failing and not trial.passes_under({name: value})]
+    lost = [trial for trial in concerned if trial not in failing and not passes(trial.under({name: value}))]
     return len(gained) - len(lost), -coincidences
 
 

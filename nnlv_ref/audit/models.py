@@ -3,20 +3,20 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from nnlv_ref.audit.dynamics.base import Domain, Dynamics
+from nnlv_ref.audit.dynamics.equations import Dynamics
 from nnlv_ref.audit.dynamics.lotka_volterra import LotkaVolterra
 from nnlv_ref.audit.dynamics.solvers import ACCURATE, Solver
 from nnlv_ref.audit.intervals import stack
 from nnlv_ref.audit.reasons import NotCheckableError
-from nnlv_ref.audit.spec.expressions import CONSTANTS, Constant, Formula, formula
+from nnlv_ref.audit.spec.expressions import CONSTANTS, Formula, formula
 from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import Entry, Printed, remedy
-from nnlv_ref.audit.spec.sections import ModelTable, SolverName, Tables
+from nnlv_ref.audit.spec.sections import ModelTable, Tables
+from nnlv_ref.stability import NEGLIGIBLE
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError
 
@@ -26,12 +26,57 @@ IRRATIONAL = 1 / np.pi  # a move by this part of a rounding cancels no printed d
 
 @dataclass(frozen=True)
 class State:
-    """A printed state (m or 1, n), as a function of the parameters, and the rounded numbers in it."""
+    """A printed state (m or 1, n), as a formula, and the rounded numbers in it."""
 
-    at: Callable[[Parameters], Array]
+    at: Formula
     numbers: Mapping[str, Printed]
     row_of_data: bool = False
     rebuilt: bool = False  # whether those data are not the authors' own
+
+
+@dataclass(frozen=True, eq=False)
+class Domain:
+    """Each species lies between its entries of `low` and `high` (n).
+
+    Shares also sum to at most 1, or to exactly 1 if they are the `whole` market.
+    """
+
+    low: Array
+    high: Array
+    shares: bool = False
+    whole: bool = False
+
+    @staticmethod
+    def of_shares(dynamics: Dynamics, n: int, v: Array) -> "Domain":
+        """Several shares are the whole if the dynamics keep their total at 1, as a replicator's do."""
+        u = np.random.default_rng(0).dirichlet(np.ones(n), n + 1)
+        changes = dynamics.field(1.0, u, v) - dynamics.discrete * u
+        keeps_total = (np.abs(changes.sum(axis=1)) <= NEGLIGIBLE * np.abs(changes).max()).all()
+        return Domain(np.zeros(n), np.ones(n), shares=True, whole=n > 1 and bool(keeps_total))
+
+    def holds(self, u: Array) -> Array:
+        """Which (...) of the states (..., n) are allowed. Round-off may take a root just over the edge."""
+        slack = NEGLIGIBLE * np.abs(u)
+        inside = ((u + slack >= self.low) & (u - slack <= self.high)).all(axis=-1)
+        if self.shares:
+            excess = u.sum(axis=-1) - 1
+            inside &= (np.abs(excess) if self.whole else excess) <= NEGLIGIBLE
+        return np.asarray(inside)
+
+    def starts(self, rng: np.random.Generator, unbounded: Array) -> Array:
+        """States drawn evenly over it. A species whose range is endless keeps its `unbounded` (m, n)."""
+        m, n = unbounded.shape
+        if self.shares:
+            return rng.dirichlet(np.ones(n if self.whole else n + 1), m)[:, :n]
+        widths = self.high - self.low
+        starts = np.where(np.isfinite(widths), self.low + widths * rng.random((m, n)), unbounded)
+        return starts.clip(self.low, self.high)
+
+    def within(self, jacobians: Array) -> Array:
+        """The Jacobians for the moves that it allows: in a whole market, the last share takes up the rest."""
+        if not self.whole or jacobians.shape[-1] < 2:
+            return jacobians
+        return jacobians[:, :-1, :-1] - jacobians[:, :-1, -1:]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,25 +84,23 @@ class Model:
     """`numbers` are the rounded ones that its dynamics use, in order of first use."""
 
     name: str
+    table: ModelTable
     dynamics: Callable[[Parameters], Dynamics]
     numbers: Mapping[str, Printed]
     inputs: tuple[str, ...]
     printed_start: State | None
-    start_time: float | None
-    solver: SolverName | None
     step: float | None
     discrete: bool
     is_lotka_volterra: bool
     closed_form: bool = False  # curves, which need neither a start nor a solver
     uses_time: bool = False  # whether the origin of t matters
-    time_origin: float | None = None  # the time in the data at which t is 0
     domain: Domain | None = None
 
     @property
     def plainest_solver(self) -> Solver:
         """The paper's own, so far as it says."""
-        if self.solver == "rk4" or self.solver == "euler":
-            return Solver(self.solver, self.step)
+        if self.table.solver == "rk4" or self.table.solver == "euler":
+            return Solver(self.table.solver, self.step)
         return Solver("rk4", self.step) if self.step else ACCURATE
 
     @cached_property
@@ -79,9 +122,9 @@ class Model:
             raise NotCheckableError("The starting state is not printed.")
         return self.printed_start
 
-    def coefficients(self, parameters: Parameters) -> Any:
-        """[r A B], of shape (m or 1, n, 1 + n + k)."""
-        dynamics = self.dynamics(parameters)
+    def coefficients(self, moved: Parameters) -> Any:
+        """[r A B], of shape (m or 1, n, 1 + n + k). The numbers that are not `moved` are as printed."""
+        dynamics = self.dynamics({**printed_values(self.numbers), **moved})
         if not isinstance(dynamics, LotkaVolterra):
             raise InputError(f"this needs a model with r and A, and {self.name} is not of that form")
         return dynamics.coefficients
@@ -98,8 +141,9 @@ def printed_values(numbers: Mapping[str, Printed]) -> dict[str, Array]:
 
 
 class NumberBook:
-    """Turns printed numbers and their names into formulas of the parameters, and lists the rounded ones.
+    """Turns printed numbers and their names into formulas, and lists the rounded ones.
 
+    A formula reads the `parameters` of what it is given: a problem, or an instant of the equations.
     `within` a model, a name is its own parameter's first. In a claim, one with two meanings is refused.
     """
 
@@ -116,9 +160,9 @@ class NumberBook:
 
     def number(self, name: str, printed: Printed) -> Formula:
         if not (printed.half or printed.coarse_half):
-            return Constant(printed.value)
+            return lambda _: np.float64(printed.value)
         self.rounded[name] = printed
-        return itemgetter(name)
+        return lambda holder: holder.parameters[name]
 
     def named(self, name: str) -> Formula:
         """A parameter of the model, an entry of [numbers], or a constant."""
@@ -130,7 +174,7 @@ class NumberBook:
                 raise InputError(f"{name} is a parameter of {self.model}, and also in [numbers]: rename one")
             return self.number(f"{self.model}.{name}", self.parameter(name))
         if name not in self.tables.numbers:
-            return Constant(CONSTANTS[name])
+            return lambda _: np.float64(CONSTANTS[name])
         first, *others = self.tables.numbers[name]
         if others or not (printed := first.literal()):
             raise InputError(f"{name} in [numbers] must be one number")

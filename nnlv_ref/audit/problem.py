@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from nnlv_ref.audit.conventions import ANY, MEANINGS, Conventions
-from nnlv_ref.audit.dynamics.base import Dynamics
+from nnlv_ref.audit.dynamics.equations import Dynamics
 from nnlv_ref.audit.dynamics.solvers import Inputs, Solver, solve
 from nnlv_ref.audit.intervals import Interval
 from nnlv_ref.audit.models import Model, printed_values

@@ -12,7 +12,7 @@ from nnlv_ref.audit.assumptions import Assumptions, rounded_inputs
 from nnlv_ref.audit.building import build_model
 from nnlv_ref.audit.conventions import Conventions
 from nnlv_ref.audit.datasets import DataFile, Dataset, Selection, locate
-from nnlv_ref.audit.models import Model, NumberBook, printed_values
+from nnlv_ref.audit.models import Model, printed_values
 from nnlv_ref.audit.problem import Dependencies, Experiment, Problem, Quantity
 from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import Digits, Entry, Printed, remedy
@@ -68,11 +68,6 @@ class Study:
         """The model called `name`, or else the claim's."""
         name = pick(self.tables.models, name or self.model_name, "model")
         return self.once(("model", name), lambda: build_model(name, self.tables, self.folder))
-
-    def book(self) -> NumberBook:
-        """The names that the claim's expressions may use."""
-        only = next(iter(self.tables.models)) if len(self.tables.models) == 1 else None
-        return NumberBook(self.tables, self.model_name or only)
 
     def with_data(self, name: str | None, subject: str | None) -> "Study":
         """This study, with another choice of data."""

@@ -7,17 +7,10 @@ from nnlv_ref.audit.problem import Dependencies
 from nnlv_ref.audit.reasons import sentences
 from nnlv_ref.audit.spec.sections import Verdict
 
+PASSES: tuple[Verdict, ...] = ("reproduced", "explained", "consistent")
+ACCUSATIONS: tuple[Verdict, ...] = ("not_reproduced", "contradicted")
 # When the paper leaves a choice open, the reading most favourable to it decides.
-FAVOUR: tuple[Verdict, ...] = (
-    "reproduced",
-    "explained",
-    "consistent",
-    "not_checkable",
-    "not_reproduced",
-    "contradicted",
-)
-PASSES = ("reproduced", "explained", "consistent")
-ACCUSATIONS = ("not_reproduced", "contradicted")
+FAVOUR = (*PASSES, "not_checkable", *ACCUSATIONS)
 Basis = Literal["proved", "linearised bound", "counter-example"]
 
 

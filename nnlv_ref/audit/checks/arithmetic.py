@@ -131,9 +131,10 @@ class Missing(Check):
         return Assessment(Undecided(self.missing), published=printed or None)
 
 
-def _conditions(c: Any, b: Any, a: Any) -> list[tuple[int, Any, Fraction]]:
-    """Butcher's: the order, a sum, and the value that it must have. They take fractions or intervals."""
-    return [
+def _conditions(table: Any, up_to: int) -> list[tuple[int, Any, Fraction]]:
+    """Butcher's: the order, a sum, and the value that it must have. The table has fractions or intervals."""
+    c, b, a = table[0], table[1], table[2:]
+    conditions = [
         (1, b.sum(axis=0), Fraction(1)),
         (2, b @ c, Fraction(1, 2)),
         (2, abs(a.sum(axis=1) - c).sum(axis=0), Fraction(0)),  # each row of a sums to its node
@@ -144,6 +145,7 @@ def _conditions(c: Any, b: Any, a: Any) -> list[tuple[int, Any, Fraction]]:
         (4, b @ a @ c**2, Fraction(1, 12)),
         (4, b @ a @ a @ c, Fraction(1, 24)),
     ]
+    return [(order, found, wanted) for order, found, wanted in conditions if order <= up_to]
 
 
 class Tableau(Check):
@@ -163,7 +165,8 @@ class Tableau(Check):
         texts = [row + ["0"] * (stages - len(row)) for row in [self.c, self.b, [], *self.a]]
         table = np.array([[Fraction(text) for text in row] for row in texts])
         decimals = np.array([[len(text.partition(".")[2]) for text in row] for row in texts])
-        failures = [(order, found, wanted) for order, found, wanted in self.needed(table) if found != wanted]
+        exact = _conditions(table, self.order)
+        failures = [order for order, found, wanted in exact if found != wanted]
         if not failures:
             reason = f"All the conditions up to order {self.order} hold exactly."
             return self.of_order(self.order, Witness(reason, rigorous=True))
@@ -171,25 +174,21 @@ class Tableau(Check):
         # A unit in the last place allows for cut digits. A short decimal may have lost its last zeros.
         units = np.where(decimals, 10.0**-decimals, 0)
         for radii in (np.where(decimals, 10.0 ** -decimals.max(), 0), units):
-            bounds = self.needed(Interval(table.astype(float) - radii, table.astype(float) + radii))
+            rounded = Interval(table.astype(float) - radii, table.astype(float) + radii)
+            bounds = _conditions(rounded, self.order)
             missed = [k for k, (_, sums, wanted) in enumerate(bounds) if not sums.low <= wanted <= sums.high]
             if not missed and max(found.radius for _, found, _ in bounds) < WIDEST:
                 reason = f"All the conditions up to order {self.order} hold to the printed decimals."
                 return self.of_order(self.order, Witness(reason))
         if not missed:
             reason = "The conditions do not hold exactly, and the decimals are too few to test them."
-            return self.of_order(failures[0][0] - 1, Undecided(reason))
-        order, found, wanted = self.needed(table)[missed[0]]
+            return self.of_order(failures[0] - 1, Undecided(reason))
+        order, found, wanted = exact[missed[0]]
         gives = f"{float(found):.{decimals.max() + 1}f}" if decimals.any() else found
         unmet = f"a condition of order {order} gives {gives}, not {wanted}"
         why = unmet if wanted else "the rows of a do not sum to c"
         opening = "Whatever the rounding" if decimals.any() else "In exact arithmetic"
         return self.of_order(order - 1, CounterExample(f"{opening}, {why}.", rigorous=True))
-
-    def needed(self, table: Any) -> list[tuple[int, Any, Fraction]]:
-        """The conditions up to its order, for the rows c, b and a of a table."""
-        conditions = _conditions(table[0], table[1], table[2:])
-        return [(order, found, wanted) for order, found, wanted in conditions if order <= self.order]
 
     def of_order(self, order: int, evidence: Evidence) -> Assessment:
         return Assessment(evidence, published=str(self.order), computed=order, shown=f"order {order}")

@@ -17,7 +17,7 @@ from nnlv_ref.audit.intervals import NoBoundError
 from nnlv_ref.audit.problem import Dependencies, choosing
 from nnlv_ref.audit.quantities import equilibria
 from nnlv_ref.audit.quantities.equilibria import RestPoint
-from nnlv_ref.audit.quantities.regressions import Central, Gaps
+from nnlv_ref.audit.quantities.regressions import Central
 from nnlv_ref.audit.quantities.scenarios import scenario
 from nnlv_ref.audit.quantities.series import Form, Prediction, Start
 from nnlv_ref.audit.reasons import NotCheckableError, show
@@ -60,7 +60,7 @@ class OfRegressions(Check):
     """The conventions of a check that may run a linear regression."""
 
     central: Central | None = None
-    gaps: Gaps | None = None
+    gaps: Literal["equation", "interval", "row"] | None = None  # what is dropped with a missing value
     variance: Literal["by-series", "likelihood"] | None = None
 
 

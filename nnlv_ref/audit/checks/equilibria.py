@@ -12,8 +12,7 @@ from nnlv_ref.audit.checks.base import AtEquilibrium, OfDigits, never_rests, whe
 from nnlv_ref.audit.evidence.comparison import compare
 from nnlv_ref.audit.evidence.enclosures import outside
 from nnlv_ref.audit.evidence.kinds import Assessment, Enclosure, Undecided, Witness
-from nnlv_ref.audit.evidence.question import Question, Target
-from nnlv_ref.audit.evidence.spectra import SpectrumTarget, as_complex, as_parts
+from nnlv_ref.audit.evidence.question import Question, SpectrumTarget, Target, as_complex, as_parts
 from nnlv_ref.audit.intervals import NoBoundError, UnboundedError
 from nnlv_ref.audit.models import NumberBook, row_of
 from nnlv_ref.audit.problem import Dependencies, Problem, Quantity, choosing
@@ -141,7 +140,7 @@ def printed_state(at: list[Printed], study: Study) -> Quantity:
     book = NumberBook(study.tables, None)
     cells = [book.number(f"at[{name}]", number) for name, number in zip(study.species, at)]
     dependencies = Dependencies.of(study.model()) | Dependencies(book.rounded)
-    return Quantity(lambda problem: row_of(cells, problem.parameters), dependencies)
+    return Quantity(lambda problem: row_of(cells, problem), dependencies)
 
 
 def _eigenvalues_at(point: RestPoint, at: list[Printed], study: Study) -> Quantity:
@@ -227,7 +226,7 @@ class Amplitudes(OfDigits):
         start = model.printed_start
 
         def coordinates(problem: Problem) -> Array:
-            deviation = start.at(problem.parameters) - point.compute(problem)
+            deviation = start.at(problem) - point.compute(problem)
             vectors = modes(problem)
             found = (np.linalg.pinv(np.nan_to_num(vectors)) @ deviation[..., None])[..., 0]
             return np.where(np.isnan(vectors[:, 0]), np.nan, np.copysign(found, values_of(printed)))

@@ -9,29 +9,13 @@ import numpy as np
 from pydantic import Field
 
 from nnlv_ref.audit.checks.base import Check, OfDigits, OfSeries, choosing_rows, p_value
+from nnlv_ref.audit.evidence import refits
 from nnlv_ref.audit.evidence.kinds import Assessment
 from nnlv_ref.audit.evidence.question import Question
-from nnlv_ref.audit.evidence.refits import (
-    USUAL_TOLERANCE,
-    Contest,
-    Estimates,
-    estimates,
-    misprinted_estimates,
-    optimality,
-    uncertainty,
-)
-from nnlv_ref.audit.models import printed_values
 from nnlv_ref.audit.problem import Dependencies, Problem, Quantity, choosing
+from nnlv_ref.audit.quantities import series
 from nnlv_ref.audit.quantities.regressions import regression
-from nnlv_ref.audit.quantities.series import (
-    FORMS,
-    Metric,
-    Prediction,
-    parameters_a_series,
-    run_dependencies,
-    score,
-    scored_pair,
-)
+from nnlv_ref.audit.quantities.series import FORMS, Metric, Prediction
 from nnlv_ref.audit.quantities.trajectory_fits import TrajectoryFit
 from nnlv_ref.audit.reasons import NotCheckableError, listed, show
 from nnlv_ref.audit.spec.mistakes import pick
@@ -76,19 +60,19 @@ class Error(OfSeries, OfDigits):
             pair = Quantity(fitted.fitted, fitted.dependencies)
         else:
             scale = choosing("scale", *SCALES.get(self.metric, ()))
-            pair = scored_pair(study, source, None).resting_on(scale)
+            pair = series.scored_pair(study, source, None).resting_on(scale)
         if self.metric == "rse" and self.parameters is None and not fitted:
             raise InputError("`parameters` is missing: a residual standard error needs the number fitted")
 
         def compute(problem: Problem) -> Array:
             observed, predicted = (part[..., columns] for part in pair.compute(problem))
-            of_each = np.full(len(columns), parameters_a_series(study, source))
+            of_each = np.full(len(columns), series.parameters_a_series(study, source))
             parameters = fitted.free(problem).sum(axis=1)[columns] if fitted else of_each
             if self.combine == "pooled":
                 observed, predicted = (part.reshape(len(part), -1, 1) for part in (observed, predicted))
                 parameters = parameters.sum()
             counted = parameters if self.parameters is None else self.parameters
-            found = score(self.metric, problem.conventions["form"], observed, predicted, counted)
+            found = series.score(self.metric, problem.conventions["form"], observed, predicted, counted)
             return found.mean(axis=1, keepdims=True) if self.combine == "mean" else found
 
         choices = choosing_rows(study, "all") | choosing("metric") | choosing("form", *FORMS[self.metric])
@@ -147,7 +131,7 @@ class Refit(Check):
 
     def dependencies(self, study: Study) -> Dependencies:
         model = study.model()
-        found = study.data_dependencies() | run_dependencies(model) | Dependencies(optimiser=True)
+        found = study.data_dependencies() | series.run_dependencies(model) | Dependencies(optimiser=True)
         found |= Dependencies(choices={"start_fit": ()})  # here the start is fitted with the rest
         found |= choosing_rows(study, "train") | choosing("loss") | choosing("fixed", [])
         if study.data_table.accumulate:
@@ -155,7 +139,7 @@ class Refit(Check):
         if len(study.species) > 1:
             found |= choosing("weights")
         if not self.prints_uncertainties and self.estimate == "optimum":
-            return found | choosing("tolerance", USUAL_TOLERANCE)
+            return found | choosing("tolerance", refits.USUAL_TOLERANCE)
         found |= choosing("variance")
         if not model.closed_form:
             found |= choosing("start_row", "left-out", "scored")
@@ -174,13 +158,13 @@ class Refit(Check):
             raise NotCheckableError("These rows hold too few different values to fit.")
         return fit
 
-    def contest(self, study: Study, problem: Problem) -> Contest:
+    def contest(self, study: Study, problem: Problem) -> refits.Contest:
         fit = self.fit(study, problem)
-        tolerance = USUAL_TOLERANCE if self.tolerance is None else self.tolerance
+        tolerance = refits.USUAL_TOLERANCE if self.tolerance is None else self.tolerance
         best = fit.minimum(fit.printed)
         if fit.model.is_lotka_volterra and not best.loss <= POOR * fit.loss_of_constants:
             best = min(best, fit.minimum(_from_regression(study, fit)), key=lambda minimum: minimum.loss)
-        contest = Contest(fit, problem.conventions.rounded_digits[-1], tolerance, best).improved()
+        contest = refits.Contest(fit, problem.conventions.rounded_digits[-1], tolerance, best).improved()
         apart = fit.equation_by_equation(contest.best.parameters)
         if apart and not self.prints_uncertainties:  # a large series must not hide a small one's misfit
             rescaled = replace(contest, fit=apart, best=apart.minimum(contest.best.parameters))
@@ -207,14 +191,15 @@ class Refit(Check):
         question = self.of_estimates(study, fit)
         inputs = dict(zip(own, contest.printed.parameters[fit.own]))
         details = {"loss": contest.best.loss, "excess": contest.excess, "inputs": inputs}
+        evidence = refits.optimality(contest, tolerance_is_stated=self.tolerance is not None)
         return Assessment(
-            replace(optimality(contest, tolerance_is_stated=self.tolerance is not None), details=details),
+            replace(evidence, details=details),
             dependencies,
             published=[number.text for number in question.printed],
             computed=found[fit.own],
             shown=shown,
             notes=notes,
-            suggest=partial(misprinted_estimates, contest),
+            suggest=partial(refits.misprinted_estimates, contest),
             names=names,
             odds=partial(question.odds, [fit.problem]),
         )
@@ -229,7 +214,7 @@ class Refit(Check):
 
         return Question(Quantity(roughly, self.dependencies(study)), list(fit.in_print.values()))
 
-    def uncertainties(self, study: Study, contest: Contest) -> Assessment:
+    def uncertainties(self, study: Study, contest: refits.Contest) -> Assessment:
         """The printed uncertainties if there are any, and otherwise the printed means."""
         fit = contest.fit
         in_print = {fit.model.short(name): number for name, number in fit.in_print.items()}
@@ -240,7 +225,7 @@ class Refit(Check):
         printed = study.printed([*self.standard_errors.values(), *ends])
         printed += [*(p_value(study, entry) for entry in self.p_values.values()), *means.values()]
 
-        def read(fit: TrajectoryFit, found: Estimates) -> Array:
+        def read(fit: TrajectoryFit, found: refits.Estimates) -> Array:
             known = [*map(fit.model.short, fit.unknowns), *_noises(fit)]
             columns = found.errors, found.intervals(self.level), found.p_values, found.values
             tables = self.standard_errors, self.intervals, self.p_values, means
@@ -252,7 +237,7 @@ class Refit(Check):
         def roughly(problem: Problem) -> Array:
             other = self.fit(study, problem)
             best = contest.best.parameters if problem is fit.problem else other.rough_minimum
-            return read(other, estimates(other, best))[None]
+            return read(other, refits.estimates(other, best))[None]
 
         question = Question(Quantity(roughly, self.dependencies(study)), printed)
         names = [f"standard error of {name}" for name in self.standard_errors]
@@ -262,7 +247,7 @@ class Refit(Check):
         optimum = self.of_estimates(study, fit)  # conventions that give the uncertainties must give it too
         both = Question(question.quantity.beside(optimum.quantity), [*printed, *optimum.printed])
         return Assessment(
-            uncertainty(question, partial(read, fit), contest, self.estimate == "posterior-mean"),
+            refits.uncertainty(question, partial(read, fit), contest, self.estimate == "posterior-mean"),
             question.quantity.dependencies,
             published=[number.text for number in printed],
             computed=computed,
@@ -276,7 +261,7 @@ def _noises(fit: TrajectoryFit) -> list[str]:
     return [f"noise[{name}]" for name in fit.problem.species]
 
 
-def _closest(contests: Iterable[Contest]) -> Contest:
+def _closest(contests: Iterable[refits.Contest]) -> refits.Contest:
     """The first that is met, which spares the later refits; or else the one that fails by least."""
     failed = []
     for contest in contests:
@@ -295,7 +280,7 @@ def _from_regression(study: Study, fit: TrajectoryFit) -> Array:
 
     def misses(values: Array) -> Array:
         rows = values.reshape(-1, len(names))
-        found = model.coefficients(printed_values(model.numbers) | dict(zip(names, rows.T)))
+        found = model.coefficients(dict(zip(names, rows.T)))
         return np.nan_to_num(found - linear).reshape(*values.shape[:-1], -1)
 
     guess = fit.printed.copy()

@@ -10,7 +10,6 @@ from pydantic import Field
 from nnlv_ref.audit.checks.base import OfDigits, OfRegressions, choosing_rows, p_value
 from nnlv_ref.audit.evidence.kinds import Assessment, Evidence, Sample, Undecided, Witness
 from nnlv_ref.audit.evidence.question import Label, Question
-from nnlv_ref.audit.models import printed_values
 from nnlv_ref.audit.problem import Dependencies, choosing
 from nnlv_ref.audit.quantities.regressions import LinearFit, Parameterisation, regression
 from nnlv_ref.audit.reasons import NotCheckableError, show
@@ -140,7 +139,7 @@ class Signs(OfRegressions):
 
     def assess(self, study: Study) -> Assessment:
         model = study.model()
-        printed = model.coefficients(printed_values(model.numbers))[0]
+        printed = model.coefficients({})[0]
         estimated = model.estimated()
         fitted = regression(replace(study, model_name=model.name), "log-integral", "all")
         errors = fitted.standard_errors

@@ -174,31 +174,28 @@ class Period(AtEquilibrium, _OfTheLongRun):
         if regular := study.once((run, "cycle"), lambda: find_cycle(run)):
             timed = Quantity(regular.periods, run.dependencies | Dependencies(trajectory=True))
             return self.compare(Question(timed, [printed], leeway=READ_OFF_A_RUN), study)
-        return _of_an_irregular_cycle(printed, run, study)
+        # An irregular cycle has no one period, so a paper's can agree with it but never be ruled out.
+        means = mean_periods(run)
+        shown = listed([f"{show(mean, 3)} in {study.species[i]}" for i, mean in means.items()])
+        reason = f"The scenario's cycles are irregular, and last on average {shown}."
+        nearest = _nearest(means, printed)
+        is_near = abs(printed.value - nearest) <= printed.half + ABOUT * nearest
+        near = Sample(f"{reason} The printed period is within {ABOUT:.0%} of one of these.", True)
+        far = Undecided(f"{reason} The printed period is none of them, but may count other peaks.")
+        evidence = near if is_near else far
+        return Assessment(evidence, run.dependencies, published=printed.text, computed=nearest, shown=shown)
 
 
 def _run(study: Study, cycle: str) -> Scenario:
     if cycle != "start":
         return scenario(study, cycle)
     model = study.model()
-    run = Scenario(model, model.start(), Inputs.constant(model.no_inputs), model.start_time or 0.0)
+    run = Scenario(model, model.start(), Inputs.constant(model.no_inputs), model.table.start_time or 0.0)
     return study.once((model, "from its start"), lambda: run)
 
 
 def _nearest(means: dict[int, float], printed: Printed) -> float:
     return min(means.values(), key=lambda mean: abs(mean - printed.value))
-
-
-def _of_an_irregular_cycle(printed: Printed, run: Scenario, study: Study) -> Assessment:
-    """Such a cycle has no one period, so a paper's can agree with it but never be ruled out."""
-    means = mean_periods(run)
-    shown = listed([f"{show(mean, 3)} in {study.species[i]}" for i, mean in means.items()])
-    reason = f"The scenario's cycles are irregular, and last on average {shown}."
-    nearest = _nearest(means, printed)
-    evidence: Evidence = Undecided(f"{reason} The printed period is none of them, but may count other peaks.")
-    if abs(printed.value - nearest) <= printed.half + ABOUT * nearest:
-        evidence = Sample(f"{reason} The printed period is within {ABOUT:.0%} of one of these.", True)
-    return Assessment(evidence, run.dependencies, published=printed.text, computed=nearest, shown=shown)
 
 
 class Lyapunov(_OfTheLongRun):

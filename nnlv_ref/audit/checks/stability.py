@@ -11,7 +11,7 @@ from nnlv_ref.audit.dynamics.equations import SAME_POINT
 from nnlv_ref.audit.dynamics.solvers import ACCURATE, Inputs
 from nnlv_ref.audit.evidence.box import Box
 from nnlv_ref.audit.evidence.causes import CauseId
-from nnlv_ref.audit.evidence.conditions import Conditions, weigh
+from nnlv_ref.audit.evidence.conditions import Conditions, conditions_of, traits_of, weigh
 from nnlv_ref.audit.evidence.enclosures import outside
 from nnlv_ref.audit.evidence.kinds import (
     Assessment,
@@ -23,7 +23,6 @@ from nnlv_ref.audit.evidence.kinds import (
     Witness,
 )
 from nnlv_ref.audit.evidence.question import Question, Target
-from nnlv_ref.audit.evidence.spectra import conditions_of, rates, traits_of
 from nnlv_ref.audit.models import State
 from nnlv_ref.audit.problem import Dependencies, Problem, Quantity, choosing
 from nnlv_ref.audit.quantities.equilibria import RestPoint, all_equilibria, interior
@@ -79,7 +78,7 @@ class Stability(AtEquilibrium):
         values = point.modes(point.jacobian(problems[0]), among_present)[0]
         if np.isnan(values).any():
             raise NotCheckableError(f"{where(point)} The equations have no derivative there.")
-        found = kind(rates(point, values))
+        found = kind(point.model.as_printed.growth(values) + 1j * values.imag)  # for a map too
         conditions = conditions_of(point, traits, among_present, problems[0])
         holds = conditions.hold(problems[0])
         doubt = ""

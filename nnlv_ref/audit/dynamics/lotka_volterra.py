@@ -10,8 +10,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from nnlv_ref import model
-from nnlv_ref.audit.dynamics.base import Dynamics, Face
-from nnlv_ref.audit.dynamics.equations import Equations, Instant
+from nnlv_ref.audit.dynamics.equations import Dynamics, Equations, Face, Instant
 from nnlv_ref.audit.intervals import EPSILON, Interval, NoBoundError, lift, stack
 from nnlv_ref.audit.reasons import listed, show
 from nnlv_ref.runge_kutta import Field

@@ -10,8 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from nnlv_ref.audit.dynamics.base import Dynamics
-from nnlv_ref.audit.dynamics.equations import ClosedForm
+from nnlv_ref.audit.dynamics.equations import ClosedForm, Dynamics
 from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.runge_kutta import Field, blow_up_limit, rk4_step, step_count
 from nnlv_ref.support.arrays import Array
@@ -47,11 +46,11 @@ class Solver:
 
     def __str__(self) -> str:
         if not self.has_fixed_steps:
-            return f"{self.method} at a tolerance of {self.tolerance:g}"
+            return "accurately, with error control"
         name = "RK4" if self.method == "rk4" else "Euler's method"
         if self.step:
-            return f"{name} with a step of {self.step:g}"
-        return f"{name} with {'one step' if self.divisions == 1 else f'{self.divisions} steps'} a row"
+            return f"by {name} with a step of {self.step:g}"
+        return f"by {name} with {'one step' if self.divisions == 1 else f'{self.divisions} steps'} a row"
 
 
 ACCURATE = Solver()

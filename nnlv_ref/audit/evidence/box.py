@@ -176,12 +176,8 @@ def find_witness(response: Response, target: Target, persist: bool = True) -> Ar
     The search starts from the printed inputs and then, if it is to `persist`, from the best of the probes.
     """
     origin = np.zeros(response.box.size)
-    if target.met(response.centre):
-        return origin
-    if not len(origin):
-        return None
     found = _descend(response, target, origin)
-    if found is not None or not persist:
+    if found is not None or not (persist and len(origin)):
         return found
     points, values = response.probes
     misses = (target.shortfall(target.aligned(values)) / target.half).max(axis=1)
@@ -197,7 +193,7 @@ def _descend(response: Response, target: Target, z: Array) -> Array | None:
     values = response(z[None])[0] if z.any() else response.centre
     if target.met(values):
         return z
-    if not np.isfinite(values).all():
+    if not (box.size and np.isfinite(values).all()):
         return None
     coordinates, goal = target.smooth(values)
     middle = (goal.low + goal.high) / 2

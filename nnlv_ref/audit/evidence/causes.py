@@ -13,13 +13,12 @@ from typing import Literal
 
 import numpy as np
 
-from nnlv_ref.audit.dynamics.base import Dynamics
+from nnlv_ref.audit.dynamics.equations import Dynamics
 from nnlv_ref.audit.dynamics.lotka_volterra import LotkaVolterra
 from nnlv_ref.audit.evidence.question import Label, Question, is_a_bound
 from nnlv_ref.audit.models import Model, Parameters
 from nnlv_ref.audit.problem import Dependencies, Problem
 from nnlv_ref.audit.spec.printed import Printed, values_of
-from nnlv_ref.support.arrays import Array
 
 CauseId = Literal[
     "truncated",
@@ -45,7 +44,8 @@ Reprint = tuple[str, str, Sequence[Printed]]  # a cause, its words, and the resu
 class Variant:
     """The question and the problem as they would be under one instance of a cause.
 
-    `text` begins a sentence, as "With A transposed" does. `freedom` counts the numbers tuned to fit.
+    `text` begins a sentence, as "With A transposed" does. `freedom` counts the numbers tuned to fit, and
+    `tried` the instances of its sort, this one among them, that could have been chosen.
     """
 
     cause: str
@@ -54,6 +54,7 @@ class Variant:
     problem: Problem
     cut: bool = False
     freedom: int = 0
+    tried: int = 1
 
 
 def _transposed(model: Model) -> Model:
@@ -203,13 +204,9 @@ def _rounded_square(question: Question, problem: Problem) -> Iterator[Variant]:
     """The square is taken to have been rounded as the root is printed, which leaves nothing to tune."""
     units = np.array([2 * number.half for number in question.printed])
     if question.may_be_rmse and units.all():
-
-        def rounded_first(roots: Array) -> Array:
-            return np.sqrt((roots**2 / units).round() * units)
-
         decimals = round(-np.log10(units.min()))
         text = f"With the mean square rounded to {decimals} decimals before its root is taken"
-        quantity = question.quantity.then(rounded_first)
+        quantity = question.quantity.then(lambda roots: np.sqrt((roots**2 / units).round() * units))
         yield Variant("rounded-square", text, replace(question, quantity=quantity), problem)
 
 

@@ -1,25 +1,15 @@
 """Printed numbers against a quantity, under one set of conventions: a witness, or else an enclosure."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 
+from nnlv_ref.audit.evidence import kinds
 from nnlv_ref.audit.evidence.box import Response, extent, find_witness, hull, response, span
-from nnlv_ref.audit.evidence.causes import Variant
 from nnlv_ref.audit.evidence.enclosures import exclude, over_runs, prove, solver_errors, within_tolerance
-from nnlv_ref.audit.evidence.kinds import (
-    Assessment,
-    Enclosure,
-    Evidence,
-    Sample,
-    Undecided,
-    WeakWitness,
-    Witness,
-    accuses,
-)
 from nnlv_ref.audit.evidence.question import Question, Target
 from nnlv_ref.audit.evidence.suggestions import match, named_variants, suggest
 from nnlv_ref.audit.problem import Problem, choosing
@@ -30,11 +20,12 @@ from nnlv_ref.support.arrays import Array
 
 NEARLY_ZERO = 0.05  # what a printed 0.0 stands for
 THANKS_TO_ROUNDING = "This holds thanks to rounding: with the inputs moved within it"
+NO_EXPLANATION = "No explanation that we named gives it, where chance would not."
 WIDEST_LEEWAY = 0.1  # relative: no larger miss passes, whatever may account for it
 WIDEST_TOLERANCE = 0.02  # relative: a solver's error beyond this passes only where we have seen it
 
 
-def compare(question: Question, study: Study, explanations: Sequence[str] = ()) -> Assessment:
+def compare(question: Question, study: Study, explanations: Sequence[str] = ()) -> kinds.Assessment:
     """The evidence on printed numbers. `explanations` are the causes that the spec names."""
     quantity = question.quantity
     dependencies = quantity.dependencies | choosing("measured") if question.leeway else quantity.dependencies
@@ -42,13 +33,12 @@ def compare(question: Question, study: Study, explanations: Sequence[str] = ()) 
     if problems[0].conventions.source("measured") == "stated":
         question = replace(question, leeway=0.0)
     question, unit_is_doubtful = _in_our_unit(question, problems[0])
-    variants = named_variants(question, problems, explanations)
-    comparison = _Comparison(question, problems, variants, bool(explanations or question.alternatives))
+    comparison = _Comparison(question, problems, explanations)
     by_runs = dependencies.is_unrepeatable or dependencies.optimiser
     evidence = comparison.by_runs() if by_runs else comparison.by_digits()
-    if unit_is_doubtful and isinstance(evidence, Witness) and not evidence.cause:
+    if unit_is_doubtful and isinstance(evidence, kinds.Witness) and not evidence.cause:
         doubt = "That takes our value to be in per cent. If it is a fraction, a factor of 100 is missing."
-        evidence = Sample(f"{evidence.reason} {doubt}", True, details=evidence.details)
+        evidence = kinds.Sample(f"{evidence.reason} {doubt}", True, details=evidence.details)
 
     if dependencies.rebuilt:
         runs = np.array([question.aligned(quantity.at(problem)) for problem in problems])
@@ -61,7 +51,7 @@ def compare(question: Question, study: Study, explanations: Sequence[str] = ()) 
         shown = question.show(quantity.at(matching))
     value = question.target(Digits()).for_reader(value)
     texts = list(question.published or [number.text for number in question.printed])
-    return Assessment(
+    return kinds.Assessment(
         evidence,
         dependencies,
         published=texts if len(texts) > 1 else texts[0],
@@ -84,60 +74,50 @@ def _in_our_unit(question: Question, problem: Problem) -> tuple[Question, bool]:
     return replace(question, printed=printed), bool((values[in_per_cent] < 1).all())
 
 
-@dataclass(frozen=True)
 class _Comparison:
-    question: Question
-    problems: Sequence[Problem]
-    named: Sequence[Variant]  # the explanations that stand out from chance
-    names_a_cause: bool
+    def __init__(self, question: Question, problems: Sequence[Problem], causes: Sequence[str]) -> None:
+        self.question = question
+        self.problems = problems
+        self.conventions = problems[0].conventions
+        self.digits = self.conventions.rounded_digits  # as they are written, then as coarsely as is ordinary
+        self.printed = values_of(question.printed)
+        self.values = question.quantity.at(problems[0])
+        self.leeway = question.leeway * np.abs(self.printed)
+        self.named = named_variants(question, problems, causes)  # those that stand out from chance
+        self.as_stated = f"As stated, the computation gives {question.show(self.values)}"
+        self.explanations_failed = NO_EXPLANATION if causes or question.alternatives else ""
 
-    def by_digits(self) -> Evidence:
+    def by_digits(self) -> kinds.Evidence:
         """A witness that needs least, or else a bound that rules every witness out."""
         if self.is_a_bare_zero:
-            return Undecided(f"{self.as_stated}. The test is too weak: the printed 0 has too few digits.")
+            return kinds.Undecided(
+                f"{self.as_stated}. The test is too weak: the printed 0 has too few digits."
+            )
         unmoved = self.unmoved() or self.explained(moving=False)
         witness = unmoved or self.within_rounding() or self.explained(moving=True)
         return witness or self.excluded() or self.within_leeway() or self.undecided()
 
-    def by_runs(self) -> Evidence:
+    def by_runs(self) -> kinds.Evidence:
         """Where nobody could get the authors' own digits for certain, a range must do."""
         if not self.question.quantity.dependencies.is_unrepeatable and (found := self.unmoved()):
             return found
         as_stated = over_runs(self.question, self.problems)
-        if not accuses(as_stated):
+        if not kinds.accuses(as_stated):
             return as_stated
         for variant in self.named:
             under_cause = over_runs(variant.question, [variant.problem])
-            if isinstance(under_cause, Sample) and under_cause.inside:
+            if isinstance(under_cause, kinds.Sample) and under_cause.inside:
                 reason = f"{as_stated.reason} {variant.text}, it lies inside."
                 details = {**as_stated.details, "explanation": {"name": variant.cause, "text": variant.text}}
-                return Witness(reason, variant.cause, details=details)
+                return kinds.Witness(reason, variant.cause, details=details)
         return replace(as_stated, reason=sentences(as_stated.reason, self.explanations_failed))
-
-    @property
-    def digits(self) -> list[Digits]:
-        """As they are written, and then as coarsely as is ordinary."""
-        return self.problems[0].conventions.rounded_digits
 
     def target(self, digits: Digits) -> Target:
         target = self.question.target(digits)
-        tries_cutting = self.problems[0].conventions.tries_cutting
-        return target.surely_cut_to(self.question.printed) if tries_cutting else target
+        return target.surely_cut_to(self.question.printed) if self.conventions.tries_cutting else target
 
     def at_rounding(self, problem: Problem, digits: Digits) -> Response:
         return response(self.question.quantity, problem, digits)
-
-    @property
-    def values(self) -> Array:
-        return self.question.quantity.at(self.problems[0])
-
-    @property
-    def as_stated(self) -> str:
-        return f"As stated, the computation gives {self.question.show(self.values)}"
-
-    @property
-    def explanations_failed(self) -> str:
-        return "No explanation that we named gives it, where chance would not." if self.names_a_cause else ""
 
     @cached_property
     def ranges(self) -> Array:
@@ -148,22 +128,22 @@ class _Comparison:
     @property
     def is_a_bare_zero(self) -> bool:
         """A printed 0, with no other digits beside it, would pass for any value up to a half."""
-        if self.question.quantity.dependencies.stepwise or values_of(self.question.printed).any():
+        if self.question.quantity.dependencies.stepwise or self.printed.any():
             return False
         target = self.question.target(self.digits[-1])
         return bool(target.met(self.values) and np.abs(target.aligned(self.values)).max() > NEARLY_ZERO)
 
-    def unmoved(self) -> Evidence | None:
+    def unmoved(self) -> kinds.Evidence | None:
         for target in map(self.target, self.digits):
             for problem in self.problems:
                 if target.met(self.question.quantity.at(problem)):
                     at_rounding = self.at_rounding(problem, self.digits[0])
                     details = _found_at(at_rounding, np.zeros(0)) | {"range": extent(at_rounding, target)}
                     reason = "The computation gives the printed digits."
-                    return Witness(sentences(reason, matching_reading(problem.name)), details=details)
+                    return kinds.Witness(sentences(reason, matching_reading(problem.name)), details=details)
         return None
 
-    def within_rounding(self) -> Evidence | None:
+    def within_rounding(self) -> kinds.Evidence | None:
         """A thorough search is worth its cost only if no bound has ruled a witness out."""
         written, coarse = self.digits
         for digits, persist in (written, False), (written, True), (coarse, True):
@@ -176,10 +156,10 @@ class _Comparison:
                     reason = f"{THANKS_TO_ROUNDING}, we obtain {obtained}."
                     if digits.coarse:
                         reason += " Data and last zeros that are not called exact are read as rounded."
-                    return self.weighed(at_rounding, point, Witness(reason))
+                    return self.weighed(at_rounding, point, kinds.Witness(reason))
         return None
 
-    def weighed(self, at_rounding: Response, point: Array, evidence: Evidence) -> Evidence:
+    def weighed(self, at_rounding: Response, point: Array, evidence: kinds.Evidence) -> kinds.Evidence:
         """The evidence that a witness gives, unless the test was too weak to fail."""
         question = self.question
         ranges = extent(at_rounding, question.target(at_rounding.box.digits))
@@ -189,11 +169,11 @@ class _Comparison:
         if counts_differ or question.is_too_weak(question.aligned(at_rounding.centre), ranges):
             allowed = show_ranges(ranges, 3) if np.isfinite(ranges).all() else "almost any value"
             reason = f"{self.as_stated}. The test is too weak: the rounding of the inputs allows {allowed}."
-            return WeakWitness(reason, details=details)
+            return kinds.WeakWitness(reason, details=details)
         reason = sentences(evidence.reason, matching_reading(at_rounding.box.problem.name))
         return replace(evidence, reason=reason, details={**evidence.details, **details})
 
-    def explained(self, moving: bool) -> Evidence | None:
+    def explained(self, moving: bool) -> kinds.Evidence | None:
         for variant in self.named:
             if not (found := match(variant, moving)):
                 continue
@@ -212,7 +192,7 @@ class _Comparison:
             details["explanation"] = {"name": variant.cause, "text": variant.text, "value": value}
             if bound := self.bound_as_stated():
                 details["bound"] = bound
-            return Witness(reason, variant.cause, details=details, rigorous=bool(bound))
+            return kinds.Witness(reason, variant.cause, details=details, rigorous=bool(bound))
         return None
 
     def bound_as_stated(self) -> str | None:
@@ -221,16 +201,12 @@ class _Comparison:
         bounds = [prove(self.question.proof, problem, self.digits[0], target) for problem in self.problems]
         return bounds[0] if all(bounds) else None
 
-    @property
-    def leeway(self) -> Array:
-        return self.question.leeway * np.abs(values_of(self.question.printed))
-
     @cached_property
-    def exclusion(self) -> Enclosure | None:
-        target = self.question.target(self.problems[0].conventions.loosest_digits).widened(self.leeway)
+    def exclusion(self) -> kinds.Enclosure | None:
+        target = self.question.target(self.conventions.loosest_digits).widened(self.leeway)
         return exclude(self.question.quantity, self.question.proof, self.problems, target)
 
-    def excluded(self) -> Evidence | None:
+    def excluded(self) -> kinds.Evidence | None:
         if not self.exclusion:
             return None
         rounding_matters = np.ptp(self.ranges, axis=1).any()
@@ -243,18 +219,18 @@ class _Comparison:
         details = {"range": self.ranges, **self.exclusion.details}
         return replace(self.exclusion, reason=reason, details=details)
 
-    def within_leeway(self) -> Evidence | None:
+    def within_leeway(self) -> kinds.Evidence | None:
         """A miss no larger than an adaptive solver's tolerance, or the reading of a finite run, may leave."""
         quantity = self.question.quantity
         problem = self.problems[0]
         printed = self.target(self.digits[-1]).widened(self.leeway)
         errors = solver_errors(quantity, problem, printed)
         as_written = self.question.target(self.digits[-1])
-        widest = as_written.widened(WIDEST_LEEWAY * np.abs(values_of(self.question.printed)))
+        widest = as_written.widened(WIDEST_LEEWAY * np.abs(self.printed))
         if not ((errors.any() or self.leeway.any()) and widest.met(self.values)):
             return None
         possible = within_tolerance(quantity, problem, printed, margin=1)
-        near = printed.widened(WIDEST_TOLERANCE * np.abs(values_of(self.question.printed)))
+        near = printed.widened(WIDEST_TOLERANCE * np.abs(self.printed))
         why = "a number read off a finite run" if self.question.leeway else "an ordinary solver's tolerance"
         at_rounding = self.at_rounding(problem, self.digits[-1])
         for error in errors:
@@ -262,20 +238,22 @@ class _Comparison:
             high = np.minimum(possible.high, near.high - error)
             if (point := find_witness(at_rounding, replace(printed, low=low, high=high), False)) is not None:
                 reason = f"{self.as_stated}. That misses the printed digits, but by no more than {why} may."
-                return self.weighed(at_rounding, point, Sample(reason, True))
+                return self.weighed(at_rounding, point, kinds.Sample(reason, True))
         return None
 
-    def undecided(self) -> Evidence:
+    def undecided(self) -> kinds.Evidence:
         """Our own failure to compute something is no fault of the paper's."""
         dependencies = self.question.quantity.dependencies
         if np.isnan(self.values).any() and dependencies.data and not dependencies.models:
-            return Undecided("The data lack a value that this needs.")
+            return kinds.Undecided("The data lack a value that this needs.")
         if np.isnan(self.values).any():
-            return Undecided("Our solver failed on the printed model, so we have no value to compare.")
+            return kinds.Undecided("Our solver failed on the printed model, so we have no value to compare.")
         if np.isinf(self.values).any():
-            return Undecided("The printed model diverges in our solver, so we have no value to compare.")
+            return kinds.Undecided(
+                "The printed model diverges in our solver, so we have no value to compare."
+            )
         neither = "We found neither inputs that give the printed digits, nor a bound that rules them out."
-        return Undecided(f"{self.as_stated}. {neither}")
+        return kinds.Undecided(f"{self.as_stated}. {neither}")
 
 
 def _found_at(at_rounding: Response, point: Array) -> dict[str, Any]:

@@ -176,11 +176,10 @@ def exclude(
             return None
         except NoBoundError:
             bound = None
-        at_rounding = response(quantity, problem, digits)
-        if not (
-            bound or excludes(at_rounding, within_tolerance(quantity, problem, target, TOLERANCE_MARGIN))
-        ):
-            return None
+        if not bound:
+            possible = within_tolerance(quantity, problem, target, TOLERANCE_MARGIN)
+            if not excludes(response(quantity, problem, digits), possible):
+                return None
         bounds.append(bound)
     details = {"bound": bounds[0]} if all(bounds) else {}
     return Enclosure("It fails, whatever the rounding.", details=details, rigorous=all(bounds))

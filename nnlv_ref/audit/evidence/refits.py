@@ -11,17 +11,9 @@ from itertools import combinations, product
 import numpy as np
 from scipy.special import chdtri, stdtr, stdtrit
 
+from nnlv_ref.audit.evidence import kinds
 from nnlv_ref.audit.evidence.box import span
 from nnlv_ref.audit.evidence.causes import slips
-from nnlv_ref.audit.evidence.kinds import (
-    CounterExample,
-    Evidence,
-    Sample,
-    Suggestions,
-    Undecided,
-    WeakWitness,
-    Witness,
-)
 from nnlv_ref.audit.evidence.question import ANOTHER_SIZE, Question
 from nnlv_ref.audit.quantities.regressions import degrees_of_freedom
 from nnlv_ref.audit.quantities.trajectory_fits import TrajectoryFit
@@ -41,6 +33,9 @@ MOST_ESTIMATES = 200
 STANDS_OUT = 0.2  # the share of its distance from the refit that a correction may leave
 LEAST_NOISE = 1e-6  # of ours, where the data's rounding could be all of it
 UNDETERMINED = 1e-6  # a singular value of the unit slopes that is lost in their own error
+# How far another computation may move a standard error (by a factor) and an estimate (by so many errors):
+OTHER_SOFTWARE = 1.02, 0.05
+A_PRIOR = 2.0, 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,10 +107,10 @@ class Contest:
         )
 
 
-def optimality(contest: Contest, tolerance_is_stated: bool) -> Evidence:
+def optimality(contest: Contest, tolerance_is_stated: bool) -> kinds.Evidence:
     """The evidence that the printed numbers are the optimum."""
     if contest.best.loss > DIVERGES * contest.fit.loss_of_constants:
-        return Undecided("The printed model diverges in our solver, and we found no better fit.")
+        return kinds.Undecided("The printed model diverges in our solver, and we found no better fit.")
 
     def is_near(contest: Contest) -> bool:
         stopped_early = contest.excess <= STOPPED_EARLY and contest.is_within_noise
@@ -123,17 +118,17 @@ def optimality(contest: Contest, tolerance_is_stated: bool) -> Evidence:
 
     if not is_near(contest):
         if is_near(replace(contest, digits=contest.fit.problem.conventions.loosest_digits)):
-            return Undecided(f"{contest} Cut digits could account for that.")
-        return CounterExample(str(contest))
+            return kinds.Undecided(f"{contest} Cut digits could account for that.")
+        return kinds.CounterExample(str(contest))
     if contest.is_too_weak:
-        return WeakWitness(
+        return kinds.WeakWitness(
             f"{contest} But the test is too weak: numbers of another sign or size fit as well."
         )
     if not contest.is_met:
-        return Sample(f"{contest} An optimiser that stopped a little early would leave that.", True)
+        return kinds.Sample(f"{contest} An optimiser that stopped a little early would leave that.", True)
     needs_rounding = contest.printed.loss > contest.best.loss * (1 + contest.tolerance)
     rest = " The rounding of the data and of the start covers the rest." if needs_rounding else ""
-    return Witness(f"{contest}{rest}")
+    return kinds.Witness(f"{contest}{rest}")
 
 
 def _corrections(fit: TrajectoryFit) -> Iterator[tuple[str, str, dict[str, Printed]]]:
@@ -153,11 +148,11 @@ def _corrections(fit: TrajectoryFit) -> Iterator[tuple[str, str, dict[str, Print
         yield "matrix-transposed", "With the printed A transposed", mirrored
 
 
-def misprinted_estimates(contest: Contest) -> Suggestions:
+def misprinted_estimates(contest: Contest) -> kinds.Suggestions:
     """The corrections under which the printed numbers are the optimum, where chance would not make them."""
     fit = contest.fit
     if len(fit.own) > MOST_ESTIMATES:
-        return Suggestions()
+        return kinds.Suggestions()
     best = dict(zip(fit.unknowns, contest.best.parameters))
 
     def distance(numbers: Mapping[str, Printed]) -> float:
@@ -175,9 +170,9 @@ def misprinted_estimates(contest: Contest) -> Suggestions:
         if distance(as_printed | numbers) > STANDS_OUT * distance(as_printed):
             break
         model = replace(fit.model, numbers={**fit.model.numbers, **numbers})
-        if replace(contest, fit=replace(fit, model=model)).is_met:
+        if replace(contest, fit=TrajectoryFit(fit.problem, model, fit.fixed, fit.noise)).is_met:
             causes.setdefault(cause, f"{text}, the printed numbers are the optimum.")
-    return Suggestions(list(causes.items()), len(corrections))
+    return kinds.Suggestions(list(causes.items()), len(corrections))
 
 
 @dataclass(frozen=True)
@@ -195,24 +190,6 @@ class Estimates:
     @property
     def p_values(self) -> Array:
         return 2 * stdtr(self.spare, -np.abs(self.values / self.errors))
-
-
-@dataclass(frozen=True)
-class Leeway:
-    """How far another computation may move a standard error (a factor) and an estimate (in errors)."""
-
-    factor: float
-    shift: float
-
-    def around(self, ours: Estimates) -> Iterator[Estimates]:
-        """The extremes of what that computation may report."""
-        towards_zero = (-ours.values / ours.errors).clip(-self.shift, self.shift)
-        for factor, shift in product((1 / self.factor, self.factor), (-self.shift, self.shift, towards_zero)):
-            yield replace(ours, values=ours.values + shift * ours.errors, errors=factor * ours.errors)
-
-
-OTHER_SOFTWARE = Leeway(1.02, 0.05)
-A_PRIOR = Leeway(2.0, 2.0)
 
 
 def estimates(fit: TrajectoryFit, best: Array) -> Estimates:
@@ -245,27 +222,32 @@ def estimates(fit: TrajectoryFit, best: Array) -> Estimates:
 
 def uncertainty(
     question: Question, read: Callable[[Estimates], Array], contest: Contest, posterior: bool
-) -> Evidence:
+) -> kinds.Evidence:
     """Whether what `read` takes from the refit's estimates gives the printed numbers."""
     fit = contest.fit
     ours = estimates(fit, contest.best.parameters)
     rounded = question.target(contest.digits)
     if not posterior and rounded.met(read(ours)):
-        return Witness("A refit gives the printed digits.")
+        return kinds.Witness("A refit gives the printed digits.")
 
-    def ranges(leeway: Leeway) -> Array:
-        return span(np.array([read(other) for other in leeway.around(ours)]))
+    def ranges(factor: float, shift: float) -> Array:
+        """Over the extremes of what another computation may report."""
+        towards_zero = (-ours.values / ours.errors).clip(-shift, shift)
+        extremes = product((1 / factor, factor), (-shift, shift, towards_zero))
+        others = [Estimates(ours.values + k * ours.errors, f * ours.errors, ours.spare) for f, k in extremes]
+        return span(np.array([read(other) for other in others]))
 
-    usual = A_PRIOR if posterior else OTHER_SOFTWARE
+    factor, shift = A_PRIOR if posterior else OTHER_SOFTWARE
+    usual = ranges(factor, shift)
     allowing = "a prior" if posterior else "other software"
-    reason = f"A likelihood fit, allowing for {allowing}, gives {show_ranges(ranges(usual), 3)}."
-    details = {"range": ranges(usual)}
-    if rounded.overlaps(ranges(usual)).all():
-        return Sample(f"{reason} The printed numbers lie inside.", True, details=details)
+    reason = f"A likelihood fit, allowing for {allowing}, gives {show_ranges(usual, 3)}."
+    details = {"range": usual}
+    if rounded.overlaps(usual).all():
+        return kinds.Sample(f"{reason} The printed numbers lie inside.", True, details=details)
     moved, absorbed = fit.disturbances(contest.best.parameters, contest.digits) / np.sqrt(contest.best.loss)
     least_noise = max(1 - moved, LEAST_NOISE)
-    widest = Leeway(usual.factor / least_noise, usual.shift + absorbed * fit.observations**0.5)
-    if question.target(fit.problem.conventions.loosest_digits).overlaps(ranges(widest)).all():
+    widest = ranges(factor / least_noise, shift + absorbed * fit.observations**0.5)
+    if question.target(fit.problem.conventions.loosest_digits).overlaps(widest).all():
         weak = "The test is too weak: the rounding of the inputs could account for the rest."
-        return Undecided(f"{reason} {weak}", details=details)
-    return Sample(f"{reason} A printed number lies outside.", False, details=details)
+        return kinds.Undecided(f"{reason} {weak}", details=details)
+    return kinds.Sample(f"{reason} A printed number lies outside.", False, details=details)

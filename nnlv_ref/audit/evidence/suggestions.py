@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 
@@ -29,45 +29,34 @@ AGREEMENT = {1: "the digits agree", 2: "both printed numbers agree"}
 MOST_CONFIRMED = 4  # searches for a witness
 
 
-def misprinted_inputs(question: Question, problem: Problem) -> Iterator[tuple[Variant, int]]:
-    """The best corrections of one input, each with the number of its sort that could have been chosen."""
+def misprinted_inputs(question: Question, problem: Problem) -> Iterator[Variant]:
+    """The best corrections of one input."""
     numbers = {name: number for name, number in problem.numbers.items() if number.half}
     if not numbers or question.quantity.dependencies.stepwise:
         return
     search = _InputSearch(question, problem, numbers)
     slipped = [(name, right) for name in search.suspects for _, right in slips(numbers[name])]
-    for variant in search.best(slipped, freedom=0):
-        yield variant, sum(len(slips(number)) for number in numbers.values())
+    yield from search.best(slipped, freedom=0, tried=sum(len(slips(number)) for number in numbers.values()))
     if len(question.printed) > 1:  # some value of some input would give any lone number
-        for variant in search.best(search.tuned(), freedom=1):
-            yield variant, len(numbers)
+        yield from search.best(search.tuned(), freedom=1, tried=len(numbers))
 
 
-@dataclass(frozen=True, eq=False)
 class _InputSearch:
-    question: Question
-    problem: Problem
-    numbers: dict[str, Printed]
+    """`units` are how far rounding moves each value. The slopes of the `suspects` point along the miss."""
 
-    @cached_property
-    def slopes(self) -> Array:
-        """Of the values, for each radius of each rounded input."""
-        at_rounding = response(self.question.quantity, self.problem, Digits())
-        slopes = linearised(at_rounding, self.question.aligned, np.zeros(at_rounding.box.size))[1]
-        return np.nan_to_num(slopes, posinf=0, neginf=0)
+    def __init__(self, question: Question, problem: Problem, numbers: dict[str, Printed]) -> None:
+        self.question = question
+        self.problem = problem
+        self.numbers = numbers
+        at_rounding = response(question.quantity, problem, Digits())
+        _, slopes = linearised(at_rounding, question.aligned, np.zeros(at_rounding.box.size))
+        slopes = np.nan_to_num(slopes, posinf=0, neginf=0)
+        self.units = np.linalg.norm(slopes, axis=1) + question.target(Digits()).half
 
-    @cached_property
-    def units(self) -> Array:
-        """How far rounding moves each value."""
-        return np.linalg.norm(self.slopes, axis=1) + self.question.target(Digits()).half
-
-    @cached_property
-    def suspects(self) -> list[str]:
-        miss = self.misses(self.question.quantity.at(self.problem))
-        columns = self.slopes[:, : len(self.numbers)] / self.units[:, None]
-        alignment = np.abs(np.nan_to_num(miss) @ columns) / np.linalg.norm(columns, axis=0)
-        order = np.argsort(-np.nan_to_num(alignment))
-        return [list(self.numbers)[k] for k in order[:MOST_SUSPECTS]]
+        miss = np.nan_to_num(self.misses(at_rounding.centre))
+        columns = slopes[:, : len(numbers)] / self.units[:, None]
+        alignment = np.nan_to_num(np.abs(miss @ columns) / np.linalg.norm(columns, axis=0))
+        self.suspects = [list(numbers)[k] for k in np.argsort(-alignment)[:MOST_SUSPECTS]]
 
     def misses(self, values: Array) -> Array:
         return (self.question.aligned(values) - values_of(self.question.printed)) / self.units
@@ -108,7 +97,7 @@ class _InputSearch:
         rights = [replace(self.numbers[name], text=show(x, 3), value=x) for name, x in zip(names, values)]
         return list(zip(names, rights))
 
-    def best(self, corrections: list[tuple[str, Printed]], freedom: int) -> Iterator[Variant]:
+    def best(self, corrections: list[tuple[str, Printed]], freedom: int, tried: int) -> Iterator[Variant]:
         names, rights = zip(*corrections)
         misfits = self.misfits(names, values_of(rights))
         for k in np.argsort(misfits)[:KEPT]:
@@ -117,16 +106,7 @@ class _InputSearch:
                 about = "about " if freedom else ""
                 text = f"With {about}{right.text} for {name}, which is printed as {self.numbers[name].text}"
                 corrected = self.problem.reprinted({name: right})
-                yield Variant("one-coefficient", text, self.question, corrected, freedom=freedom)
-
-
-@dataclass(frozen=True)
-class _RankedCause:
-    """A variant, and how many of its `tried` fellows chance alone would bring this close."""
-
-    variant: Variant
-    tried: int
-    coincidences: float
+                yield Variant("one-coefficient", text, self.question, corrected, freedom=freedom, tried=tried)
 
 
 def chance(question: Question, problem: Problem, variant: Variant) -> float:
@@ -138,33 +118,36 @@ def chance(question: Question, problem: Problem, variant: Variant) -> float:
     return variant.question.chance(question.misses(question.quantity.at(problem)), values, variant.freedom)
 
 
-def _candidates(question: Question, problem: Problem, causes: Collection[str] | None) -> list[_RankedCause]:
-    """The instances of those causes, or of all, the least likely to be a coincidence first."""
+def _instances(question: Question, problem: Problem, causes: Collection[str] | None) -> list[Variant]:
+    """Those of these causes, or of all."""
     found = [v for v in variants(question, problem) if causes is None or v.cause in causes]
-    chances = [chance(question, problem, variant) for variant in found]
     # An instance that leaves the worst miss alone could not have mended the claim, so it is no try.
     worst = int(np.argmax(question.misses(question.quantity.at(problem)) / question.target(Digits()).half))
     tries = Counter(v.cause for v in found if v.question.printed[worst] != question.printed[worst])
-    counted = [(variant, max(1, tries[variant.cause]), odds) for variant, odds in zip(found, chances)]
+    found = [replace(variant, tried=max(1, tries[variant.cause])) for variant in found]
     if causes is None or "one-coefficient" in causes:
-        misprints = misprinted_inputs(question, problem)
-        counted += [(v, tried, chance(question, problem, v)) for v, tried in misprints]
-    ranked = [_RankedCause(v, tried, 0.0 if v.cut else tried * odds) for v, tried, odds in counted]
-    return sorted(ranked, key=lambda candidate: candidate.coincidences)
+        found += misprinted_inputs(question, problem)
+    return found
+
+
+def _ranked(question: Question, problem: Problem, instances: list[Variant]) -> list[tuple[float, Variant]]:
+    """Each after the coincidences to expect among those that were tried, the fewest first."""
+    ranked = [(0.0 if v.cut else v.tried * chance(question, problem, v), v) for v in instances]
+    return sorted(ranked, key=itemgetter(0))
 
 
 def named_variants(question: Question, problems: Sequence[Problem], causes: Sequence[str]) -> list[Variant]:
     """The instances of the causes that a spec names, and its own other expressions, that beat chance."""
-    found: list[_RankedCause] = []
+    ranked = []
     for problem in problems:
-        found += _candidates(question, problem, causes) if causes else []
+        found = _instances(question, problem, causes) if causes else []
         for name, quantity in question.alternatives.items():
             text = f"Taken as {_within_a_sentence(name)}"
-            variant = Variant(name, text, replace(question, quantity=quantity), problem)
-            found.append(_RankedCause(variant, 1, chance(question, problem, variant)))
-    require_bearing(causes, {candidate.variant.cause for candidate in found} | DEPEND_ON_THE_DIGITS)
-    found.sort(key=lambda candidate: candidate.coincidences)
-    return [candidate.variant for candidate in found if candidate.coincidences < STANDS_OUT]
+            found.append(Variant(name, text, replace(question, quantity=quantity), problem))
+        ranked += _ranked(question, problem, found)
+    require_bearing(causes, {variant.cause for _, variant in ranked} | DEPEND_ON_THE_DIGITS)
+    ranked.sort(key=itemgetter(0))
+    return [variant for coincidences, variant in ranked if coincidences < STANDS_OUT]
 
 
 def require_bearing(named: Sequence[str], possible: set[str]) -> None:
@@ -211,23 +194,23 @@ def match(variant: Variant, moving: bool) -> tuple[Response, Array] | None:
 def suggest(question: Question, problems: Sequence[Problem]) -> Suggestions:
     """The causes that stand out from chance and have a witness, in the problem that comes closest."""
     problem = min(problems, key=lambda problem: np.log(question.misses(question.quantity.at(problem))).sum())
-    ranked = _candidates(replace(question, also=None), problem, None)
+    instances = _instances(replace(question, also=None), problem, None)
     if problem.conventions.loosest_digits.cut:  # the enclosure has ruled that out already
-        ranked = [candidate for candidate in ranked if not candidate.variant.cut]
-    tried = Counter(candidate.variant.cause for candidate in ranked)
-    tried["one-coefficient"] = sum({c.tried for c in ranked if c.variant.cause == "one-coefficient"})
+        instances = [variant for variant in instances if not variant.cut]
+    tried = Counter(variant.cause for variant in instances)
+    tried["one-coefficient"] = sum({v.tried for v in instances if v.cause == "one-coefficient"})
     causes: dict[str, str] = {}
     misprint = None
-    for candidate in [c for c in ranked if c.coincidences < STANDS_OUT][:MOST_CONFIRMED]:
-        variant = candidate.variant
-        if variant.cause not in causes and (found := match(variant, moving=True)):
+    for coincidences, variant in _ranked(question, problem, instances)[:MOST_CONFIRMED]:
+        is_worth_a_search = coincidences < STANDS_OUT and variant.cause not in causes
+        if is_worth_a_search and (found := match(variant, moving=True)):
             count = len(variant.question.published or variant.question.printed)
             agree = AGREEMENT.get(count, f"all {count} printed numbers agree")
             how = " within rounding" if found[1].any() else ""
             causes[variant.cause] = f"{variant.text}, {agree}{how}."
             if variant.cause == "one-coefficient":
                 changed = dict(variant.problem.numbers.items() - problem.numbers.items())
-                misprint = Misprint(changed, variant.text, candidate.coincidences)
+                misprint = Misprint(changed, variant.text, coincidences)
 
     def comes_near(other: Misprint) -> bool:
         corrected = Variant("one-coefficient", other.text, question, problem.reprinted(other.numbers))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnlv_ref import stability
-from nnlv_ref.audit.dynamics.base import Dynamics, Face
+from nnlv_ref.audit.dynamics.equations import Dynamics, Face
 from nnlv_ref.audit.dynamics.lotka_volterra import Discs, LotkaVolterra, eigenvalue_discs, root_bounds
 from nnlv_ref.audit.intervals import SMALLEST, Interval, NoBoundError, lift
 from nnlv_ref.audit.models import Model

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nnlv_ref.audit.dynamics.base import Dynamics
+from nnlv_ref.audit.dynamics.equations import Dynamics
 from nnlv_ref.audit.dynamics.solvers import ROUGH, Inputs, Solver, solve
 from nnlv_ref.audit.intervals import SMALLEST
 from nnlv_ref.audit.models import Model, State
@@ -145,7 +145,7 @@ def exponent_at_rest(scenario: Scenario) -> Quantity | None:
     """The largest Lyapunov exponent of a scenario that goes straight to an equilibrium, which is its own."""
     problem = scenario.as_printed
     model = scenario.model
-    if not scenario.start.at(problem.parameters).all():
+    if not scenario.start.at(problem).all():
         return None
     try:
         end = scenario.end()

@@ -10,15 +10,8 @@ import numpy as np
 from scipy.special import stdtr
 
 from nnlv_ref.audit.intervals import SMALLEST
-from nnlv_ref.audit.models import Model, printed_values
-from nnlv_ref.audit.problem import (
-    Dependencies,
-    Experiment,
-    Problem,
-    Quantity,
-    batches,
-    choosing,
-)
+from nnlv_ref.audit.models import Model
+from nnlv_ref.audit.problem import Dependencies, Experiment, Problem, Quantity, batches, choosing
 from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import values_of
@@ -28,7 +21,6 @@ from nnlv_ref.regression import regress, regress_thresholded
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.least_squares import RELATIVE_STEP, central_jacobian
 
-Gaps = Literal["equation", "interval", "row"]  # what is dropped with a missing value
 Central = Literal["gradient", "gradient-inner", "second-order", "chord", "chord-inner"]
 MOST_NUMBERS = 4_000_000  # in the designs that are solved at once
 NEWTON_STEPS = 40
@@ -236,8 +228,7 @@ class Parameterisation:
         return np.where(close[:, None], values, np.nan)
 
     def _coefficients(self, names: list[str], values: Array) -> Array:
-        parameters = printed_values(self.model.numbers) | dict(zip(names, values.T))
-        found = self.model.coefficients(parameters)[:, self.chosen]
+        found = self.model.coefficients(dict(zip(names, values.T)))[:, self.chosen]
         return np.broadcast_to(found, (len(values), self.chosen.sum()))
 
     def _slopes(self, names: list[str], values: Array) -> Array:

@@ -64,7 +64,7 @@ class Scenario:
 
         A solver with no step takes its steps from row to row. Between other times, the run is accurate.
         """
-        start = self.start.at(problem.parameters)
+        start = self.start.at(problem)
         if self.fitted and problem.conventions.get("start") == "fitted":
             start = self.fitted()
         inputs = replace(self.inputs, times=self.inputs.times - (self.since or 0.0) + self.first_t)
@@ -78,9 +78,9 @@ class Scenario:
     def first_t(self) -> float:
         """The value of t in the model's formulas at the start."""
         time = self.in_data if self.since is None else self.since
-        if time is None or self.model.time_origin is None:
+        if time is None or self.model.table.time_origin is None:
             return self.since or 0.0
-        return time - self.model.time_origin
+        return time - self.model.table.time_origin
 
     @property
     def last_change(self) -> float:
@@ -138,7 +138,7 @@ class Scenario:
         """The fastest at the start, under the last inputs."""
         if self.model.discrete:
             return self.model.step or 1.0
-        start = self.start.at(self.as_printed.parameters)
+        start = self.start.at(self.as_printed)
         jacobian = self.model.as_printed.jacobian(start, self.inputs.values[-1])
         return 1 / (np.nan_to_num(np.abs(eigenvalues(jacobian)).max()) or 1.0)
 
@@ -208,7 +208,7 @@ class Scenario:
     def _arrival(self, face: tuple[int, ...], printed: Array, time: float) -> Quantity:
         """Whether (m, 1) the scenario still ends at that equilibrium."""
         times = np.unique([0, 2 * time])
-        size = np.abs(printed).max() or np.abs(self.start.at(self.as_printed.parameters)).max()
+        size = np.abs(printed).max() or np.abs(self.start.at(self.as_printed)).max()
 
         def arrives(problem: Problem) -> Array:
             root = problem.dynamics(self.model.name).equilibrium(face, printed, self.inputs.values[-1])
@@ -237,9 +237,9 @@ def _scenario(study: Study, name: str, table: ScenarioTable, model: Model) -> Sc
         raise InputError(f"{model.name} is a curve, which gives every value itself: remove the start")
     if table.start:
         start = NumberBook(study.tables, model.name).state(name, table.start)
-        return Scenario(model, start, inputs, table.start_time, model.time_origin)
+        return Scenario(model, start, inputs, table.start_time, model.table.time_origin)
     if table.data is None and table.subject is None and table.row is None:
-        return Scenario(model, model.start(), inputs, model.start_time, model.time_origin)
+        return Scenario(model, model.start(), inputs, model.table.start_time, model.table.time_origin)
     own = study.with_data(table.data, table.subject)
     run = own.series()[0]
     k = run.rows(table.row).start if table.row else 0

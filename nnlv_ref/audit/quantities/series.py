@@ -14,14 +14,7 @@ import numpy as np
 from nnlv_ref.audit.assumptions import FIRST_ROW
 from nnlv_ref.audit.dynamics.solvers import Inputs
 from nnlv_ref.audit.models import Model
-from nnlv_ref.audit.problem import (
-    Dependencies,
-    Experiment,
-    Problem,
-    Quantity,
-    choosing,
-    side_by_side,
-)
+from nnlv_ref.audit.problem import Dependencies, Experiment, Problem, Quantity, choosing, side_by_side
 from nnlv_ref.audit.quantities.baselines import baseline_dependencies, is_forecast, predict
 from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.spec.mistakes import pick
@@ -103,7 +96,7 @@ def from_printed_start(problem: Problem, model: Model, run: Experiment, times: A
     # Earlier times are as far apart as rows are, so that "a step a row" keeps its length.
     count = min(int(np.ceil((times[0] - since) / np.median(np.diff(run.t)))), MOST_LEAD_IN)
     grid = np.append(np.linspace(since, times[0], count, endpoint=False), times)
-    return run_through(problem, model, run, grid, model.start().at(problem.parameters))[:, count:]
+    return run_through(problem, model, run, grid, model.start().at(problem))[:, count:]
 
 
 def one_step_ahead(problem: Problem, model: Model, run: Experiment, observed: Array) -> Array:

@@ -1,9 +1,7 @@
 """Least squares on a model's trajectories, with its printed numbers as the unknowns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -24,37 +22,51 @@ AT_ONCE = 256
 FLAT = 1e-12  # of the loss of constants: the effect of doubling a number
 
 
-@dataclass(frozen=True, eq=False)
 class TrajectoryFit:
-    """The fit that the problem's conventions describe. `fixed` numbers are not estimated."""
+    """The fit that the problem's conventions describe. `fixed` numbers are not estimated.
 
-    problem: Problem
-    model: Model
-    fixed: Sequence[str] = ()
-    noise: Array | None = None  # in place of the conventions' weights
+    `numbers` are all that the residuals depend on, the model's printed ones first, and `free` says which are
+    estimated. `unknowns` names those, and `printed` has their values as printed or as first guessed. The
+    paper prints those at the positions `own`, and `in_print` has them by name.
+    """
 
-    @cached_property
-    def runs(self) -> list[tuple[Experiment, slice]]:
-        return self.problem.windows(None)
+    def __init__(
+        self, problem: Problem, model: Model, fixed: Sequence[str] = (), noise: Array | None = None
+    ) -> None:
+        self.problem = problem
+        self.model = model
+        self.fixed = fixed
+        self.noise = noise  # in place of the conventions' weights
+        self.runs = problem.windows(None)
+        self.start = problem.conventions.get("start")  # None for a curve, and for predictions one step ahead
+        self._log = problem.conventions["loss"] == "log"
 
-    @property
-    def start(self) -> str | None:
-        """None for a curve, and for predictions one step ahead."""
-        return self.problem.conventions.get("start")
+        # A printed start serves every subject. If the start is fitted, it is that start's estimate.
+        uses_printed_start = self.start == "printed" or (self.start == "fitted" and model.printed_start)
+        printed_start = model.start().numbers if uses_printed_start else {}
+        self._own_starts = self._starts_of_runs() if self.start and not uses_printed_start else {}
+        self.numbers = {**model.numbers, **printed_start, **self._own_starts}
+        self._values = values_of(list(self.numbers.values()))
+        estimable = self.numbers if self.start == "fitted" else model.numbers
+        self.unknowns = [name for name, number in estimable.items() if number.half and name not in fixed]
+        self.free = np.isin(list(self.numbers), self.unknowns)
+        self.printed = self._values[self.free]
+        self.in_print = {name: self.numbers[name] for name in self.unknowns if name not in self._own_starts}
+        self.own = [self.unknowns.index(name) for name in self.in_print]
 
-    @property
-    def uses_printed_start(self) -> bool:
-        """A printed start serves every subject. If the start is fitted, it is that start's estimate."""
-        return self.start == "printed" or (self.start == "fitted" and self.model.printed_start is not None)
+        self.observed = np.vstack([self._observed(run, rows) for run, rows in self.runs])
+        self.scales = self._scales() if noise is None else noise
+        self.species_of_residuals = np.nonzero(np.isfinite(self.observed))[1]
+        self.of_species = self.species_of_residuals[:, None] == np.arange(len(self.scales))  # as a mask
+        self.observations = len(self.species_of_residuals)
 
-    @cached_property
-    def _own_starts(self) -> dict[str, Printed]:
-        """A number for each species in each run's start, unless the printed start serves.
+    def _starts_of_runs(self) -> dict[str, Printed]:
+        """A number for each species in each run's start.
 
         That of a first row is rounded as the data are. One that is to be fitted may be anything.
         """
         starts: dict[str, Printed] = {}
-        for k, (run, rows) in enumerate(self.runs if self.start and not self.uses_printed_start else []):
+        for k, (run, rows) in enumerate(self.runs):
             fitted = self.start == "fitted"
             state = series.first_seen(run.u[rows]) if fitted else series.complete(run.u[rows.start])
             halves = np.where(state > 0, np.inf, 0) if fitted else run.coarse_half[rows.start]
@@ -63,81 +75,21 @@ class TrajectoryFit:
                 starts[name] = Printed("", value, half)
         return starts
 
-    @cached_property
-    def numbers(self) -> dict[str, Printed]:
-        """All that the residuals depend on, the model's printed numbers first."""
-        printed_start = self.model.start().numbers if self.uses_printed_start else {}
-        return {**self.model.numbers, **printed_start, **self._own_starts}
-
-    @cached_property
-    def free(self) -> Array:
-        """Which of the numbers are estimated."""
-
-        def is_estimated(name: str, number: Printed) -> bool:
-            is_unknown = name in self.model.numbers or self.start == "fitted"
-            return is_unknown and bool(number.half) and name not in self.fixed
-
-        return np.array([is_estimated(*item) for item in self.numbers.items()], bool)
-
-    @cached_property
-    def unknowns(self) -> list[str]:
-        """The names of the estimated numbers."""
-        return list(compress(self.numbers, self.free))
-
-    @cached_property
-    def own(self) -> list[int]:
-        """The positions among those of the numbers that the paper prints."""
-        return [k for k, name in enumerate(self.unknowns) if name not in self._own_starts]
-
-    @property
-    def in_print(self) -> dict[str, Printed]:
-        """Those numbers, by name."""
-        return {self.unknowns[k]: self.numbers[self.unknowns[k]] for k in self.own}
-
-    @cached_property
-    def printed(self) -> Array:
-        """The estimated numbers, as printed or as first guessed."""
-        return values_of(list(self.numbers.values()))[self.free]
-
     def limits(self, digits: Digits) -> Array:
         """What rounding allows the estimated numbers: lowest and highest (2, p)."""
         return np.transpose([number.ends(digits) for number in self.numbers.values()])[:, self.free]
 
-    @property
-    def _log(self) -> bool:
-        return self.problem.conventions["loss"] == "log"
+    def _observed(self, run: Experiment, rows: slice) -> Array:
+        """The rows to be fitted. One that a run starts from is no observation, so it is NaN."""
+        u = (run.restored(run.u) if series.is_restored(self.problem) else run.u)[rows].copy()
+        if series.is_one_step(self.problem):
+            u[1:][np.isnan(u[:-1]).any(axis=1)] = np.nan
+        if series.is_one_step(self.problem) or self.start == "first":
+            u[0] = np.nan
+        return np.where(u > 0, u, np.nan) if self._log else u
 
-    @cached_property
-    def observed(self) -> Array:
-        """The rows (all, n) to be fitted. One that a run starts from is no observation, so it is NaN."""
-        parts = []
-        for run, rows in self.runs:
-            u = (run.restored(run.u) if series.is_restored(self.problem) else run.u)[rows].copy()
-            if series.is_one_step(self.problem):
-                u[1:][np.isnan(u[:-1]).any(axis=1)] = np.nan
-            if series.is_one_step(self.problem) or self.start == "first":
-                u[0] = np.nan
-            parts.append(np.where(u > 0, u, np.nan) if self._log else u)
-        return np.vstack(parts)
-
-    @cached_property
-    def species_of_residuals(self) -> Array:
-        return np.nonzero(np.isfinite(self.observed))[1]
-
-    @property
-    def of_species(self) -> Array:
-        """Which species (observations, n) each residual is of."""
-        return self.species_of_residuals[:, None] == np.arange(len(self.scales))
-
-    @property
-    def observations(self) -> int:
-        return len(self.species_of_residuals)
-
-    @cached_property
-    def scales(self) -> Array:
+    def _scales(self) -> Array:
         """What each species' residuals are divided by."""
-        if self.noise is not None:
-            return self.noise
         weights = self.problem.conventions.get("weights", "equal")
         if weights in ("mean", "deviation"):
             u = np.vstack([run.u[rows] for run, rows in self.runs])
@@ -166,7 +118,7 @@ class TrajectoryFit:
         return self._misfit(np.concatenate(parts, axis=1))
 
     def _whole(self, estimates: Array) -> Array:
-        values = np.tile(values_of(list(self.numbers.values())), (len(estimates), 1))
+        values = np.tile(self._values, (len(estimates), 1))
         values[:, self.free] = estimates
         return values
 
@@ -203,7 +155,7 @@ class TrajectoryFit:
         series_moved = (np.abs(self.slopes(best)).T @ self.of_species > 0).sum(axis=1)
         if len(squares) == 1 or not squares.all() or (series_moved > 1).any():
             return None
-        return replace(self, noise=self.scales * np.sqrt(squares))
+        return TrajectoryFit(self.problem, self.model, self.fixed, noise=self.scales * np.sqrt(squares))
 
     @cached_property
     def loss_of_constants(self) -> float:

@@ -11,7 +11,7 @@ from typing import Any, cast, get_args
 import numpy as np
 
 from nnlv_ref.audit.intervals import Interval
-from nnlv_ref.audit.models import row_of
+from nnlv_ref.audit.models import NumberBook, row_of
 from nnlv_ref.audit.problem import Dependencies, Problem, Quantity, choosing
 from nnlv_ref.audit.quantities.equilibria import RestPoint, interior, on_faces
 from nnlv_ref.audit.quantities.regressions import regression
@@ -32,7 +32,8 @@ def calculation(
 ) -> tuple[Quantity, list[str]]:
     """The expressions' values side by side, and any remarks on them. The claim may have `picked` a root."""
     words = _Vocabulary(study, picked)
-    formulas = [_single(text, formula(text, words.named, words.calls)) for text in expressions]
+    named = words.book.named
+    formulas = [apply(partial(_single, text), formula(text, named, words.calls)) for text in expressions]
     dependencies = words.dependencies | Dependencies(words.book.rounded)
     return Quantity(partial(row_of, formulas), dependencies), sorted(words.remarks)
 
@@ -49,15 +50,10 @@ def _is_window(value: Any) -> bool:
     return isinstance(value, np.ndarray) and value.ndim == 2
 
 
-def _single(text: str, built: Formula) -> Formula:
-    def single(problem: Problem) -> Any:
-        if _is_window(value := built(problem)):
-            raise NotCheckableError(
-                f"{text} has {len(value)} values, one a row: take their mean, min or max."
-            )
-        return value
-
-    return single
+def _single(text: str, value: Any) -> Any:
+    if _is_window(value):
+        raise NotCheckableError(f"{text} has {len(value)} values, one a row: take their mean, min or max.")
+    return value
 
 
 def _over_all(summary: Callable[[list[Any]], Any]) -> Builder:
@@ -90,7 +86,8 @@ class _Vocabulary:
     def __init__(self, study: Study, picked: RestPoint | None) -> None:
         self.study = study
         self.picked = picked
-        self.book = study.book()
+        only_model = next(iter(study.tables.models)) if len(study.tables.models) == 1 else None
+        self.book = NumberBook(study.tables, study.model_name or only_model)
         self.dependencies = Dependencies()
         self.remarks: set[str] = set()
         self.calls: dict[str, Builder] = MATHS | {
@@ -116,10 +113,6 @@ class _Vocabulary:
             "state": self.state,
             "final": self.final,
         }
-
-    def named(self, name: str) -> Formula:
-        number = self.book.named(name)
-        return lambda problem: number(problem.parameters)
 
     def use(self, quantity: Quantity) -> Formula:
         self.dependencies |= quantity.dependencies
