@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from nnlv_ref.audit.conventions import ANY, COMPLETE, MEANINGS, Convention, Conventions, Source
+from nnlv_ref.audit.conventions import ANY, COMPLETE, DIGITS, MEANINGS, Convention, Conventions, Source
 from nnlv_ref.audit.dynamics.solvers import Solver, are_whole, round_steps
 from nnlv_ref.audit.models import Model
 from nnlv_ref.audit.problem import Dependencies, Experiment
@@ -36,17 +36,16 @@ class Assumptions:
 
     def behind(self, dependencies: Dependencies) -> Conventions:
         """Every convention that could move a quantity with these dependencies."""
-        found = self._of_the_claim(dependencies)
-        uses_printed_start = _uses_printed_start(dependencies, Conventions(tuple(found)))
+        own = self._of_the_claim(dependencies)
+        found: list[Convention] = []
         for model in dependencies.models.values():
             if dependencies.solver or dependencies.trajectory:
-                found += self._of_a_run(model, dependencies, uses_printed_start)
+                found += self._of_a_run(model, dependencies, _uses_printed_start(dependencies, own))
             if dependencies.basins:
                 found.append(self._domain(model))
         for name in sorted(dependencies.baselines):
             found += self._of_a_baseline(name)
-        by_name = {convention.name: convention for convention in found}
-        return Conventions((*by_name.values(), self._digits()))
+        return Conventions({**own.members, **{one.name: one for one in found}, DIGITS: self._digits()})
 
     def _choose(
         self, table: str, key: str, stated: Any, usual: Sequence[Any], meanings: Mapping[Any, str]
@@ -62,14 +61,14 @@ class Assumptions:
         text = meanings.get(str(value)) or meanings[ANY].format(_in_words(value))
         return Convention(key, value, source, text, table, tuple(others), complete=key in COMPLETE)
 
-    def _of_the_claim(self, dependencies: Dependencies) -> list[Convention]:
-        found: list[Convention] = []
+    def _of_the_claim(self, dependencies: Dependencies) -> Conventions:
+        found: dict[str, Convention] = {}
         runs_freely = self.stated.get("start", "first") != "first"  # for no other prediction has a start
         stated = {"prediction": "free-run" if runs_freely else None, **self.stated}
         for key in [key for key in MEANINGS if key in dependencies.choices]:
-            if usual := _given(Conventions(tuple(found)), key, dependencies.choices[key]):
-                found.append(self._choose("", key, stated.get(key), usual, MEANINGS[key]))
-        return found
+            if usual := _given(Conventions(found), key, dependencies.choices[key]):
+                found[key] = self._choose("", key, stated.get(key), usual, MEANINGS[key])
+        return Conventions(found)
 
     def _digits(self) -> Convention:
         meanings = {"rounded": "printed numbers are rounded", "cut": "printed numbers have their digits cut"}
@@ -82,7 +81,7 @@ class Assumptions:
     ) -> Iterator[Convention]:
         table = f"models.{model.name}"
         if not (model.discrete or model.closed_form):
-            is_stated = model.table.solver == "adaptive" or (model.table.solver and model.step)
+            is_stated = model.table.solver == "adaptive" or (model.table.solver and model.table.step)
             stated = model.plainest_solver if is_stated else None
             usual = [model.plainest_solver, *self._fixed_step_solvers(model, dependencies)]
             solved = {ANY: "the equations are solved {}"}
@@ -92,10 +91,10 @@ class Assumptions:
         first = min(float(run.t[0]) for run in self.experiments)
         is_calendar = first > max(FIRST_CALENDAR_YEAR, 2 * max(np.ptp(run.t) for run in self.experiments))
         gap = self._even_gap
-        if model.discrete and (model.step or gap != 1):
+        if model.discrete and (model.table.step or gap != 1):
             steps = [1.0, gap] if gap and are_whole(self._gaps) else [gap or 1.0]
             durations = {ANY: "one iteration of the map takes {} units of time"}
-            yield self._choose(table, "step", model.step, steps, durations)
+            yield self._choose(table, "step", model.table.step, steps, durations)
         if model.uses_time:
             from_rows = [first, first - float(self._gaps.min())]
             origins = [*from_rows, 0.0] if is_calendar else [0.0, *from_rows]
@@ -120,8 +119,8 @@ class Assumptions:
 
     def _fixed_step_solvers(self, model: Model, dependencies: Dependencies) -> list[Solver]:
         """Those that the paper may have used, so far as it does not say."""
-        if model.step:
-            return [Solver("euler", model.step)]
+        if model.table.step:
+            return [Solver("euler", model.table.step)]
         euler = [Solver("euler", step) for step in sorted(dependencies.round_steps, reverse=True)]
         if self.experiments:
             gap = self._even_gap
@@ -197,7 +196,7 @@ def _in_words(value: Any) -> str:
 
 def as_keys(conventions: Conventions, tables: Tables) -> Iterator[Convention]:
     """The conventions as a spec would write them: there, a solver with fixed steps takes two keys."""
-    for convention in conventions:
+    for convention in conventions.members.values():
         if not isinstance(solver := convention.value, Solver):
             yield convention
         elif not solver.has_fixed_steps:

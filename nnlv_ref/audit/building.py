@@ -57,7 +57,6 @@ def build_model(name: str, tables: Tables, folder: Path) -> Model:
         numbers=book.rounded,
         inputs=inputs,
         printed_start=start,
-        step=table.step,
         discrete=bool(table.map),
         is_lotka_volterra=isinstance(as_printed, LotkaVolterra),
         closed_form=bool(table.curves),

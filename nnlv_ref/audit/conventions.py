@@ -1,7 +1,7 @@
 """Conventions: the authors' choices that their numbers do not show, such as the solver or the start."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from nnlv_ref.audit.spec.printed import Digits
@@ -160,19 +160,16 @@ class Convention:
 class Conventions:
     """Every convention that could move a quantity. A value is looked up by name, as in "models.m.solver"."""
 
-    members: tuple[Convention, ...] = ()
-
-    def __iter__(self) -> Iterator[Convention]:
-        return iter(self.members)
+    members: Mapping[str, Convention] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> Any:
-        return {member.name: member.value for member in self}[name]
+        return self.members[name].value
 
     def get(self, name: str, default: Any = None) -> Any:
-        return next((member.value for member in self if member.name == name), default)
+        return self[name] if name in self.members else default
 
     def source(self, name: str) -> Source:
-        return next((member.source for member in self if member.name == name), "assumed")
+        return self.members[name].source if name in self.members else "assumed"
 
     @property
     def rounded_digits(self) -> list[Digits]:

@@ -110,8 +110,8 @@ def _paths(model: Model, starts: Array, points: list[RestPoint], settles: bool) 
     dynamics = model.as_printed
     inputs = Inputs.constant(points[0].v)
     if model.discrete:
-        times = (model.step or 1) * np.arange(PATH_POINTS)
-        return solve(dynamics, starts, times, inputs, Solver("euler", model.step))
+        times = (model.table.step or 1) * np.arange(PATH_POINTS)
+        return solve(dynamics, starts, times, inputs, Solver("euler", model.table.step))
     progress = np.linspace(0, 1, PATH_POINTS)
     if settles:  # most of the way is covered early
         return solve(dynamics, starts, horizon(points, SETTLING) * progress**2, inputs, ROUGH)

@@ -62,7 +62,7 @@ class Trial:
 
     def _assumed(self, departures: Departures) -> dict[str, Convention]:
         conventions = self.study.under(departures).conventions(self.under({}).dependencies)
-        return {convention.name: convention for convention in conventions if convention.source == "assumed"}
+        return {name: one for name, one in conventions.members.items() if one.source == "assumed"}
 
     @property
     def assumed(self) -> dict[str, Convention]:

@@ -89,7 +89,6 @@ class Model:
     numbers: Mapping[str, Printed]
     inputs: tuple[str, ...]
     printed_start: State | None
-    step: float | None
     discrete: bool
     is_lotka_volterra: bool
     closed_form: bool = False  # curves, which need neither a start nor a solver
@@ -100,8 +99,8 @@ class Model:
     def plainest_solver(self) -> Solver:
         """The paper's own, so far as it says."""
         if self.table.solver == "rk4" or self.table.solver == "euler":
-            return Solver(self.table.solver, self.step)
-        return Solver("rk4", self.step) if self.step else ACCURATE
+            return Solver(self.table.solver, self.table.step)
+        return Solver("rk4", self.table.step) if self.table.step else ACCURATE
 
     @cached_property
     def as_printed(self) -> Dynamics:

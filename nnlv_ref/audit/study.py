@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from threading import Event, RLock
-from typing import Any, TypeVar
+from typing import Any
 
 from nnlv_ref.audit import datasets
 from nnlv_ref.audit.assumptions import Assumptions, rounded_inputs
@@ -13,14 +13,12 @@ from nnlv_ref.audit.building import build_model
 from nnlv_ref.audit.conventions import Conventions
 from nnlv_ref.audit.datasets import DataFile, Dataset, Selection, locate
 from nnlv_ref.audit.models import Model, printed_values
-from nnlv_ref.audit.problem import Dependencies, Experiment, Problem, Quantity
+from nnlv_ref.audit.problem import Dependencies, Experiment, Problem, Quantity, T
 from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import Digits, Entry, Printed, remedy
 from nnlv_ref.audit.spec.sections import Data, File, Tables
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.errors import InputError, blame
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)

@@ -196,17 +196,14 @@ class Amplitudes(OfDigits):
     at: Numbers | None = None
     eigenvectors: Literal["unit"] | None = None
 
-    def point(self, study: Study) -> Quantity:
-        model = study.model()
-        if not self.at:
-            root = equilibria.interior(model, len(study.species))
-            return Quantity(root.point, root.dependencies)
-        return printed_state(study.printed(self.at, len(study.species)), study)
-
     def assess(self, study: Study) -> Assessment:
         printed = study.printed(self.printed, len(study.species))
         model = study.model()
-        point = self.point(study)
+        if self.at:
+            point = printed_state(study.printed(self.at, len(study.species)), study)
+        else:
+            root = equilibria.interior(model, len(study.species))
+            point = Quantity(root.point, root.dependencies)
 
         def modes(problem: Problem) -> Array:
             """Unit eigenvectors as columns (m, n, n), or NaN where some are complex."""
@@ -221,9 +218,8 @@ class Amplitudes(OfDigits):
             raise NotCheckableError(
                 "Some eigenvalues are complex, so amplitudes depend on a phase that is not printed."
             )
-        if model.printed_start is None:
+        if (start := model.printed_start) is None:
             return _implied_start(point.at(as_printed), modes(as_printed)[0], printed, study)
-        start = model.printed_start
 
         def coordinates(problem: Problem) -> Array:
             deviation = start.at(problem) - point.compute(problem)

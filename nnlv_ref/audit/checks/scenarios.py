@@ -118,7 +118,7 @@ class Period(AtEquilibrium, _OfTheLongRun):
 
         def periods(problem: Problem) -> Array:
             values = point.eigenvalues(problem)
-            speeds = np.angle(values) / (point.model.step or 1) if point.model.discrete else values.imag
+            speeds = np.angle(values) / (point.model.table.step or 1) if point.model.discrete else values.imag
             found = 2 * np.pi / np.where(speeds > 0, speeds, np.nan)
             gaps = np.nan_to_num(np.abs(found - printed.value), nan=np.inf)
             return np.take_along_axis(found, gaps.argmin(axis=1, keepdims=True), 1)
@@ -179,10 +179,9 @@ class Period(AtEquilibrium, _OfTheLongRun):
         shown = listed([f"{show(mean, 3)} in {study.species[i]}" for i, mean in means.items()])
         reason = f"The scenario's cycles are irregular, and last on average {shown}."
         nearest = _nearest(means, printed)
-        is_near = abs(printed.value - nearest) <= printed.half + ABOUT * nearest
         near = Sample(f"{reason} The printed period is within {ABOUT:.0%} of one of these.", True)
         far = Undecided(f"{reason} The printed period is none of them, but may count other peaks.")
-        evidence = near if is_near else far
+        evidence = near if abs(printed.value - nearest) <= printed.half + ABOUT * nearest else far
         return Assessment(evidence, run.dependencies, published=printed.text, computed=nearest, shown=shown)
 
 

@@ -83,6 +83,7 @@ class _Comparison:
         self.printed = values_of(question.printed)
         self.values = question.quantity.at(problems[0])
         self.leeway = question.leeway * np.abs(self.printed)
+        self.at_rounding = partial(response, question.quantity)
         self.named = named_variants(question, problems, causes)  # those that stand out from chance
         self.as_stated = f"As stated, the computation gives {question.show(self.values)}"
         self.explanations_failed = NO_EXPLANATION if causes or question.alternatives else ""
@@ -90,9 +91,8 @@ class _Comparison:
     def by_digits(self) -> kinds.Evidence:
         """A witness that needs least, or else a bound that rules every witness out."""
         if self.is_a_bare_zero:
-            return kinds.Undecided(
-                f"{self.as_stated}. The test is too weak: the printed 0 has too few digits."
-            )
+            weak = "The test is too weak: the printed 0 has too few digits."
+            return kinds.Undecided(f"{self.as_stated}. {weak}")
         unmoved = self.unmoved() or self.explained(moving=False)
         witness = unmoved or self.within_rounding() or self.explained(moving=True)
         return witness or self.excluded() or self.within_leeway() or self.undecided()
@@ -115,9 +115,6 @@ class _Comparison:
     def target(self, digits: Digits) -> Target:
         target = self.question.target(digits)
         return target.surely_cut_to(self.question.printed) if self.conventions.tries_cutting else target
-
-    def at_rounding(self, problem: Problem, digits: Digits) -> Response:
-        return response(self.question.quantity, problem, digits)
 
     @cached_property
     def ranges(self) -> Array:
@@ -246,12 +243,11 @@ class _Comparison:
         dependencies = self.question.quantity.dependencies
         if np.isnan(self.values).any() and dependencies.data and not dependencies.models:
             return kinds.Undecided("The data lack a value that this needs.")
+        no_value = "so we have no value to compare."
         if np.isnan(self.values).any():
-            return kinds.Undecided("Our solver failed on the printed model, so we have no value to compare.")
+            return kinds.Undecided(f"Our solver failed on the printed model, {no_value}")
         if np.isinf(self.values).any():
-            return kinds.Undecided(
-                "The printed model diverges in our solver, so we have no value to compare."
-            )
+            return kinds.Undecided(f"The printed model diverges in our solver, {no_value}")
         neither = "We found neither inputs that give the printed digits, nor a bound that rules them out."
         return kinds.Undecided(f"{self.as_stated}. {neither}")
 

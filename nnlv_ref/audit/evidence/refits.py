@@ -121,9 +121,8 @@ def optimality(contest: Contest, tolerance_is_stated: bool) -> kinds.Evidence:
             return kinds.Undecided(f"{contest} Cut digits could account for that.")
         return kinds.CounterExample(str(contest))
     if contest.is_too_weak:
-        return kinds.WeakWitness(
-            f"{contest} But the test is too weak: numbers of another sign or size fit as well."
-        )
+        weak = "But the test is too weak: numbers of another sign or size fit as well."
+        return kinds.WeakWitness(f"{contest} {weak}")
     if not contest.is_met:
         return kinds.Sample(f"{contest} An optimiser that stopped a little early would leave that.", True)
     needs_rounding = contest.printed.loss > contest.best.loss * (1 + contest.tolerance)

@@ -1,6 +1,6 @@
 """A linear regression on the claim's data, and the way from its coefficients to a paper's own numbers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -80,14 +80,14 @@ class LinearFit:
             return regress(design, target, kept != 0) if is_fitted_again else (kept, errors)
         return regress(design, target, free, penalty)
 
-    def _in_parts(self, problem: Problem) -> list[slice]:
+    def _in_parts(self, problem: Problem) -> Iterator[tuple[Array, Array]]:
+        """The equations, for as many settings at a time as memory allows."""
         size = sum(run.u.size for run in problem.experiments) * self.free(problem).shape[1]
-        at_once = max(1, MOST_NUMBERS // size)
-        return batches(len(problem.experiments[0].observed), at_once)
+        for settings in batches(len(problem.experiments[0].observed), max(1, MOST_NUMBERS // size)):
+            yield self.equations(problem, settings)
 
     def _fit(self, problem: Problem, part: int) -> Array:
-        fits = [self.solve(problem, *self.equations(problem, some)) for some in self._in_parts(problem)]
-        return np.concatenate([fit[part] for fit in fits])
+        return np.concatenate([self.solve(problem, *some)[part] for some in self._in_parts(problem)])
 
     @property
     def coefficients(self) -> Quantity:
@@ -125,8 +125,7 @@ class LinearFit:
         """The target and its fitted values (m, rows, n), with NaN where an equation is dropped."""
         targets = []
         predictions = []
-        for settings in self._in_parts(problem):
-            design, target = self.equations(problem, settings)
+        for design, target in self._in_parts(problem):
             predictions.append((design * self.solve(problem, design, target)[0][:, None]).sum(axis=-1))
             targets.append(np.where(np.isnan(predictions[-1]), np.nan, target))
         return np.concatenate(targets), np.concatenate(predictions)
