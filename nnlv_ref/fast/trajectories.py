@@ -1,11 +1,10 @@
 """Trajectories of the model and their derivatives, compiled: RK4 on the variational equations.
 
 The state y is a table, held flat, with a row for each species. Its first column is u. Any others are the
-derivatives of u with respect to each coefficient of [r A B], then to each starting value, and then padding.
+derivatives of u with respect to each coefficient of [r A], then to each starting value, and then padding.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -61,7 +60,7 @@ def _vary(y: Array, dy: Array, coefficients: Array, i: int, z: Array, growth: fl
 
 @jitable
 def _field(_: float, y: Array, coefficients: Array, z: Array) -> Array:
-    """dy/dt. z is [1 u v], whose u is filled in here."""
+    """dy/dt. z is [1 u], whose u is filled in here."""
     n = len(coefficients)
     width = len(y) // n
     for j in range(n):
@@ -144,115 +143,81 @@ def _cross(
 
 
 @compiled
-def _solve(
-    systems: Array,
-    y: Array,
-    bounds: Array,
-    t: Array,
-    v: Array,
-    step: float,
-    pace: float,
-    most: int,
-    limit: float,
-) -> bool:
-    """Fill in each segment of y from its first row, and say whether `most` steps a row were enough.
-
-    `systems` holds one [r A B] for each segment, or one for all.
-    """
-    n, columns = systems.shape[1:]
-    z = np.empty(columns)
-    z[0] = 1.0
+def _solve(systems: Array, y: Array, t: Array, step: float, pace: float, most: int, limit: float) -> bool:
+    """Fill in each system's y from its first row, and say whether `most` steps a row were enough."""
+    n = systems.shape[1]
+    z = np.ones(1 + n)
     probe = np.empty((POWERS + 1, n))
     for i in range(n):
         probe[0, i] = 0.5 + (i + 1) * GOLDEN % 1  # irregular, so that no symmetry of A hides a mode from it
     enough = True
-    for segment in range(len(bounds) - 1):
-        coefficients = systems[segment % len(systems)]
-        state = y[bounds[segment]].copy()
+    for system in range(len(systems)):
+        state = y[system, 0].copy()
         _observe(state, z, n, limit)
-        for row in range(bounds[segment], bounds[segment + 1] - 1):
-            for k in range(v.shape[1]):
-                z[1 + n + k] = v[row, k]
-            interval = t[row + 1] - t[row]
-            state, ending = _cross(state, interval, coefficients, z, probe, step, pace, most, limit)
+        for row in range(1, len(t)):
+            interval = t[row] - t[row - 1]
+            state, ending = _cross(state, interval, systems[system], z, probe, step, pace, most, limit)
             if ending != CROSSED:
                 enough &= ending != TOO_STIFF
                 break
             for k in range(len(state)):
-                y[row + 1, k] = state[k]
+                y[system, row, k] = state[k]
     return enough
 
 
 def _run(
-    coefficients: ArrayLike,
-    starts: Array,
-    t: ArrayLike,
-    first: ArrayLike = (0,),
-    v: ArrayLike | None = None,
-    step: float | None = None,
-    pace: float = PACE,
-    most: int = STEPS_A_ROW,
+    systems: ArrayLike, starts: Array, t: ArrayLike, step: float | None, pace: float, most: int = STEPS_A_ROW
 ) -> tuple[Array, bool]:
-    """y (T, n, width) from its value at the first row of each segment. Rows not reached have u = inf."""
-    systems = np.array(coefficients, float, order="C", ndmin=3)
+    """y (m, T, n, width) for m systems [r A], from its first values. Rows not reached have u = inf."""
+    systems = np.array(systems, float, order="C", ndmin=3)
     t = np.array(t, float)
-    v = np.empty((len(t), 0)) if v is None else np.array(v, float, order="C")
-    bounds = np.append(first, len(t)).astype(np.int64)
-    n, width = starts.shape[1:]
-    # The kernel checks no bounds.
-    if (
-        systems.shape[1:] != (n, 1 + n + v.shape[1])
-        or len(v) != len(t)
-        or (np.diff(bounds, prepend=-1) < 1).any()
-    ):
-        raise ValueError("the coefficients, inputs and segments do not fit the series")
-
-    y = np.zeros((len(t), n, width))
+    m, n, width = starts.shape
+    if systems.shape != (m, n, 1 + n):  # the kernel checks no bounds
+        raise ValueError("the coefficients do not fit the starts")
+    y = np.zeros((m, len(t), n, width))
     y[..., 0] = np.inf
-    y[bounds[:-1]] = starts
-    flat = y.reshape(len(t), n * width)
+    y[:, 0] = starts
+    flat = y.reshape(m, len(t), n * width)
     limit = blow_up_limit(starts[..., 0])
-    return y, _solve(systems, flat, bounds, t, v, float(step or 0), float(pace), most, limit)
+    return y, _solve(systems, flat, t, float(step or 0), float(pace), most, limit)
 
 
-def states(coefficients: ArrayLike, starts: ArrayLike, t: ArrayLike, **options: Any) -> Array:
-    """u (T, n) under [r A B], with inputs v (T, k) held from each row to the next.
+def states(
+    coefficients: Array, start: Array, t: Array, step: float | None = None, pace: float = PACE
+) -> Array:
+    """u (T, n) under [r A]. From a blow-up on, it is +inf.
 
-    Segment s begins at row first[s], from starts[s]. Steps are equal and no longer than `step`; without it,
-    each is `pace` times the fastest local time scale, which keeps u continuous in the coefficients.
-    From a blow-up to the end of its segment, u is +inf. The `options` are first, v, step and pace.
+    Steps are equal and no longer than `step`. Without it, each is `pace` times the fastest local time scale,
+    which keeps u continuous in the coefficients.
     """
-    return _run(coefficients, np.atleast_2d(starts)[..., None], t, **options)[0][..., 0]
+    [y], _ = _run(coefficients, np.reshape(start, (1, -1, 1)), t, step, pace)
+    return y[..., 0]
 
 
 def sensitivities(
-    coefficients: ArrayLike, starts: ArrayLike, t: ArrayLike, **options: Any
-) -> tuple[Array, ...]:
-    """`states`, and their derivatives by the flat coefficients (T, n, p) and by their own start (T, n, n).
+    coefficients: Array, start: Array, t: Array, step: float | None = None, pace: float = PACE
+) -> tuple[Array, Array, Array]:
+    """`states`, and their derivatives by the flat coefficients (T, n, p) and by the start (T, n, n).
 
     The derivatives are zero after a blow-up.
     """
-    starts = np.atleast_2d(starts)
-    n = starts.shape[1]
+    n = len(start)
     by_coefficients = slice(1, 1 + np.size(coefficients))
     by_start = slice(by_coefficients.stop, by_coefficients.stop + n)
-    y0 = np.zeros((len(starts), n, PADDING * math.ceil(by_start.stop / PADDING)))
-    y0[..., 0] = starts
+    y0 = np.zeros((1, n, PADDING * math.ceil(by_start.stop / PADDING)))
+    y0[..., 0] = start
     y0[..., by_start] = np.eye(n)
-    y, _ = _run(coefficients, y0, t, **options)
+    [y], _ = _run(coefficients, y0, t, step, pace)
     return y[..., 0], y[..., by_coefficients], y[..., by_start]
 
 
 def solution(coefficients: Array, starts: Array, t: ArrayLike, step: float | None = None) -> Array:
     """States (..., T, n) for each [r A] (..., n, n + 1) from its start (..., n): accurate, or by `step`."""
     n = starts.shape[-1]
-    rows = np.size(t)
     systems = coefficients.reshape(-1, n, n + 1)
-    first = rows * np.arange(len(systems))
-    times = np.tile(t, len(systems))
-    y, enough = _run(systems, starts.reshape(-1, n, 1), times, first, None, step, FINE_PACE, MOST_STEPS)
+    y, enough = _run(systems, starts.reshape(-1, n, 1), t, step, FINE_PACE, MOST_STEPS)
     if not enough:
         raise InputError(
             f"the system is too stiff to follow: it needs over {MOST_STEPS:,} steps between two of the times"
         )
-    return y.reshape(*starts.shape[:-1], rows, n)
+    return y.reshape(*starts.shape[:-1], -1, n)

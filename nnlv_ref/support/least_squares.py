@@ -32,11 +32,10 @@ def central_jacobian(function: Callable[[Array], Array], x: Array, step: ArrayLi
 
 @dataclass(frozen=True)
 class Minimum:
-    """The parameters found, their loss, and whether the search ended of its own accord."""
+    """The parameters found, and their loss."""
 
     parameters: Array
     loss: float
-    converged: bool = True
 
 
 def descend(
@@ -65,7 +64,7 @@ def descend(
         point = trial
         current = reached
         damping /= FACTOR
-    return Minimum(point, current, converged=False)
+    return Minimum(point, current)
 
 
 def minimise(
@@ -119,7 +118,7 @@ def minimise(
     with np.errstate(all="ignore"):  # a trial that overflows is only a failed step
         start = np.clip(guess, low, high)
         if not loss(start) < np.inf:  # there is no slope to follow
-            return Minimum(start, np.inf, converged=False)
+            return Minimum(start, np.inf)
         found = descend(loss, linearise, start, tolerance, evaluations, FIRST_DAMPING)
     return replace(found, parameters=found.parameters.clip(low, high))
 

@@ -61,28 +61,23 @@ def test_with_a_step_compiled_states_are_the_references(step):
     )
 
 
-def test_segments_start_afresh_and_inputs_hold_until_the_next_row():
-    found = states([[0.1, 0, -1]], [[1], [5]], [0, 1, 2, 0, 3], first=[0, 3], v=[[1], [0], [9], [0.2], [9]])
-    assert_allclose(found[:, 0], [1, np.exp(-0.9), np.exp(-0.8), 5, 5 * np.exp(-0.3)], rtol=1e-5)
-
-
 def test_sensitivities_are_the_derivatives_of_the_states():
     rng = np.random.default_rng(0)
-    coefficients = join(*split(TRUTH), [[0.3], [-0.2]])
-    series = {"t": [0, 1, 2, 2, 3, 5], "first": [0, 3], "v": rng.random((6, 1)), "step": 0.2}
-    starts = np.array([START, [1, 2]])
-    change = 1e-6 * rng.normal(size=(2, 4))
+    series = {"t": [0, 1, 2, 3, 5], "step": 0.2}
+    change = 1e-6 * rng.normal(size=(2, 3))
     shift = 1e-6 * rng.normal(size=2)
-    _, by_coefficients, by_start = sensitivities(coefficients, starts, **series)
-    ahead, behind = (
-        states(coefficients + sign * change, starts + sign * shift, **series) for sign in (1, -1)
-    )
+    _, by_coefficients, by_start = sensitivities(TRUTH, START, **series)
+    ahead, behind = (states(TRUTH + sign * change, START + sign * shift, **series) for sign in (1, -1))
     assert_allclose(by_coefficients @ change.ravel() + by_start @ shift, (ahead - behind) / 2, atol=1e-13)
 
 
-def test_a_blow_up_spoils_only_the_rest_of_its_segment():
-    u, by_coefficients, _ = sensitivities([[0, 1]], [[1], [0.1]], [0, 0.5, 2, 0, 2], first=[0, 3])
-    assert_allclose(u[:, 0], [1, 2, np.inf, 0.1, 0.125], rtol=1e-5)
+def test_a_blow_up_spoils_only_the_rest_of_its_own_run():
+    t = [0, 0.5, 2]
+    assert_allclose(
+        lv.simulate([0], [[1]], [[1], [0.1]], t).y[:, 1:, 0], [[2, np.inf], [2 / 19, 0.125]], 1e-5
+    )
+    u, by_coefficients, _ = sensitivities([[0, 1]], [1], t)
+    assert_allclose(u[:, 0], [1, 2, np.inf], rtol=1e-5)
     assert np.isfinite(by_coefficients).all()
 
 
@@ -115,14 +110,13 @@ def test_minimise_does_as_well_as_scipy(name, room):
 
     found = minimise(residuals, guess, bounds=bounds)
     peer = least_squares(residuals, guess, bounds=bounds, x_scale="jac", ftol=1e-12, gtol=1e-12)
-    assert found.converged
     assert found.loss <= 2 * peer.cost * (1 + 1e-7) + 1e-20
     assert (found.parameters.clip(*bounds) == found.parameters).all()
 
 
-def test_minimise_says_when_it_has_not_converged():
-    assert not minimise(lambda p: np.exp(p) - 2, np.array([9.0]), evaluations=2).converged
-    assert not minimise(lambda p: p + np.inf, np.zeros(1)).converged
+def test_minimise_stays_at_a_start_that_has_no_finite_loss():
+    found = minimise(lambda p: p + np.inf, np.ones(1))
+    assert (found.parameters.tolist(), found.loss) == ([1], np.inf)
 
 
 @pytest.mark.parametrize("unit", [1, 1e-9, 1e9])

@@ -57,7 +57,7 @@ class Contest:
         guesses = [np.where(known, fit.printed, nearest), nearest]
         for guess in guesses:
             if (loss := fit.loss(guess)) <= self.best.loss * (1 + self.tolerance):
-                return Minimum(guess, loss, True)
+                return Minimum(guess, loss)
         shares = np.random.default_rng(0).random((PROBES, len(nearest)))
         points = np.vstack([*guesses, np.where(known, limits[0] + shares * np.ptp(limits, axis=0), nearest)])
         return fit.minimum(points[(fit.residuals(points) ** 2).sum(axis=1).argmin()], limits)
