@@ -37,14 +37,14 @@ if TYPE_CHECKING:  # editors and type checkers see the real signatures
         kind as kind,
         modes as modes,
     )
-    from nnlv_ref.support.errors import InputError as InputError
+    from nnlv_ref.support.messages import InputError as InputError
 
 _EXPORTS = {
     "algorithm1": ["fit_algorithm1"],
     "algorithm2": ["search_architectures"],
     "baselines": ["arima", "no_change"],
     "bootstrap": ["block_bootstrap"],
-    "support.errors": ["InputError"],
+    "support.messages": ["InputError"],
     "estimators": ["Estimate", "fit_gradient", "fit_integral", "fit_log_difference", "fit_log_integral"],
     "ffnn2hl": ["fit_ffnn2hl"],
     "forecast": ["fit"],

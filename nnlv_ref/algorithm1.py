@@ -16,7 +16,7 @@ from nnlv_ref.reading import Reading, Start
 from nnlv_ref.regression import regress
 from nnlv_ref.runge_kutta import Trajectory
 from nnlv_ref.support.arrays import Array, floats, require_rows, spacing, standardise
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 from nnlv_ref.training import Activation, Optimiser, Trainer, Training, require_finite
 
 Solve = Callable[..., Trajectory]  # `simulate`, or its compiled form

@@ -16,7 +16,7 @@ from nnlv_ref.model import simulate, simulate_compiled, split
 from nnlv_ref.reading import Reading
 from nnlv_ref.support.arrays import Array, floats, require_rows
 from nnlv_ref.support.cores import in_threads
-from nnlv_ref.support.errors import require_one_of
+from nnlv_ref.support.messages import require_one_of
 from nnlv_ref.training import Activation, Optimiser, Trainer, Training
 
 if TYPE_CHECKING:

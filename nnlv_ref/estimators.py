@@ -14,7 +14,7 @@ from nnlv_ref.identifiability import undetermined
 from nnlv_ref.model import input_effects, split
 from nnlv_ref.regression import regress
 from nnlv_ref.support.arrays import Array, floats
-from nnlv_ref.support.errors import require_one_of
+from nnlv_ref.support.messages import require_one_of
 
 Differences = Literal["forward", "central"]
 Equations = tuple[Array, Array]  # a design and its target, as `regress` takes them

@@ -13,7 +13,7 @@ from nnlv_ref.model import split
 from nnlv_ref.regression import regress, regress_bfgs
 from nnlv_ref.support.arrays import Array, floats, require_rows, spacing, standardise
 from nnlv_ref.support.cores import in_threads
-from nnlv_ref.support.errors import require_one_of
+from nnlv_ref.support.messages import require_one_of
 from nnlv_ref.training import Activation, Optimiser, Trainer, Training, require_finite
 
 # Section 3.3

@@ -5,7 +5,7 @@ from math import inf
 from numbers import Real
 from typing import Literal
 
-from nnlv_ref.support.errors import InputError, require_one_of
+from nnlv_ref.support.messages import InputError, require_one_of
 
 Start = Literal["first-row", "test-row"]
 

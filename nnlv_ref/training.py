@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from nnlv_ref import network
 from nnlv_ref.network import CURVE, Trained
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError, require_one_of
+from nnlv_ref.support.messages import InputError, require_one_of
 
 Activation = Literal["tanh", "sigmoid", "relu"]
 Optimiser = Literal["adam", "descent"]

@@ -16,7 +16,7 @@ from nnlv_ref.audit.problem import Dependencies, Experiment
 from nnlv_ref.audit.spec.printed import Printed
 from nnlv_ref.audit.spec.sections import Tables
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.text import number
+from nnlv_ref.support.messages import number
 
 FIRST_CALENDAR_YEAR = 1000
 FIRST_ROW = "first row"  # as the time of a printed start

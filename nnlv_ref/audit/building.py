@@ -17,10 +17,10 @@ from nnlv_ref.audit.intervals import stack
 from nnlv_ref.audit.models import Domain, Model, NumberBook, Parameters, outside, printed_values, row_of
 from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.spec.expressions import Constant, Formula, apply, formula, names_in
-from nnlv_ref.audit.spec.mistakes import Mistakes, pick, unknown
+from nnlv_ref.audit.spec.mistakes import Mistakes
 from nnlv_ref.audit.spec.printed import MOST_DECIMALS, Entry
 from nnlv_ref.audit.spec.sections import CoefficientTable, Data, ModelTable, ScenarioTable, Tables
-from nnlv_ref.support.errors import InputError, blame
+from nnlv_ref.support.messages import InputError, blame, pick, unknown
 from nnlv_ref.tables import read_cells
 
 

@@ -19,11 +19,10 @@ from nnlv_ref.audit.inference import Trial, conclude
 from nnlv_ref.audit.loading import Spec
 from nnlv_ref.audit.quantities.vocabulary import calculation
 from nnlv_ref.audit.reasons import MissingRowsError, NotCheckableError, show_ranges
-from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.sections import Claim
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.verdicts import ACCUSATIONS, favour, verdict
-from nnlv_ref.support.errors import InputError, blame
+from nnlv_ref.support.messages import InputError, blame, pick
 
 Watch = Callable[[Iterable[Any], str, int], Iterable[Any]]  # items, description, total
 

@@ -10,12 +10,11 @@ import numpy as np
 
 from nnlv_ref.audit.problem import MONTH, Experiment, rows_between
 from nnlv_ref.audit.reasons import AwaitedFileError, MissingRowsError
-from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.sections import Data, File
 from nnlv_ref.identifiability import precision
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.support.files import read_file
+from nnlv_ref.support.messages import InputError, blame, pick
 from nnlv_ref.tables import Table, read_table, spell_key
 
 MOST_BYTES = 200_000_000

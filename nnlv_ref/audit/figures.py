@@ -22,7 +22,7 @@ from nnlv_ref.audit.spec.sections import Figure
 from nnlv_ref.audit.study import Study
 from nnlv_ref.runge_kutta import rk4
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 MOST_PANELS = 12
 MARGIN = 0.15  # of the data's range, above and below it

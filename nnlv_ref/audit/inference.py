@@ -18,7 +18,7 @@ from nnlv_ref.audit.evidence.kinds import Assessment, Sample, Undecided, WeakWit
 from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.verdicts import ACCUSATIONS, favour, passes, verdict
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 BEATS_CHANCE = 0.025  # the most coincidences to expect, among all the values that were tried
 FIRM = 0.002  # a claim's own match with fewer than these needs no support from the others

@@ -22,12 +22,11 @@ from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.datasets import HOME, locate
 from nnlv_ref.audit.reruns import RERUNS
 from nnlv_ref.audit.spec import sections
-from nnlv_ref.audit.spec.mistakes import Mistakes, complaints, note_conflicts, pick
+from nnlv_ref.audit.spec.mistakes import Mistakes, complaints, note_conflicts
 from nnlv_ref.audit.spec.printed import Section, as_list
 from nnlv_ref.audit.spec.sections import Claim, Figure, Finding, Tables
-from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.support.files import read_file, write_files
-from nnlv_ref.support.text import closest
+from nnlv_ref.support.messages import InputError, blame, closest, pick
 
 M = TypeVar("M", bound=BaseModel)
 Table = dict[str, Any]

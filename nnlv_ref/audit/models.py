@@ -13,12 +13,11 @@ from nnlv_ref.audit.dynamics.solvers import ACCURATE, Solver
 from nnlv_ref.audit.intervals import stack
 from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.spec.expressions import CONSTANTS, Formula, formula
-from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import Entry, Printed, remedy
 from nnlv_ref.audit.spec.sections import ModelTable, Tables
 from nnlv_ref.stability import NEGLIGIBLE
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError, pick
 
 Parameters = Mapping[str, Any]
 IRRATIONAL = 1 / np.pi  # a move by this part of a rounding cancels no printed digits

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
-from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.support.files import read_file
+from nnlv_ref.support.messages import InputError, blame
 
 MOST_BYTES = 100_000_000
 MOST_PAGES = 500

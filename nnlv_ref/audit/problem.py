@@ -20,7 +20,7 @@ from nnlv_ref.audit.models import Model, printed_values
 from nnlv_ref.audit.reasons import MissingRowsError, NotCheckableError
 from nnlv_ref.audit.spec.printed import Printed
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 MONTH = re.compile(r"(\d{4})-(\d\d)")
 T = TypeVar("T")

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnlv_ref.support.errors import InputError
-from nnlv_ref.support.text import number
+from nnlv_ref.support.messages import InputError, number
 
 LONGEST_LIST = 16
 

@@ -18,11 +18,10 @@ from nnlv_ref.audit.entries import Entry, claim_entry, paper_entry, text_source
 from nnlv_ref.audit.loading import BUNDLED, Spec, read
 from nnlv_ref.audit.quantities.scenarios import scenario
 from nnlv_ref.audit.reasons import MissingRowsError, NotCheckableError
-from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.transcription import Transcription
-from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.support.files import envelope, plain
+from nnlv_ref.support.messages import InputError, blame, pick
 
 FORMAT = "nnlv-audit/1"
 

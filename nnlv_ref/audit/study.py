@@ -14,11 +14,10 @@ from nnlv_ref.audit.conventions import Conventions
 from nnlv_ref.audit.datasets import DataFile, Dataset, Selection, locate
 from nnlv_ref.audit.models import Model, printed_values
 from nnlv_ref.audit.problem import Dependencies, Experiment, Problem, Quantity, T
-from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import Digits, Entry, Printed, remedy
 from nnlv_ref.audit.spec.sections import Data, File, Tables
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError, blame
+from nnlv_ref.support.messages import InputError, blame, pick
 
 
 @dataclass(frozen=True)

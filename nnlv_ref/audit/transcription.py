@@ -19,8 +19,7 @@ from nnlv_ref.audit.reasons import NotCheckableError, listed
 from nnlv_ref.audit.spec import printed
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.verdicts import ACCUSATIONS
-from nnlv_ref.support.errors import InputError
-from nnlv_ref.support.text import closest
+from nnlv_ref.support.messages import InputError, closest
 
 Place = tuple[str, ...]  # the keys that lead to something, such as ("models", "eq21", "A")
 

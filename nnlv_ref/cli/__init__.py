@@ -13,7 +13,7 @@ import typer
 
 from nnlv_ref.cli.commands import audit, check, fit, search
 from nnlv_ref.report.terminal import say, silence
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 BAD_INPUT = 2
 OWN_FAULT = 70  # EX_SOFTWARE of sysexits.h

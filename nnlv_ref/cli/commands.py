@@ -9,7 +9,7 @@ import typer
 from nnlv_ref.cli.options import DEFAULT_OUT, File, Names, Out, Seed, TableOptions, Text, option, reads_table
 from nnlv_ref.guard import PRECISIONS, RESTRICTIONS, RTOL, TIMEOUT
 from nnlv_ref.report.terminal import progress, say
-from nnlv_ref.support.errors import InputError, blame
+from nnlv_ref.support.messages import InputError, blame
 
 # Spelt out, because importing the methods themselves would slow `nnlv --help`.
 Method = Literal[

@@ -11,7 +11,7 @@ import typer
 from typer import Option
 
 from nnlv_ref.report.terminal import say
-from nnlv_ref.support.errors import InputError, blame
+from nnlv_ref.support.messages import InputError, blame
 
 if TYPE_CHECKING:
     from nnlv_ref.tables import Table

@@ -17,7 +17,7 @@ from nnlv_ref.fast.compiler import compiled, inlined
 from nnlv_ref.fast.lanes import CHUNK, NARROW, VECTOR, WIDE, add_dot, item, store
 from nnlv_ref.network import CURVE, Trained
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 BETA1 = 0.9
 BETA2 = 0.999

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from nnlv_ref.fast.compiler import compiled, inlined, jitable
 from nnlv_ref.runge_kutta import blow_up_limit, rk4_step, step_count
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 PACE = 0.1  # a step, in units of the fastest local time scale. The relative error is about PACE^4 / 100
 STEPS_A_ROW = 2000  # a trial fit that needs more is given up

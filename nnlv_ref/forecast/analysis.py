@@ -17,7 +17,7 @@ from nnlv_ref.forecast.observations import Observations, extrapolation, with_pla
 from nnlv_ref.forecast.prediction import Prediction, Refit, Run, arima_rival, predict
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.contracts import EXTREME
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 from nnlv_ref.tables import Table
 from nnlv_ref.tables.table import find_whole
 

@@ -15,7 +15,7 @@ from nnlv_ref.forecast.observations import read_plan
 from nnlv_ref.forecast.results import long_run_part
 from nnlv_ref.model import input_effects, split
 from nnlv_ref.support.arrays import Array, as_series
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 from nnlv_ref.tables import Table, read_frame
 from nnlv_ref.tables.clock import Clock
 

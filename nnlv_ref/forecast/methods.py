@@ -15,7 +15,7 @@ from nnlv_ref.forecast.observations import Observations
 from nnlv_ref.identifiability import undetermined
 from nnlv_ref.model import join
 from nnlv_ref.regression import regress
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 MAX_SERIES = 100
 FEWEST_ROWS = 6

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 from nnlv_ref.tables import Table
 from nnlv_ref.tables.table import fill, input_changes
 

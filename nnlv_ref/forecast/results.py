@@ -19,7 +19,7 @@ from nnlv_ref.metrics import rmse
 from nnlv_ref.model import input_effects, join, simulate, split
 from nnlv_ref.reading import Reading
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 from nnlv_ref.tables import Table
 from nnlv_ref.tables.clock import Clock
 

@@ -17,7 +17,7 @@ from nnlv_ref.guard.expected import Bar, Interpretation, quietly, read
 from nnlv_ref.guard.faults.symptoms import OVERWRITTEN, SINGLE_PRECISION, SINGULAR, fits_single
 from nnlv_ref.guard.mutations import Mutation
 from nnlv_ref.guard.protocol import METHODS, MINIMISATIONS, Answer, Answers, Malformed, Parts, flat
-from nnlv_ref.support.text import counted
+from nnlv_ref.support.messages import counted
 
 NO_MATCH = "No mistake that the guard knows gives all these answers, so there is no diagnosis."
 FAILING = ("failed", "errored")

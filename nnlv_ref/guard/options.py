@@ -19,8 +19,7 @@ from nnlv_ref.guard.expected import SINGLE, Bar, expected, tolerance
 from nnlv_ref.guard.mutations import conventions, declared, under
 from nnlv_ref.guard.protocol import EXACT, OPERATIONS, flat, operation_of
 from nnlv_ref.guard.resampling import SCHEMES
-from nnlv_ref.support.errors import InputError
-from nnlv_ref.support.text import closest
+from nnlv_ref.support.messages import InputError, closest
 
 
 @dataclass(frozen=True)

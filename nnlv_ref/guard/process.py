@@ -15,7 +15,7 @@ from typing import IO
 
 import psutil
 
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 FLOOD = 32_000_000  # bytes of standard output; all the answers together take under 2 MB
 TAIL = 2000  # characters kept from the end of standard error

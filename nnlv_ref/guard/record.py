@@ -22,9 +22,8 @@ from nnlv_ref.guard.faults.symptoms import fits_single
 from nnlv_ref.guard.judge import FAILING, Operations, every_case, totals
 from nnlv_ref.guard.options import CheckOptions
 from nnlv_ref.guard.protocol import ESTIMATES, MINIMISATIONS, SOLVERS, Answer, Answers, Parts, flat
-from nnlv_ref.support.errors import InputError
 from nnlv_ref.support.files import plain
-from nnlv_ref.support.text import counted
+from nnlv_ref.support.messages import InputError, counted
 
 FORMAT = "nnlv-record/1"
 _DIGITS = 13  # enough for every tolerance, and few enough that round-off seldom shows in a diff

@@ -13,7 +13,7 @@ from nnlv_ref.guard.cases import find
 from nnlv_ref.guard.cases.case import Case
 from nnlv_ref.guard.process import Ending, launch
 from nnlv_ref.guard.protocol import ESTIMATES, METHODS, SHOWN, Answer, parse
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 
 @dataclass

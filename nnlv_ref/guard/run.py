@@ -21,8 +21,8 @@ from nnlv_ref.guard.process import FLOOD
 from nnlv_ref.guard.protocol import METHODS, MINIMISATIONS, OPERATIONS, PIPELINE, Answers
 from nnlv_ref.guard.record import Record
 from nnlv_ref.guard.routes import Transcript
-from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.support.files import envelope, plain, read_file, write_files
+from nnlv_ref.support.messages import InputError, blame
 
 _SUGGESTED_RECORD = "nnlv-record.jsonl"
 

@@ -13,8 +13,7 @@ import pytest
 from nnlv_ref.guard import wording
 from nnlv_ref.guard.options import CheckOptions
 from nnlv_ref.guard.run import check
-from nnlv_ref.support.errors import InputError
-from nnlv_ref.support.text import visible
+from nnlv_ref.support.messages import InputError, visible
 
 
 def _fail(lines: Iterable[str]) -> NoReturn:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from nnlv_ref.support.text import number
+from nnlv_ref.support.messages import number
 
 Result = Mapping[str, Any]
 _ERROR_LINES = 15  # that are shown from the end of standard error

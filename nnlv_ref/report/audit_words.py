@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from nnlv_ref.support.text import LONGEST_WHOLE, counted, joined, number
+from nnlv_ref.support.messages import LONGEST_WHOLE, counted, joined, number
 
 Result = dict[str, Any]
 

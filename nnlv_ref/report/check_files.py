@@ -6,7 +6,7 @@ from nnlv_ref.guard import wording
 from nnlv_ref.guard.wording import Result
 from nnlv_ref.report.pages import render
 from nnlv_ref.support.files import to_json
-from nnlv_ref.support.text import visible
+from nnlv_ref.support.messages import visible
 
 # JUnit's schema, as Jenkins reads it, allows `skipped` on each suite but not on the whole.
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error"}

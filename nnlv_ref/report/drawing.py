@@ -17,7 +17,7 @@ import numpy as np
 
 from nnlv_ref.audit.charts import Chart
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.text import visible
+from nnlv_ref.support.messages import visible
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist

@@ -13,7 +13,7 @@ from nnlv_ref.report import fit_words as words
 from nnlv_ref.report.fit_words import Result, number, values
 from nnlv_ref.report.pages import render
 from nnlv_ref.support.files import to_json
-from nnlv_ref.support.text import visible
+from nnlv_ref.support.messages import visible
 
 PANELS = 24  # series that get a figure of their own, and that the page's tables of coefficients hold
 DRAWN_SUBJECTS = 12

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from nnlv_ref.report.fit_words import Result, number, span, values
-from nnlv_ref.support.text import joined
+from nnlv_ref.support.messages import joined
 
 GOOD_FIT = 0.8  # of the variance
 POOR_FIT = 0.5

@@ -9,8 +9,8 @@ import numpy as np
 
 from nnlv_ref.forecast.prediction import MODEL
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.text import counted
-from nnlv_ref.support.text import number as any_number
+from nnlv_ref.support.messages import counted
+from nnlv_ref.support.messages import number as any_number
 
 Result = Mapping[str, Any]
 number = partial(any_number, digits=3)

@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from nnlv_ref.support.text import visible
+from nnlv_ref.support.messages import visible
 
 _MARKUP_OR_LINK = re.compile(r"[\\`*_\[\]<>|&~#$@]|(?<=\w):(?=//)|(?<=www)\.")
 _LIST_OR_RULE = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)])(?= |$|[-=]{2})")

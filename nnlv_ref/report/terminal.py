@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable
 from typing import TextIO, TypeVar
 
-from nnlv_ref.support.text import visible
+from nnlv_ref.support.messages import visible
 
 T = TypeVar("T")
 

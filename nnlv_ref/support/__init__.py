@@ -1,1 +1,1 @@
-"""What no paper describes: argument checks, arrays, files, errors and threads."""
+"""What no paper describes: argument checks, arrays, files, messages and threads."""

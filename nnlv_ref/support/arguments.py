@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from nnlv_ref.support.arrays import Array, as_numbers
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 MOST = 10**8  # of anything that is counted
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 Array = NDArray[Any]
 

@@ -12,7 +12,7 @@ from nnlv_ref.reading import Reading
 from nnlv_ref.stability import face_root
 from nnlv_ref.support.arguments import MOST, Axes, Rule, array, each, instance, optional, positive, whole
 from nnlv_ref.support.arrays import Array, as_numbers, require_increasing, require_rows
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 MOST_SPECIES = 20  # for `equilibria`, which lists 2^n
 MOST_WIDTH = 1000  # of a layer

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -14,8 +14,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from nnlv_ref.support.errors import InputError
-from nnlv_ref.support.text import CONTROL
+from nnlv_ref.support.messages import CONTROL, InputError
 
 PACKAGES = ("nnlv-ref", "numpy", "scipy", "pandas", "autograd", "numba", "statsmodels")
 

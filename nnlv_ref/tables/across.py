@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 from nnlv_ref.tables.cells import Cells, filtered, under_headings
 from nnlv_ref.tables.files import MARGIN, Line, first_words
 from nnlv_ref.tables.options import ReadOptions

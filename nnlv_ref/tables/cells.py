@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 from nnlv_ref.tables.files import MARGIN, Line
 from nnlv_ref.tables.options import Decimal, ReadOptions
 from nnlv_ref.tables.text import as_name, find_names, loose, quoted, tidy

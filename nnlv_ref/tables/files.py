@@ -13,8 +13,8 @@ from itertools import islice
 from numbers import Real
 from pathlib import Path
 
-from nnlv_ref.support.errors import InputError, blame
 from nnlv_ref.support.files import read_file
+from nnlv_ref.support.messages import InputError, blame
 from nnlv_ref.tables.options import ReadOptions, Spell, spell_key
 from nnlv_ref.tables.text import listed, match_names, written
 from nnlv_ref.tables.values import Cell, mostly

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 from nnlv_ref.tables.cells import Cells
 from nnlv_ref.tables.clock import MONTHS, Clock
 from nnlv_ref.tables.options import ReadOptions

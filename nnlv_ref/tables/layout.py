@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError, blame
+from nnlv_ref.support.messages import InputError, blame
 from nnlv_ref.tables.across import MOST_SAMPLE_ROWS, find_time_row, turn
 from nnlv_ref.tables.cells import Cells, filtered, under_headings, with_titles
 from nnlv_ref.tables.files import MARGIN, Line, first_words, read_sheet

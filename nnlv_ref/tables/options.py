@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from nnlv_ref.support.errors import require_one_of
+from nnlv_ref.support.messages import require_one_of
 
 Decimal = Literal["point", "comma"]
 DateOrder = Literal["day-first", "month-first"]

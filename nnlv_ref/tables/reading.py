@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError, blame
-from nnlv_ref.support.text import counted
+from nnlv_ref.support.messages import InputError, blame, counted
 from nnlv_ref.tables.cells import Cells, decimal_mark, filtered, with_titles
 from nnlv_ref.tables.clock import Clock
 from nnlv_ref.tables.files import as_cell, check_size, read_sheet

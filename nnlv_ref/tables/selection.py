@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError, require_one_of
+from nnlv_ref.support.messages import InputError, require_one_of
 from nnlv_ref.tables import tidying
 from nnlv_ref.tables import time_forms as forms
 from nnlv_ref.tables.clock import MONTHS_IN, SECONDS, Clock, month_numbers

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 from nnlv_ref.tables.cells import Cells, decimal_mark
 from nnlv_ref.tables.options import Decimal, ReadOptions
 from nnlv_ref.tables.text import find_names, listed, match_names, written

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 from nnlv_ref.tables.files import MARGIN
 from nnlv_ref.tables.options import spell_option
 from nnlv_ref.tables.table import ENOUGH_ROWS, ROUNDED_SUM, ROUNDING, Table, find_whole, input_changes

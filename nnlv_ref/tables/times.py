@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from nnlv_ref.support.arrays import Array, spacing
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 from nnlv_ref.tables import time_forms as forms
 from nnlv_ref.tables.cells import Cells
 from nnlv_ref.tables.clock import EPOCH, ISO_LENGTH, SECONDS, Clock, Style, choose_clock

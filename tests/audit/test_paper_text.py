@@ -8,8 +8,8 @@ import pytest
 
 from nnlv_ref.audit import paper_text
 from nnlv_ref.audit.run import audit
-from nnlv_ref.report.audit import letter
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.report.questions import letter
+from nnlv_ref.support.messages import InputError
 
 SPEC = """
 [paper]

@@ -12,7 +12,7 @@ import pytest
 from nnlv_ref.audit.run import audit
 from nnlv_ref.report.audit import renderings, summary
 from nnlv_ref.report.audit_words import like
-from nnlv_ref.support.text import CONTROL
+from nnlv_ref.support.messages import CONTROL
 
 ROOT = Path(__file__).parents[2]
 EQUILIBRIUM = 'check = "equilibrium"\nmodel = "competition"\nprinted = ["145.2", "91.2"]\n'

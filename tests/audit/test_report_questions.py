@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from nnlv_ref.audit.run import Options, audit
-from nnlv_ref.report.audit import letter
+from nnlv_ref.report.questions import letter
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 JARGON = r"(?i)`|\b(specs?|claims?|verdicts?|reproduced|contradicted|checkable|conventions?|nnlv|rebuilt)\b"

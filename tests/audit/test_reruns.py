@@ -15,7 +15,7 @@ from nnlv_ref.audit.reruns import RERUNS, harness, known_truth
 from nnlv_ref.audit.reruns.controls import shuffled
 from nnlv_ref.audit.reruns.summaries import Estimated, above, among_runs, below, median, proportion
 from nnlv_ref.audit.run import Options, audit, study_of
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 MANUAL = Path(__file__).parents[2] / "docs" / "reruns.md"
 EXAMPLES = dict(re.findall(r"(?ms)^### (\S+).*?^```toml\n(.*?)^```", MANUAL.read_text("utf-8")))

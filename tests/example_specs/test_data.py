@@ -11,7 +11,7 @@ from scipy import linalg, stats
 from scipy.integrate import odeint
 from scipy.optimize import least_squares
 
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 STEIN = Path(__file__).parents[2] / "examples" / "papers" / "stein2013.toml"
 TAXA = tomllib.loads(STEIN.read_text(encoding="utf-8"))["paper"]["species"]

@@ -11,7 +11,7 @@ from scipy.signal import find_peaks
 
 from nnlv_ref.audit.run import audit
 from nnlv_ref.audit.verdicts import ACCUSATIONS
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 
 def assert_as_expected(claims):

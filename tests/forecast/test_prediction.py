@@ -15,7 +15,7 @@ from nnlv_ref.forecast.prediction import arima_rival
 from nnlv_ref.forecast.prediction.combination import combined_forecast
 from nnlv_ref.forecast.prediction.history import history
 from nnlv_ref.model import simulate
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 CASES = Path(__file__).parent / "cases"
 PREDATION = [1, -0.8], [[0, -0.5], [0.3, 0]]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 from nnlv_ref.tables import read_frame
 
 VALUES = {"a": [1.5, 2, 4, 3], "b": pd.array([9, pd.NA, 6, 7], "Int64")}

@@ -10,7 +10,7 @@ import typer
 from numpy.testing import assert_allclose, assert_array_equal
 
 from nnlv_ref.cli.options import TableOptions, reads_table
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 from nnlv_ref.tables import read_cells, read_table, spell_key
 
 CASES = Path(__file__).parent / "cases"

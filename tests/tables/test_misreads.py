@@ -3,7 +3,7 @@
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 STEPS = range(8)
 SALES = [(2010 + k, 90 - 7 * k, 20 + k * k, 5 + 3 * k, 40 - k) for k in STEPS]

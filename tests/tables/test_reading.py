@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 from nnlv_ref.tables import Choice, files, read_table, select
 
 CLEAN = "Year,Köln,Data\n2001,1200.5,3\n2002,1100.25,4\n2003,900,6\n2004,950,5\n"

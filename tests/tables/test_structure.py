@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from nnlv_ref.cli.options import TableOptions
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 CASES = Path(__file__).parent / "cases"
 YEARS = np.arange(2000, 2016)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 
 def table_of(times, name="Date"):

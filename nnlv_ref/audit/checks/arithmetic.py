@@ -21,7 +21,7 @@ from nnlv_ref.audit.spec.expressions import comparisons
 from nnlv_ref.audit.spec.printed import Numbers, Words, text_of_form
 from nnlv_ref.audit.study import Study
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 SMALLEST_SIDE = 1e-200  # so that 0 < 0 fails
 ROUND_OFF = 1e-12  # relative: the margin within which two sides count as equal

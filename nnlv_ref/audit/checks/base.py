@@ -25,7 +25,7 @@ from nnlv_ref.audit.spec.printed import Entry, Names, Printed, Section, values_o
 from nnlv_ref.audit.spec.sections import Label
 from nnlv_ref.audit.study import Study
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 
 class Check(Section):

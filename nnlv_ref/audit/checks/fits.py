@@ -18,14 +18,13 @@ from nnlv_ref.audit.quantities.regressions import regression
 from nnlv_ref.audit.quantities.series import FORMS, Metric, Prediction
 from nnlv_ref.audit.quantities.trajectory_fits import TrajectoryFit
 from nnlv_ref.audit.reasons import NotCheckableError, listed, show
-from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import Names, Number, Numbers, Words
 from nnlv_ref.audit.spec.sections import Factor
 from nnlv_ref.audit.study import Study
 from nnlv_ref.estimators import EQUATIONS
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError
 from nnlv_ref.support.least_squares import minimise
+from nnlv_ref.support.messages import InputError, pick
 
 SCALES = {"mape": ("plain",), "r2": ("plain", "log")}  # where fewer than all are usual
 MATCHING_STEPS = 30

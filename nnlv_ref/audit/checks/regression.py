@@ -13,13 +13,12 @@ from nnlv_ref.audit.evidence.question import Label, Question
 from nnlv_ref.audit.problem import Dependencies, choosing
 from nnlv_ref.audit.quantities.regressions import LinearFit, Parameterisation, regression
 from nnlv_ref.audit.reasons import NotCheckableError, show
-from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import Number, Numbers, Printed, Section, Words
 from nnlv_ref.audit.study import Study
 from nnlv_ref.identifiability import undetermined
 from nnlv_ref.model import rhs, split
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError, pick
 
 MOVABLE = 1e-3  # of an undetermined combination of unit length
 CLEAR = 2  # standard errors

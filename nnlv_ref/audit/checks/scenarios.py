@@ -16,11 +16,10 @@ from nnlv_ref.audit.problem import Dependencies, Problem, Quantity, choosing
 from nnlv_ref.audit.quantities.long_run import exponent_at_rest, find_cycle, lyapunov_exponents, mean_periods
 from nnlv_ref.audit.quantities.scenarios import Scenario, scenario
 from nnlv_ref.audit.reasons import NotCheckableError, listed, show, show_ranges
-from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import Digits, Entry, Numbers, Printed, Words, as_list
 from nnlv_ref.audit.study import Study
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError, pick
 
 READ_OFF_A_RUN = 0.03  # relative: how roughly a paper may time a cycle
 STOPPED_SHORT = 0.01  # relative: how far from its end a paper's run may have stopped

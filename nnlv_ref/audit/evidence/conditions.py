@@ -21,7 +21,7 @@ from nnlv_ref.audit.reasons import matching_reading, sentences
 from nnlv_ref.audit.study import Study
 from nnlv_ref.stability import NEGLIGIBLE
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.text import counted
+from nnlv_ref.support.messages import counted
 
 _TRAITS = {
     "stable": ["stable", "sink", "attractor", "attracting"],

@@ -16,7 +16,7 @@ from nnlv_ref.audit.problem import Problem
 from nnlv_ref.audit.reasons import NotCheckableError, show
 from nnlv_ref.audit.spec.printed import Digits, Printed, values_of
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 MOST_SUSPECTS = 24  # inputs, chosen by how nearly their slopes point along the miss
 SCANNED = np.array([0.15, 0.3, 0.5, 0.7, 0.85, 1, 1.2, 1.5, 2, 3, 5, 8])  # times the printed value

@@ -13,13 +13,13 @@ from nnlv_ref.audit.intervals import SMALLEST
 from nnlv_ref.audit.models import Model
 from nnlv_ref.audit.problem import Dependencies, Experiment, Problem, Quantity, batches, choosing
 from nnlv_ref.audit.reasons import NotCheckableError
-from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import values_of
 from nnlv_ref.audit.study import Study
 from nnlv_ref.estimators import EQUATIONS, equations, regressors, ridge_penalty
 from nnlv_ref.regression import regress, regress_thresholded
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.least_squares import RELATIVE_STEP, central_jacobian
+from nnlv_ref.support.messages import pick
 
 Central = Literal["gradient", "gradient-inner", "second-order", "chord", "chord-inner"]
 MOST_NUMBERS = 4_000_000  # in the designs that are solved at once

@@ -13,12 +13,11 @@ from nnlv_ref.audit.problem import Dependencies, Problem, Quantity, choosing
 from nnlv_ref.audit.quantities.equilibria import RestPoint, block, eigenvalues
 from nnlv_ref.audit.quantities.series import complete, series
 from nnlv_ref.audit.reasons import NotCheckableError
-from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.printed import Printed
 from nnlv_ref.audit.spec.sections import ScenarioTable
 from nnlv_ref.audit.study import Study
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError, blame
+from nnlv_ref.support.messages import InputError, blame, pick
 
 # Of the grid on which a solver that the paper does not name takes its steps:
 FEWEST_ROWS = 10

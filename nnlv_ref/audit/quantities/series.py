@@ -17,12 +17,11 @@ from nnlv_ref.audit.models import Model
 from nnlv_ref.audit.problem import Dependencies, Experiment, Problem, Quantity, choosing, side_by_side
 from nnlv_ref.audit.quantities.baselines import baseline_dependencies, is_forecast, predict
 from nnlv_ref.audit.reasons import NotCheckableError
-from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.study import Study
 from nnlv_ref.shooting import misfit
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError
 from nnlv_ref.support.least_squares import central_jacobian, minimise
+from nnlv_ref.support.messages import InputError, pick
 
 Start = Literal["first", "window", "printed", "fitted"]
 Prediction = Literal["free-run", "one-step"]

@@ -19,10 +19,9 @@ from nnlv_ref.audit.quantities.scenarios import scenario
 from nnlv_ref.audit.quantities.series import FORMS, Start, parameters_a_series, score, scored_pair, series
 from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.spec.expressions import MATHS, Builder, Constant, Formula, apply, formula
-from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.study import Study
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError, pick
 
 Argument = Formula | str
 

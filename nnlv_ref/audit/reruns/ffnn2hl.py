@@ -26,7 +26,7 @@ from nnlv_ref.model import simulate, split
 from nnlv_ref.regression import regress, regress_bfgs
 from nnlv_ref.runge_kutta import ONE_STEP_A_ROW
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 Width = Annotated[int, Field(ge=1, le=50)]
 RATE = 1e-3

@@ -15,7 +15,6 @@ from nnlv_ref.audit.checks.base import Check
 from nnlv_ref.audit.problem import Dependencies, Experiment, choosing
 from nnlv_ref.audit.quantities.baselines import predict
 from nnlv_ref.audit.reasons import NotCheckableError
-from nnlv_ref.audit.spec.mistakes import pick
 from nnlv_ref.audit.spec.sections import Baseline, Outputs, States
 from nnlv_ref.audit.study import Study
 from nnlv_ref.metrics import rmse
@@ -23,6 +22,7 @@ from nnlv_ref.model import join
 from nnlv_ref.reading import Reading
 from nnlv_ref.support.arrays import Array, require_rows
 from nnlv_ref.support.cores import Item, Result, in_threads
+from nnlv_ref.support.messages import pick
 
 ALL_ARCHITECTURES = len(ARCHITECTURES)
 USUAL_SEARCHES = 15

@@ -27,7 +27,7 @@ from nnlv_ref.model import join, split
 from nnlv_ref.reading import Reading
 from nnlv_ref.regression import regress
 from nnlv_ref.support.arrays import Array, require_rows
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 Deviation = Annotated[float, Field(ge=0, le=1)]
 Fits = dict[str, Array]  # by method: [r A], or one for each of its readings

@@ -17,8 +17,7 @@ from nnlv_ref.audit.reruns.summaries import below, compared, excused, median, pr
 from nnlv_ref.audit.spec.printed import Numbers
 from nnlv_ref.audit.study import Study
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError
-from nnlv_ref.support.text import counted
+from nnlv_ref.support.messages import InputError, counted
 
 CROSSED_ARCHITECTURES = ALL_ARCHITECTURES // 6
 Activation = Literal["tanh", "sigmoid", "relu"]

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from nnlv_ref.audit.spec.printed import in_plain_signs, remedy
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 Formula = Callable[[Any], Any]  # from whatever gives the names their values, to arrays or intervals
 Builder = Callable[..., Formula]  # from a call's arguments, each a formula or a quoted name

@@ -10,10 +10,8 @@ from pydantic import ValidationError
 
 from nnlv_ref.audit.spec.printed import Entry
 from nnlv_ref.audit.spec.sections import Data, ModelTable, ScenarioTable, Tables
-from nnlv_ref.support.errors import InputError
-from nnlv_ref.support.text import closest
+from nnlv_ref.support.messages import InputError, guess, unknown
 
-MOST_LISTED = 30
 MOST_SHOWN = 50
 _ADVICE = {"solver": '. One with error control, such as ode45 or odeint, is "adaptive"'}
 _EXPECTED = {
@@ -34,30 +32,6 @@ _EXPECTED = {
     "too_long": "a list of at most {max_length}",
     "string_too_long": "at most {max_length} characters",
 }
-
-
-def pick(table: Iterable[str], name: str | None, kind: str) -> str:
-    """`name`, checked against the known ones. It may be left out where there is only one."""
-    known = list(table)
-    if name is not None and name in known:
-        return name
-    if name is None and len(known) == 1:
-        return known[0]
-    raise InputError(unknown(known, name, kind))
-
-
-def unknown(table: Iterable[str], name: str | None, kind: str) -> str:
-    """The complaint about a name that is not in the table, or about its lack."""
-    known = list(table)
-    problem = f"say which {kind}" if name is None else f"unknown {kind} {name!r}"
-    listed = ", ".join(known[:MOST_LISTED]) + (", ..." if len(known) > MOST_LISTED else "")
-    return f"{problem}{guess(name or '', known)}; there {f'are: {listed}' if known else 'is none'}"
-
-
-def guess(name: str, known: Iterable[str]) -> str:
-    """Such as " (did you mean 'printed'?)", or nothing."""
-    likely = closest(name, known)
-    return f" (did you mean {likely!r}?)" if likely else ""
 
 
 @dataclass

@@ -10,7 +10,7 @@ from nnlv_ref.baselines import arima
 from nnlv_ref.forecast.prediction.combination import FEWEST_ROWS, Forecast, combined_forecast
 from nnlv_ref.forecast.prediction.history import History, Run, history, longest_lead, model_forecast
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.errors import InputError
+from nnlv_ref.support.messages import InputError
 
 Refit = Callable[[int], Run]  # the model fitted to this many first rows, and to no later one
 Method = Callable[[int, History, int], Array]  # rows seen, their history, steps -> states (steps, n)

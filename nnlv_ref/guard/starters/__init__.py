@@ -5,8 +5,8 @@ from importlib.resources import files
 from pathlib import Path
 from textwrap import indent
 
-from nnlv_ref.support.errors import InputError
 from nnlv_ref.support.files import write_files
+from nnlv_ref.support.messages import InputError
 
 _STARTERS = {
     "python": ("py", "nnlv check --module nnlv_adapter"),
