@@ -26,8 +26,7 @@ from nnlv_ref.support.messages import InputError, blame, pick
 
 Watch = Callable[[Iterable[Any], str, int], Iterable[Any]]  # items, description, total
 
-AT_ONCE = 2  # claims that train: while one is busy in Python, the other's compiled training fills the cores
-SWITCH_INTERVAL = 2e-4  # seconds. At the usual 5 ms, a training would wait longer for Python than it runs
+SWITCH_INTERVAL = 1e-3  # seconds. At the usual 5 ms, a training would wait longer for Python than it runs
 
 
 @dataclass(frozen=True)
@@ -186,17 +185,18 @@ class Task(NamedTuple):
     study: Study
 
     @property
-    def trains(self) -> bool:
-        return self.claim.id in self.spec.training
+    def is_a_rerun(self) -> bool:
+        """Whether it trains in compiled code, which leaves Python free for the other claims."""
+        return any(check.trains for check in self.checks.values())
 
 
 def judge_all(tasks: Sequence[Task], specs: Sequence[Spec], watch: Watch | None) -> dict[str, Judgement]:
     """Each claim's judgement. A spec's mistakes are raised together, without waiting for any training."""
     judged = {}
-    slow = [task for task in tasks if task.trains and not any(spec.mistakes.lines for spec in specs)]
+    slow = [task for task in tasks if task.is_a_rerun and not any(spec.mistakes.lines for spec in specs)]
     with _background(slow) as pool:
         futures = {task.claim.id: pool.submit(judge, *task) for task in slow}
-        for task in (task for task in tasks if not task.trains):
+        for task in (task for task in tasks if not task.is_a_rerun):
             with task.spec.mistakes.noted():
                 judged[task.claim.id] = judge(*task)
         for spec in specs:
@@ -211,10 +211,10 @@ def judge_all(tasks: Sequence[Task], specs: Sequence[Spec], watch: Watch | None)
 
 @contextmanager
 def _background(tasks: Sequence[Task]) -> Iterator[ThreadPoolExecutor]:
-    """Threads for these tasks, whose work ends once we leave, as after a mistake or an interrupt."""
+    """A thread for these tasks, whose work ends once we leave, as after a mistake or an interrupt."""
     usual_interval = sys.getswitchinterval()
     sys.setswitchinterval(SWITCH_INTERVAL)
-    pool = ThreadPoolExecutor(AT_ONCE)
+    pool = ThreadPoolExecutor(1)
     try:
         yield pool
     finally:

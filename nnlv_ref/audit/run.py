@@ -54,7 +54,8 @@ def audit(names: Sequence[str] = (), options: Options | None = None, watch: Watc
             spec.mistakes.refuse(spec.path)
     asked = [Task(*claim, spec, study) for spec, study in studies for claim in spec.claims]
     asked = [task for task in asked if task.claim.id in options.claims or not options.claims]
-    tasks = [task for task in asked if not (options.quick and task.trains)]
+    skipped = [task.claim.id for task in asked if options.quick and task.claim.id in task.spec.training]
+    tasks = [task for task in asked if task.claim.id not in skipped]
     judged = judge_all(tasks, specs, watch)
     if not tasks:
         raise InputError("every claim asked for trains a network, which --quick leaves out")
@@ -78,7 +79,7 @@ def audit(names: Sequence[str] = (), options: Options | None = None, watch: Watc
             charts.append(chart | {"name": f"{claim['id']}-{chart['name']}"} | owners)
     result = envelope(FORMAT, options.seed, contents) | {
         "quick": options.quick,
-        "skipped": [task.claim.id for task in asked if options.quick and task.trains],
+        "skipped": skipped,
         "replaced": {name: path.name for name, path in options.data.items()},
         "original": options.original,
         "unexpected": [one["id"] for one in claims if one["changed"] and not one["uses_replaced_data"]],

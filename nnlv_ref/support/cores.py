@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from threading import current_thread
 from typing import TypeVar
 
 from nnlv_ref.support.messages import InputError
@@ -25,9 +26,9 @@ def cores() -> int:
 
 
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """`work` on each item, in order, on all cores."""
-    if len(items) <= 1:
+    """`work` on each item, in order, on all cores. Within such work, the cores are busy already."""
+    if len(items) <= 1 or current_thread().name.startswith(__name__):
         yield from map(work, items)
         return
-    with ThreadPoolExecutor(cores()) as pool:
+    with ThreadPoolExecutor(cores(), thread_name_prefix=__name__) as pool:
         yield from pool.map(work, items)
