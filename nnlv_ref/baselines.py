@@ -1,9 +1,7 @@
 """Forecasts that know nothing of Lotka-Volterra dynamics."""
 
 import warnings
-from functools import lru_cache
 from threading import Lock
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -97,33 +95,31 @@ def _expected_changes(u: Array, cut: int, order: Order, drift: bool, seed: int |
             columns.append(np.full(len(changes), centre))
         else:
             z = (changes - centre) / scale  # so that units do not matter
-            parameters = _fit_arma(tuple(z[: cut - d]), p, q, drift, seed)
-            [expected] = _arma(z, p, q, drift).filter(parameters, return_ssm=True).forecasts
-            columns.append(centre + scale * expected)
+            columns.append(centre + scale * _predicted(z, cut - d, p, q, drift, seed))
     return np.column_stack(columns)[cut - d :]
 
 
-def _arma(z: ArrayLike, p: int, q: int, constant: bool) -> Any:
-    from statsmodels.tsa.arima.model import ARIMA  # slow to import
-
-    return ARIMA(np.array(z), order=(p, 0, q), trend="c" if constant else "n", concentrate_scale=True)
-
-
-@lru_cache(maxsize=256)
 @np.errstate(all="ignore")
-def _fit_arma(z: tuple[float, ...], p: int, q: int, constant: bool, seed: int | None) -> Array:
-    """The peak of statsmodels' likelihood. Its own `fit` takes twice as long, and fails at a unit root."""
+def _predicted(z: Array, rows: int, p: int, q: int, constant: bool, seed: int | None) -> Array:
+    """Each value of z from those before it, by the ARMA model that best fits the first rows."""
     from scipy.optimize import minimize
+    from statsmodels.tsa.arima.model import ARIMA  # slow to import
+    from statsmodels.tsa.innovations.arma_innovations import arma_innovations
 
-    model = _arma(z, p, q, constant)
+    model = ARIMA(z[:rows], order=(p, 0, q), trend="c" if constant else "n", concentrate_scale=True)
     with _FILTERS, warnings.catch_warnings(action="ignore"):  # that it falls back on zeros
         usual = model.untransform_params(model.start_params)
     start = usual if seed is None else np.random.default_rng(seed).normal(size=len(usual))
 
     def loss(unconstrained: Array) -> float:
+        """The exact likelihood, negated. statsmodels' own `fit` is slower, and fails at a unit root."""
+        values = model.transform_params(unconstrained)
+        level, ar, ma = values[0] * constant, values[constant:][:p], values[constant:][p:]
         try:
-            return -model.loglike(unconstrained, transformed=False) / len(z)
-        except np.linalg.LinAlgError:
+            surprises, variances = arma_innovations(z[:rows] - level, ar, ma, prefix="d")
+        except ValueError:  # too near a unit root
             return np.inf
+        return (np.log(surprises**2 @ (1 / variances)) + np.log(variances).sum() / rows) / 2
 
-    return model.transform_params(minimize(loss, start, method="SLSQP").x)
+    best = model.transform_params(minimize(loss, start, method="SLSQP").x)
+    return model.clone(z).filter(best, return_ssm=True).forecasts[0]
