@@ -201,9 +201,12 @@ def judge_all(tasks: Sequence[Task], specs: Sequence[Spec], watch: Watch | None)
                 judged[task.claim.id] = judge(*task)
         for spec in specs:
             spec.mistakes.refuse(spec.path)
+        # This thread takes those not yet begun, from the far end: neighbours wait for the same trainings.
+        slow.reverse()
         for task in watch(slow, "Training networks", len(slow)) if slow and watch else slow:
+            future = futures[task.claim.id]
             with task.spec.mistakes.noted():
-                judged[task.claim.id] = futures[task.claim.id].result()
+                judged[task.claim.id] = judge(*task) if future.cancel() else future.result()
     for spec in specs:
         spec.mistakes.refuse(spec.path)
     return judged
