@@ -130,6 +130,7 @@ class Problem:
     name: str = ""  # of this way to read the data, where the spec gives several
     solver: Solver | None = None  # a quicker or a looser one, in place of one with error control
     restart: int = 0  # which run of an optimiser
+    refits: bool = False  # whether a baseline's optimiser runs again on moved data, which is costly
     rescales_root: bool = False  # whether equilibria are divided by their sum
     moved_from: "Problem | None" = None
     within_rounding: bool = True  # whether moved inputs should leave the system as it was in kind
@@ -139,10 +140,6 @@ class Problem:
     def as_printed(self) -> "Problem":
         """This problem with no input moved."""
         return self.moved_from or self
-
-    def unmoved(self, run: Experiment) -> Experiment:
-        """One of its experiments, with no cell moved."""
-        return self.as_printed.experiments[self.experiments.index(run)]
 
     def windows(self, window: str | None) -> list[tuple[Experiment, slice]]:
         """Each experiment that has rows in the window, with those rows. None means the convention `rows`."""

@@ -33,7 +33,8 @@ FIFTH_DIGIT = 1e-4  # relative: a bound moved out by this is still one in the di
 UNDERFLOW = 1e-300  # all that outward rounding makes of an exact zero
 RESTARTS = 5  # of an optimiser, beside our own run
 USUAL_TOLERANCE = 0.02  # relative: how far apart two runs stop at one optimum
-DRAWS = 48  # of the rebuilt data's errors
+DRAWS = 48  # of the data's errors
+REFITS = 16  # the same, where each takes a run of a baseline's optimiser
 BIASES = 2.5  # adding errors to a misfit that is all error raises it by 0.4, where removing them leaves 0
 OUTER_MARGIN = 1.3
 MOST_WIDENED = 4  # problems
@@ -200,19 +201,24 @@ def restarts(quantity: Quantity, problem: Problem) -> list[Problem]:
 
 
 def _data_leeway(quantity: Quantity, problem: Problem, target: Target) -> Array:
-    """How far (k) the errors of rebuilt data may move each value."""
-    error = problem.data_error
+    """How far (k) each value may move with the errors of rebuilt data, or a refitted baseline's rounding."""
+    refits = bool(quantity.dependencies.baselines) and quantity.dependencies.optimiser
     centre = target.aligned(quantity.at(problem))
-    if not error:
+    if not (problem.data_error or (refits and any(run.coarse_half.any() for run in problem.experiments))):
         return np.zeros(len(centre))
+    count = REFITS if refits else DRAWS
     rng = np.random.default_rng(0)
-    errors = {run: rng.normal(0, error, (DRAWS, *run.u.shape)) for run in problem.experiments}
+    errors = {}
+    for run in problem.experiments:
+        errors[run] = run.restored(run.u) * rng.normal(0, problem.data_error, (count, *run.u.shape))
+        if refits:
+            errors[run] += run.coarse_half * rng.uniform(-1, 1, errors[run].shape)
 
     def settings(part: slice) -> Problem:
-        moved = [run.shifted(run.restored(run.u) * errors[run][part]) for run in errors]
-        return problem.moved({}, tuple(moved))
+        moved = [run.shifted(errors[run][part]) for run in errors]
+        return replace(problem.moved({}, tuple(moved)), refits=refits)
 
-    shifts = target.aligned(quantity.over(problem, settings, DRAWS)) - centre
+    shifts = target.aligned(quantity.over(problem, settings, count)) - centre
     leeway = DEVIATIONS * shifts.std(axis=0) + BIASES * np.abs(shifts.mean(axis=0))
     return np.nan_to_num(leeway, nan=np.inf, posinf=np.inf)
 
@@ -280,4 +286,5 @@ def _at_an_optimum(quantity: Quantity, problems: Sequence[Problem], target: Targ
     runs = np.array([quantity.at(run) for problem in problems for run in restarts(quantity, problem)])
     digits = problems[0].conventions.loosest_digits
     rounding = np.ptp(extent(response(quantity, problems[0], digits), target), axis=1)
+    rounding += _data_leeway(quantity, problems[0], target)
     return bool((target.shortfall(runs) <= tolerance * np.abs(runs) + rounding).any(axis=0).all())

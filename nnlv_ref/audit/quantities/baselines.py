@@ -36,10 +36,13 @@ def predict(
     A forecast is NaN at the training rows.
     """
     restart = restart if baseline.method in RESTARTED else 0
-    key = "baseline", baseline.model_dump_json(), run, restart
-    if is_forecast(baseline):
-        forecast = study.once((key, one_step), lambda: _forecast(baseline, run, restart, one_step))
-        return np.vstack([np.full_like(run.u[: run.cut], np.nan), forecast])
+    unforecast = np.full_like(run.u[: run.cut], np.nan)
+    if baseline.method in STANDARD:
+        return np.vstack([unforecast, _by_rule(baseline, run, one_step)])
+    key = "baseline", baseline.model_dump_json(), _contents(run), restart
+    if baseline.method == "arima":
+        forecast = study.once((key, one_step), lambda: _by_arima(baseline, run, restart, one_step))
+        return np.vstack([unforecast, forecast])
     field = study.once(key, lambda: _fitted_field(study, baseline, run, study.seed + restart))
     if one_step:
         steps = [rk4_step(field, 0, state[None], h) for state, h in zip(run.u, np.diff(run.t))]
@@ -47,12 +50,19 @@ def predict(
     return study.once((key, "free run"), lambda: rk4(field, run.u[:1], run.t).y[0])
 
 
-def _forecast(baseline: Baseline, run: Experiment, restart: int, one_step: bool) -> Array:
-    if baseline.method in STANDARD:
-        rule = STANDARD[baseline.method]
-        if one_step:
-            return np.vstack([rule(*_before(run, row), run.t[[row]]) for row in range(run.cut, len(run.t))])
-        return rule(*_before(run, run.cut), run.t[run.cut :])
+def _contents(run: Experiment) -> tuple[bytes, bytes, int]:
+    """All that a baseline's fit depends on."""
+    return run.t.tobytes(), run.u.tobytes(), run.cut
+
+
+def _by_rule(baseline: Baseline, run: Experiment, one_step: bool) -> Array:
+    rule = STANDARD[baseline.method]
+    if one_step:
+        return np.vstack([rule(*_before(run, row), run.t[[row]]) for row in range(run.cut, len(run.t))])
+    return rule(*_before(run, run.cut), run.t[run.cut :])
+
+
+def _by_arima(baseline: Baseline, run: Experiment, restart: int, one_step: bool) -> Array:
     p, d, q = baseline.order
     if restart == STATSMODELS_DEFAULT:
         return _statsmodels_default(baseline, run, one_step)
@@ -86,8 +96,10 @@ def _fitted_field(study: Study, baseline: Baseline, run: Experiment, seed: int) 
     """The dynamics that the baseline finds in the training rows, for one RK4 step a row."""
     if baseline.method == "neural-ode":
         runs = [other for selection in study.selections() for other in selection.experiments]
-        runs = runs if run in runs else [run]
-        return study.once(("neural ODEs", *runs), lambda: _neural_fields(runs, seed))[runs.index(run)]
+        runs = runs if _contents(run) in map(_contents, runs) else [run]
+        tables = list(map(_contents, runs))
+        fields = study.once(("neural ODEs", *tables), lambda: _neural_fields(runs, seed))
+        return fields[tables.index(_contents(run))]
     t, u = as_series(run.t[: run.cut], run.u[: run.cut], rows=3)
     if baseline.method == "evolution":
         estimate = fit_evolution(t, u, seed)

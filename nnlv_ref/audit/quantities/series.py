@@ -18,6 +18,7 @@ from nnlv_ref.audit.problem import Dependencies, Experiment, Problem, Quantity, 
 from nnlv_ref.audit.quantities.baselines import baseline_dependencies, is_forecast, predict
 from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.study import Study
+from nnlv_ref.baselines import STANDARD
 from nnlv_ref.shooting import misfit
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.least_squares import central_jacobian, minimise
@@ -145,7 +146,7 @@ def fitted_start(problem: Problem, model: Model, run: Experiment) -> Array:
         return best[None], np.linalg.pinv(central_jacobian(at, best, START_TOLERANCE**0.5))
 
     by_cells = misfit(run.u[rows], run.observed[:, rows], log)
-    logs, inverse = printed.once((model.name, problem.unmoved(run), "fitted start"), fit)
+    logs, inverse = printed.once((model.name, problem.experiments.index(run), "fitted start"), fit)
     for _ in range(REFINEMENTS if problem is not printed else 0):
         logs = logs - (residuals(problem, logs) - by_cells) @ inverse.T
     return guess * np.exp(logs)
@@ -201,7 +202,7 @@ def _no_change(problem: Problem, run: Experiment, rows: slice) -> Array:
 
 
 def _of_a_baseline(study: Study, name: str, problem: Problem, run: Experiment, rows: slice) -> Array:
-    """It is fitted to the data as they stand, whatever moves."""
+    """A standard rule always follows moved data. One with an optimiser does so if the problem `refits`."""
     conventions = problem.conventions
     baseline = study.tables.baselines[name]
     if is_forecast(baseline) and rows.start < run.cut:
@@ -209,11 +210,12 @@ def _of_a_baseline(study: Study, name: str, problem: Problem, run: Experiment, r
     drift = conventions.get(f"baselines.{name}.drift", conventions.get("baselines.drift", baseline.drift))
     baseline = baseline.model_copy(update={"drift": drift})
     one_step = conventions.get(f"baselines.{name}.prediction", conventions.get("prediction")) == "one-step"
-    own = problem.unmoved(run)
-    fitted_to = own
-    if is_restored(problem):
-        fitted_to = study.once(("restored", own), lambda: replace(own, u=own.restored(own.u)))
-    return predict(study, baseline, fitted_to, problem.restart, one_step)[None, rows]
+    fitted_to = partial(predict, study, baseline, restart=problem.restart, one_step=one_step)
+    follows = problem.refits or baseline.method in STANDARD
+    tables = observations(problem, run if follows else replace(run, observed=run.u[None]), slice(None))
+    if baseline.method in STANDARD:  # it takes each column alone, so all the settings go in one table
+        return np.stack(np.hsplit(fitted_to(replace(run, u=np.hstack([*tables])))[rows], len(tables)))
+    return np.stack([fitted_to(replace(run, u=table))[rows] for table in tables])
 
 
 def _of_a_model(
