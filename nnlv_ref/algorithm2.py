@@ -14,7 +14,7 @@ from nnlv_ref import algorithm1, network
 from nnlv_ref.algorithm1 import REPLICATES, TrainingSet
 from nnlv_ref.model import simulate, simulate_compiled, split
 from nnlv_ref.reading import Reading
-from nnlv_ref.support.arrays import Array, floats, require_rows
+from nnlv_ref.support.arrays import Array, batches, floats, require_rows
 from nnlv_ref.support.cores import in_threads
 from nnlv_ref.support.messages import require_one_of
 from nnlv_ref.training import Activation, Optimiser, Trainer, Training
@@ -29,7 +29,6 @@ EPOCHS = 100, 200
 TOP = 10  # step 11
 
 GROUP = 9  # architectures a task: enough to spread NumPy's overhead, and few enough to end together
-MOST_NUMBERS = 3_000_000  # in one array, where the series allows
 
 Part = Literal["train", "test"]
 Watch = Callable[[Iterable[Any]], Iterable[Any]]
@@ -155,7 +154,7 @@ def search_readings(
     plan = Plan(rates, sorted(set(epochs)), replicates, Training(activation, optimiser, trainer), seed)
     settings = list(product(shapes, plan.rates, plan.epochs))
     outputs_each = len(rates) * replicates * len(plan.epochs) * u.size
-    groups = [shapes[batch] for batch in _batches(len(shapes), outputs_each, GROUP)]
+    groups = [shapes[batch] for batch in batches(len(shapes), outputs_each, GROUP)]
 
     solve = simulate if trainer == "autograd" else simulate_compiled
 
@@ -218,8 +217,8 @@ def _coefficients(data: TrainingSet, found: Sequence[BestReplicates], activation
         [algorithm1.predicted_slopes(data, best.outputs, best.layers, activation) for best in found]
     )
     designs = data.u.size * (data.u.shape[1] + 1 if data.reading.states == "network" else 1)
-    batches = _batches(len(shares), designs)
-    return np.concatenate([algorithm1.match(data, shares[batch], slopes[batch]) for batch in batches])
+    parts = batches(len(shares), designs)
+    return np.concatenate([algorithm1.match(data, shares[part], slopes[part]) for part in parts])
 
 
 def _fit_group(
@@ -235,12 +234,6 @@ def _fit_group(
 
 def _errors(r: Array, A: Array, t: Array, u: Array, *options: Any) -> tuple[Array, Array]:
     """`algorithm1.errors` of every candidate."""
-    errors = [algorithm1.errors(r[batch], A[batch], t, u, *options) for batch in _batches(len(r), u.size)]
+    errors = [algorithm1.errors(r[batch], A[batch], t, u, *options) for batch in batches(len(r), u.size)]
     train, test = map(np.concatenate, zip(*errors))
     return train, test
-
-
-def _batches(count: int, numbers_each: int, most: int | None = None) -> list[slice]:
-    """Consecutive parts of so many items, each small enough for memory and no longer than `most`."""
-    size = int(np.clip(MOST_NUMBERS // numbers_each, 1, most))
-    return [slice(first, first + size) for first in range(0, count, size)]

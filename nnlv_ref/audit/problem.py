@@ -19,15 +19,14 @@ from nnlv_ref.audit.intervals import Interval
 from nnlv_ref.audit.models import Model, printed_values
 from nnlv_ref.audit.reasons import MissingRowsError, NotCheckableError
 from nnlv_ref.audit.spec.printed import Printed
-from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.arrays import Array, batches
 from nnlv_ref.support.messages import InputError
 
 MONTH = re.compile(r"(\d{4})-(\d\d)")
 T = TypeVar("T")
 MOST_RUNS_KEPT = 200
 LARGEST_RUN_KEPT = 8000  # numbers
-MOST_CELLS = 3_000_000  # of data, over all the settings that are computed at once
-MOST_SETTINGS = 256
+MOST_SETTINGS = 256  # that are computed at once
 _RUNS: dict[Hashable, Array] = {}
 
 
@@ -267,9 +266,8 @@ class Quantity:
     def over(self, problem: Problem, settings: Callable[[slice], Problem], count: int) -> Array:
         """The values (count, k) at so many settings of a problem, as many at a time as memory allows."""
         cells = sum(run.u.size for run in problem.experiments)
-        at_once = int(np.clip(MOST_CELLS // max(1, cells), 1, MOST_SETTINGS))
         values = np.empty((count, len(self.at(problem))))
-        for part in batches(count, at_once):
+        for part in batches(count, cells, MOST_SETTINGS):
             values[part] = self.compute(settings(part))
         return values
 
@@ -284,11 +282,6 @@ class Quantity:
         """This quantity's values, followed by the other's."""
         both = self.dependencies | other.dependencies
         return Quantity(lambda problem: side_by_side([self.compute(problem), other.compute(problem)]), both)
-
-
-def batches(count: int, at_once: int) -> list[slice]:
-    """Consecutive parts of so many settings."""
-    return [slice(first, first + at_once) for first in range(0, count, at_once)]
 
 
 def side_by_side(parts: list[Array]) -> Array:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from nnlv_ref.support.messages import InputError
 
 Array = NDArray[Any]
+MOST_NUMBERS = 3_000_000  # in one array of a batch, where its items allow
 
 
 def floats(*values: ArrayLike) -> list[Array]:
@@ -55,6 +56,12 @@ def as_series(t: ArrayLike, u: ArrayLike, rows: int = 2, gaps: bool = False) -> 
     if np.isinf(u).any() or (np.isnan(u).any() and not gaps):
         raise InputError("the series has missing or infinite values")
     return t, u
+
+
+def batches(count: int, numbers_each: int, most: int | None = None) -> list[slice]:
+    """Consecutive parts of so many items, each small enough for memory and no longer than `most`."""
+    size = int(np.clip(MOST_NUMBERS // max(1, numbers_each), 1, most))
+    return [slice(first, first + size) for first in range(0, count, size)]
 
 
 def spacing(t: Array) -> float:

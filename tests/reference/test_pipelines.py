@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.integrate import cumulative_trapezoid
 
 import nnlv_ref as lv
-from nnlv_ref import algorithm1, algorithm2, network
+from nnlv_ref import algorithm1, network
 from nnlv_ref.algorithm2 import search_readings
 from nnlv_ref.ffnn2hl import smooth
 from nnlv_ref.model import join
@@ -112,7 +112,7 @@ def test_both_trainers_give_the_same_coefficients(fit, options):
 
 @pytest.mark.parametrize("numbers", [10**6, 100], ids=["short", "as if long"])
 def test_every_candidate_of_every_reading_is_algorithm1_with_its_settings(numbers, monkeypatch):
-    monkeypatch.setattr(algorithm2, "MOST_NUMBERS", numbers)
+    monkeypatch.setattr("nnlv_ref.support.arrays.MOST_NUMBERS", numbers)
     options = {"architectures": FEW, "rates": [0.01, 0.03], "epochs": [2, 6], "replicates": 3}
     for reading, search in zip(READINGS, search_readings(UNEVEN, U[:28], READINGS, 7, **options)):
         for one in search.candidates[::3]:

@@ -11,18 +11,17 @@ from scipy.special import stdtr
 
 from nnlv_ref.audit.intervals import SMALLEST
 from nnlv_ref.audit.models import Model
-from nnlv_ref.audit.problem import Dependencies, Experiment, Problem, Quantity, batches, choosing
+from nnlv_ref.audit.problem import Dependencies, Experiment, Problem, Quantity, choosing
 from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.spec.printed import values_of
 from nnlv_ref.audit.study import Study
 from nnlv_ref.estimators import EQUATIONS, equations, regressors, ridge_penalty
 from nnlv_ref.regression import regress, regress_thresholded
-from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.arrays import Array, batches
 from nnlv_ref.support.least_squares import RELATIVE_STEP, central_jacobian
 from nnlv_ref.support.messages import pick
 
 Central = Literal["gradient", "gradient-inner", "second-order", "chord", "chord-inner"]
-MOST_NUMBERS = 4_000_000  # in the designs that are solved at once
 NEWTON_STEPS = 40
 SOLVED = 1e-11
 
@@ -83,7 +82,7 @@ class LinearFit:
     def _in_parts(self, problem: Problem) -> Iterator[tuple[Array, Array]]:
         """The equations, for as many settings at a time as memory allows."""
         size = sum(run.u.size for run in problem.experiments) * self.free(problem).shape[1]
-        for settings in batches(len(problem.experiments[0].observed), max(1, MOST_NUMBERS // size)):
+        for settings in batches(len(problem.experiments[0].observed), size):
             yield self.equations(problem, settings)
 
     def _fit(self, problem: Problem, part: int) -> Array:

@@ -7,18 +7,17 @@ from typing import Any
 import numpy as np
 
 from nnlv_ref.audit.models import Model
-from nnlv_ref.audit.problem import Experiment, Problem, batches
+from nnlv_ref.audit.problem import MOST_SETTINGS, Experiment, Problem
 from nnlv_ref.audit.quantities import series
 from nnlv_ref.audit.reasons import NotCheckableError
 from nnlv_ref.audit.spec.printed import Digits, Printed, values_of
 from nnlv_ref.shooting import misfit
-from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.arrays import Array, batches
 from nnlv_ref.support.least_squares import RELATIVE_STEP, Minimum, central_jacobian, minimise
 
 STEPS = 60
 STOPS_AT = 1e-8  # the relative fall in the loss
 MOST_SLOPES = 20_000_000  # residuals times unknowns
-AT_ONCE = 256
 FLAT = 1e-12  # of the loss of constants: the effect of doubling a number
 
 
@@ -124,8 +123,8 @@ class TrajectoryFit:
 
     def residuals(self, estimates: Array) -> Array:
         """For estimates (m, p)."""
-        values = self._whole(estimates)
-        return np.vstack([self._residuals(values[part]) for part in batches(len(values), AT_ONCE)])
+        parts = batches(len(estimates), self.observed.size, MOST_SETTINGS)
+        return np.vstack([self._residuals(self._whole(estimates[part])) for part in parts])
 
     def loss(self, estimate: Array) -> float:
         return float((self.residuals(estimate[None]) ** 2).sum())
