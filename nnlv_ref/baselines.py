@@ -41,8 +41,9 @@ def drift(t: Array, u: Array, later: Array) -> Array:
 
 def line(t: Array, u: Array, later: Array) -> Array:
     """The least-squares line through the rows."""
-    slope, at_the_end = np.polyfit(t - t[-1], u, 1)
-    return at_the_end + np.outer(later - t[-1], slope)
+    centred = t - t.mean()
+    weights = 1 / len(t) + np.outer(later - t.mean(), centred) / (centred @ centred)
+    return weights @ u
 
 
 # The benchmarks of Hyndman and Athanasopoulos (Forecasting: Principles and Practice) that need no season,

@@ -57,9 +57,12 @@ def _contents(run: Experiment) -> tuple[bytes, bytes, int]:
 
 def _by_rule(baseline: Baseline, run: Experiment, one_step: bool) -> Array:
     rule = STANDARD[baseline.method]
-    if one_step:
-        return np.vstack([rule(*_before(run, row), run.t[[row]]) for row in range(run.cut, len(run.t))])
-    return rule(*_before(run, run.cut), run.t[run.cut :])
+    later = run.t[run.cut :]
+    training = _before(run, run.cut)  # which refuses too few rows
+    if not one_step:
+        return rule(*training, later)
+    t, u = _before(run, len(run.t))
+    return np.vstack([rule(t[:k], u[:k], time) for k, time in zip(t.searchsorted(later), later[:, None])])
 
 
 def _by_arima(baseline: Baseline, run: Experiment, restart: int, one_step: bool) -> Array:
