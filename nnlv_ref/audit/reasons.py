@@ -1,13 +1,15 @@
 """The parts of a verdict's reason, and the errors that say why a claim stops short of one."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nnlv_ref.support import messages
 from nnlv_ref.support.messages import InputError, number
 
-LONGEST_LIST = 16
+listed = partial(messages.listed, most=16)  # a reason has more room than an error message
 
 
 class NotCheckableError(Exception):
@@ -22,13 +24,6 @@ class MissingRowsError(InputError):
     """A window that these data do not have."""
 
 
-def listed(items: Sequence[str], separator: str = ", ") -> str:
-    """The items, or the first of them if there are too many to read."""
-    if len(items) <= LONGEST_LIST:
-        return separator.join(items)
-    return f"{separator.join(items[:LONGEST_LIST])} and {len(items) - LONGEST_LIST} more"
-
-
 def show(values: ArrayLike, digits: int = 5) -> str:
     """Real or complex numbers."""
     return listed([number(value, digits) for value in np.ravel(values)])
@@ -36,7 +31,8 @@ def show(values: ArrayLike, digits: int = 5) -> str:
 
 def show_ranges(ranges: Iterable[Sequence[float]], digits: int = 5) -> str:
     """Pairs (lowest, highest)."""
-    return listed([" to ".join(dict.fromkeys(show(end, digits) for end in pair)) for pair in ranges], "; ")
+    texts = [" to ".join(dict.fromkeys(show(end, digits) for end in pair)) for pair in ranges]
+    return listed(texts, separator="; ")
 
 
 def span(values: ArrayLike, digits: int = 2) -> str:

@@ -6,7 +6,6 @@ from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
-MOST_LISTED = 30  # known names
 LONGEST_WHOLE = 1e12  # larger numbers take a power of ten
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -57,6 +56,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
+def listed(items: Iterable[object], most: int = 6, separator: str = ", ") -> str:
+    """The first few items, and how many more there are."""
+    words = [str(item) for item in items]
+    return separator.join(words[:most]) + (f" and {len(words) - most:,} more" if len(words) > most else "")
+
+
 def joined(parts: list[str]) -> str:
     """Such as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
@@ -82,8 +87,8 @@ def unknown(table: Iterable[str], name: str | None, kind: str) -> str:
     """The complaint about a name that is not in the table, or about its lack."""
     known = list(table)
     problem = f"say which {kind}" if name is None else f"unknown {kind} {name!r}"
-    listed = ", ".join(known[:MOST_LISTED]) + (", ..." if len(known) > MOST_LISTED else "")
-    return f"{problem}{guess(name or '', known)}; there {f'are: {listed}' if known else 'is none'}"
+    choices = f"are: {listed(known, most=30)}" if known else "is none"
+    return f"{problem}{guess(name or '', known)}; there {choices}"
 
 
 def guess(name: str, known: Iterable[str]) -> str:

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.messages import InputError
+from nnlv_ref.support.messages import InputError, listed
 from nnlv_ref.tables.cells import Cells, filtered, under_headings
 from nnlv_ref.tables.files import MARGIN, Line, first_words
 from nnlv_ref.tables.options import ReadOptions
-from nnlv_ref.tables.text import find_names, listed, loose, match_names, quoted, tidy, written
+from nnlv_ref.tables.text import find_names, loose, match_names, quoted, tidy, written
 from nnlv_ref.tables.time_forms import YEAR, are_years, is_time, names_time
 from nnlv_ref.tables.values import Cell, are_even, distinct_numbers, is_missing, is_number, mostly
 

@@ -14,9 +14,9 @@ from numbers import Real
 from pathlib import Path
 
 from nnlv_ref.support.files import read_file
-from nnlv_ref.support.messages import InputError, blame
+from nnlv_ref.support.messages import InputError, blame, listed
 from nnlv_ref.tables.options import ReadOptions, Spell, spell_key
-from nnlv_ref.tables.text import listed, match_names, written
+from nnlv_ref.tables.text import match_names, written
 from nnlv_ref.tables.values import Cell, mostly
 
 MAX_ROWS = 100_000

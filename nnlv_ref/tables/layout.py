@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.messages import InputError, blame
+from nnlv_ref.support.messages import InputError, blame, listed
 from nnlv_ref.tables.across import MOST_SAMPLE_ROWS, find_time_row, turn
 from nnlv_ref.tables.cells import Cells, filtered, under_headings, with_titles
 from nnlv_ref.tables.files import MARGIN, Line, first_words, read_sheet
 from nnlv_ref.tables.options import ReadOptions
 from nnlv_ref.tables.table import ROUNDED_SUM
-from nnlv_ref.tables.text import as_name, listed, loose, quoted, tidy, written
+from nnlv_ref.tables.text import as_name, loose, quoted, tidy, written
 from nnlv_ref.tables.time_forms import PART_OF_YEAR, YEAR, is_time, names_time, read_moment
 from nnlv_ref.tables.values import Cell, is_missing, is_number, map_cells, mostly, rough_numbers
 

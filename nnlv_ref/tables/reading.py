@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.messages import InputError, blame, counted
+from nnlv_ref.support.messages import InputError, blame, counted, listed
 from nnlv_ref.tables.cells import Cells, decimal_mark, filtered, with_titles
 from nnlv_ref.tables.clock import Clock
 from nnlv_ref.tables.files import as_cell, check_size, read_sheet
@@ -20,7 +20,7 @@ from nnlv_ref.tables.layout import data_rows, find_table
 from nnlv_ref.tables.options import ReadOptions, spell_argument
 from nnlv_ref.tables.series import numbers_rows, read_inputs, read_series, why_no_series
 from nnlv_ref.tables.table import Table, find_whole
-from nnlv_ref.tables.text import find_names, listed, match_names, quoted
+from nnlv_ref.tables.text import find_names, match_names, quoted
 from nnlv_ref.tables.time_columns import own_times, stacked, with_time
 from nnlv_ref.tables.time_forms import TIME_NAME, is_time
 from nnlv_ref.tables.times import Times, read_times

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.messages import InputError, require_one_of
+from nnlv_ref.support.messages import InputError, listed, require_one_of
 from nnlv_ref.tables import tidying
 from nnlv_ref.tables import time_forms as forms
 from nnlv_ref.tables.clock import MONTHS_IN, SECONDS, Clock, month_numbers
 from nnlv_ref.tables.options import Period
 from nnlv_ref.tables.table import ROUNDING, Table, find_whole
-from nnlv_ref.tables.text import find_names, listed, quoted
+from nnlv_ref.tables.text import find_names, quoted
 from nnlv_ref.tables.tidying import WIDE
 
 DEFAULT_TOP = 8  # a table of more than WIDE series is cut to this many

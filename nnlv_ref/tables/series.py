@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.messages import InputError
+from nnlv_ref.support.messages import InputError, listed
 from nnlv_ref.tables.cells import Cells, decimal_mark
 from nnlv_ref.tables.options import Decimal, ReadOptions
-from nnlv_ref.tables.text import find_names, listed, match_names, written
+from nnlv_ref.tables.text import find_names, match_names, written
 from nnlv_ref.tables.time_forms import names_time
 from nnlv_ref.tables.values import are_even, as_numbers, distinct_numbers, is_missing, is_number, map_cells
 

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from nnlv_ref.support.arrays import Array
+from nnlv_ref.support.messages import listed
 from nnlv_ref.tables.clock import Clock
-from nnlv_ref.tables.text import listed, quoted
+from nnlv_ref.tables.text import quoted
 
 SHOWN_ROWS = 10  # in a preview
 ROUNDING = 0.03  # how far a row of rounded shares may miss its whole

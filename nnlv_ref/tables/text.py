@@ -5,19 +5,13 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from nnlv_ref.support.messages import InputError
+from nnlv_ref.support.messages import InputError, listed
 from nnlv_ref.tables.values import Cell, to_number
 
 
 def written(cell: Cell) -> str:
     """A cell as its user sees it."""
     return cell if isinstance(cell, str) else f"{cell:.15g}"
-
-
-def listed(items: Iterable[object], most: int = 6) -> str:
-    """The first few items, and how many more there are."""
-    words = [str(item) for item in items]
-    return ", ".join(words[:most]) + (f" and {len(words) - most:,} more" if len(words) > most else "")
 
 
 def quoted(names: Iterable[str], most: int = 6) -> str:

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from nnlv_ref.support.arrays import Array
-from nnlv_ref.support.messages import InputError
+from nnlv_ref.support.messages import InputError, listed
 from nnlv_ref.tables.files import MARGIN
 from nnlv_ref.tables.options import spell_option
 from nnlv_ref.tables.table import ENOUGH_ROWS, ROUNDED_SUM, ROUNDING, Table, find_whole, input_changes
-from nnlv_ref.tables.text import listed, quoted
+from nnlv_ref.tables.text import quoted
 from nnlv_ref.tables.time_forms import names_time
 from nnlv_ref.tables.values import mostly
 

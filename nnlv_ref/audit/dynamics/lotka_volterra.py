@@ -199,7 +199,7 @@ class Discs:
     def __str__(self) -> str:
         radii = SHOWN_RADIUS * (self.radii + SHOWN_CENTRE * np.abs(self.centres))
         discs = [f"{show(radius, 2)} of {show(centre)}" for radius, centre in zip(radii, self.centres)]
-        return f"whatever the rounding, the eigenvalues lie within {listed(discs, '; ')}"
+        return f"whatever the rounding, the eigenvalues lie within {listed(discs, separator='; ')}"
 
     def largest_real_part(self, sign: int = 1) -> Interval:
         """Bounds on the largest real part, of the eigenvalues times `sign`."""

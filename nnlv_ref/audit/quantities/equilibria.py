@@ -152,7 +152,7 @@ def on_faces(model: Model, faces: list[Face], near: Array | None = None) -> Rest
         return min(found, key=lambda point: _distance(point.printed, near))
     allowed = [point for point in found if point.is_allowed]
     if len(allowed) != 1:
-        points = listed([f"({show(point.printed, 4)})" for point in allowed or found], "; ")
+        points = listed([f"({show(point.printed, 4)})" for point in allowed or found], separator="; ")
         which = "There are several equilibria" if allowed else "We found equilibria only outside the domain"
         raise NotCheckableError(f"{which}: {points}. Say which with `near`.")
     return allowed[0]

@@ -18,9 +18,9 @@ from nnlv_ref.audit.spec.printed import Numbers
 from nnlv_ref.audit.study import Study
 from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.messages import InputError, counted
+from nnlv_ref.training import Activation
 
 CROSSED_ARCHITECTURES = ALL_ARCHITECTURES // 6
-Activation = Literal["tanh", "sigmoid", "relu"]
 TYPICAL_AND_POOR = 0.5, 0.75  # the quantiles of the candidates' errors that stand for accuracy and stability
 NEAR_TIE = 1.05  # a ratio of errors so close to 1 accuses nobody
 
