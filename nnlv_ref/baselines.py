@@ -1,7 +1,6 @@
 """Forecasts that know nothing of Lotka-Volterra dynamics."""
 
 import warnings
-from threading import Lock
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +9,6 @@ from nnlv_ref.support.arrays import Array
 from nnlv_ref.support.messages import InputError
 
 Order = tuple[int, int, int]
-_FILTERS = Lock()  # warning filters are shared by all threads
 ROUND_OFF = 1e-12  # of the largest value: changes that vary by no more are constant
 
 
@@ -108,7 +106,7 @@ def _predicted(z: Array, rows: int, p: int, q: int, constant: bool, seed: int | 
     from statsmodels.tsa.innovations.arma_innovations import arma_innovations
 
     model = ARIMA(z[:rows], order=(p, 0, q), trend="c" if constant else "n", concentrate_scale=True)
-    with _FILTERS, warnings.catch_warnings(action="ignore"):  # that it falls back on zeros
+    with warnings.catch_warnings(action="ignore"):  # that it falls back on zeros
         usual = model.untransform_params(model.start_params)
     start = usual if seed is None else np.random.default_rng(seed).normal(size=len(usual))
 

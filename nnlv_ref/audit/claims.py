@@ -1,6 +1,7 @@
 """Judging claims: each under all its readings, and those that train networks behind the rest."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -218,10 +219,11 @@ def _background(tasks: Sequence[Task]) -> Iterator[ThreadPoolExecutor]:
     usual_interval = sys.getswitchinterval()
     sys.setswitchinterval(SWITCH_INTERVAL)
     pool = ThreadPoolExecutor(1)
-    try:
-        yield pool
-    finally:
-        for task in tasks:
-            task.study.stopped.set()
-        pool.shutdown(cancel_futures=True)
-        sys.setswitchinterval(usual_interval)
+    with warnings.catch_warnings(record=True, action="ignore"):  # threads undo each other's filters
+        try:
+            yield pool
+        finally:
+            for task in tasks:
+                task.study.stopped.set()
+            pool.shutdown(cancel_futures=True)
+            sys.setswitchinterval(usual_interval)
