@@ -17,14 +17,13 @@ from nnlv_ref.guard.expected import Bar, Interpretation, quietly, read
 from nnlv_ref.guard.faults.symptoms import OVERWRITTEN, SINGLE_PRECISION, SINGULAR, fits_single
 from nnlv_ref.guard.mutations import Mutation
 from nnlv_ref.guard.protocol import METHODS, MINIMISATIONS, Answer, Answers, Malformed, Parts, flat
-from nnlv_ref.support.messages import counted
+from nnlv_ref.support.messages import counted, listed
 
 NO_MATCH = "No mistake that the guard knows gives all these answers, so there is no diagnosis."
 FAILING = ("failed", "errored")
 _NEARLY_ALL = 0.9  # a slip in training spoils every trained answer, and an optimiser only some
 _ANY_FLOAT32 = 6  # every number of so few digits could be a float32
 _UP_TO_ONE_DIGIT = Context(prec=1, rounding=ROUND_UP)
-_NAMED = 5  # cases in a sentence
 STATUSES = (*FAILING, "passed", "unsupported")  # an operation has the first that any of its cases has
 
 Operations = Mapping[str, dict[str, Any]]  # each one's entry in check.json
@@ -201,8 +200,8 @@ def _of_optimiser(seen: Seen, bar: Bar) -> Iterator[str]:
     yield "The fits are inexact, as an iterative optimiser's are, and were judged by their loss."
     if early := [case.id for case in seen if mismatch(case, seen[case], replace(bar, early_stops=False))]:
         yield (
-            f"The optimiser stops early, well short of the least loss, on {counted(len(early), 'case')} whose"
-            f" loss is flat or badly scaled: {', '.join(early[:_NAMED])}{', ...' * (len(early) > _NAMED)}."
+            "As when an optimiser stops early, the fit is well short of the least loss on"
+            f" {counted(len(early), 'case')} whose loss is flat or badly scaled: {listed(early, most=5)}."
             " Rescale such data, or solve the linear regression directly."
         )
 

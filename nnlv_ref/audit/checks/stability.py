@@ -200,7 +200,7 @@ def attracts_every_start(point: RestPoint, study: Study) -> Assessment:
     rivals = {other: np.mean(reached == k) for k, other in enumerate(others, 1)}
     rivals = {other: share for other, share in rivals.items() if share or other.is_allowed}
     share = np.mean(reached == 0)
-    alone = "No other equilibrium is stable"
+    alone = "We find no rival stable equilibrium"
     found: Evidence = Witness(f"{alone}, and {share:.0%} of our starts reach it.")
     if rivals:
         found = _rival(rivals, problem, study)
