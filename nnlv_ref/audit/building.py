@@ -62,6 +62,7 @@ def build_model(name: str, tables: Tables, folder: Path) -> Model:
         closed_form=bool(table.curves),
         uses_time=_uses_time(table, book),
         domain=_domain(table, tables.paper.species, as_printed, len(inputs)),
+        iteration_time=table.step or 1.0,
     )
 
 

@@ -19,7 +19,7 @@ from nnlv_ref.audit.evidence.suggestions import reconciled
 from nnlv_ref.audit.inference import Trial, conclude
 from nnlv_ref.audit.loading import Spec
 from nnlv_ref.audit.quantities.vocabulary import calculation
-from nnlv_ref.audit.reasons import MissingRowsError, NotCheckableError, show_ranges
+from nnlv_ref.audit.reasons import MissingRowsError, NotCheckableError, span
 from nnlv_ref.audit.spec.sections import Claim
 from nnlv_ref.audit.study import Study
 from nnlv_ref.audit.verdicts import ACCUSATIONS, favour, verdict
@@ -171,7 +171,7 @@ def _context(claim: Claim, study: Study) -> list[str]:
         try:
             quantity, _ = calculation(study, [expression])
             found = [quantity.at(problem) for problem in study.problems(quantity.dependencies)]
-            notes.append(f"{label}: {show_ranges([(np.min(found), np.max(found))], 3)}.")
+            notes.append(f"{label}: {span(found, 3)}.")
         except (MissingRowsError, NotCheckableError, np.linalg.LinAlgError):
             notes.append(f"{label}: we cannot compute it here.")
     return notes

@@ -110,7 +110,7 @@ def _paths(model: Model, starts: Array, points: list[RestPoint], settles: bool) 
     dynamics = model.as_printed
     inputs = Inputs.constant(points[0].v)
     if model.discrete:
-        times = (model.table.step or 1) * np.arange(PATH_POINTS)
+        times = model.iteration_time * np.arange(PATH_POINTS)
         return solve(dynamics, starts, times, inputs, Solver("euler", model.table.step))
     progress = np.linspace(0, 1, PATH_POINTS)
     if settles:  # most of the way is covered early

@@ -93,6 +93,7 @@ class Model:
     closed_form: bool = False  # curves, which need neither a start nor a solver
     uses_time: bool = False  # whether the origin of t matters
     domain: Domain | None = None
+    iteration_time: float = 1.0  # of a map
 
     @property
     def plainest_solver(self) -> Solver:

@@ -69,8 +69,7 @@ class Bar:
 @contextmanager
 def quietly() -> Iterator[None]:
     """Wrong answers and mutants overflow, and solvers give up on them. Let that happen in silence."""
-    with np.errstate(all="ignore"), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         yield
 
 

@@ -117,7 +117,7 @@ class Period(AtEquilibrium, _OfTheLongRun):
 
         def periods(problem: Problem) -> Array:
             values = point.eigenvalues(problem)
-            speeds = np.angle(values) / (point.model.table.step or 1) if point.model.discrete else values.imag
+            speeds = np.angle(values) / point.model.iteration_time if point.model.discrete else values.imag
             found = 2 * np.pi / np.where(speeds > 0, speeds, np.nan)
             gaps = np.nan_to_num(np.abs(found - printed.value), nan=np.inf)
             return np.take_along_axis(found, gaps.argmin(axis=1, keepdims=True), 1)

@@ -198,7 +198,7 @@ def faces_near(near: Array) -> list[Face]:
 
 
 def all_equilibria(model: Model, n: int) -> list[RestPoint]:
-    """Those of the printed model, negative ones included, and those with most species first."""
+    """Those of the printed model, negative ones included, and the interior ones first."""
     most = MOST_SPECIES if model.is_lotka_volterra else MOST_EQUATIONS
     if n > most:
         raise NotCheckableError(

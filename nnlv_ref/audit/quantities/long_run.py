@@ -154,7 +154,7 @@ def exponent_at_rest(scenario: Scenario) -> Quantity | None:
 
     def exponent(problem: Problem) -> Array:
         values = end.eigenvalues(problem)
-        rates = np.log(np.abs(values)) / (model.table.step or 1) if model.discrete else values.real
+        rates = np.log(np.abs(values)) / model.iteration_time if model.discrete else values.real
         return rates.max(axis=1, keepdims=True)
 
     quantity = Quantity(exponent, end.dependencies)
@@ -172,7 +172,7 @@ def _on_attractor(scenario: Scenario, horizon: float) -> tuple[Array, float, flo
     if not np.isfinite(path).all():
         raise NotCheckableError("The scenario diverges, or our solver fails on it.")
     if model.discrete:
-        return path, times[-1], model.table.step or 1.0
+        return path, times[-1], model.iteration_time
     jacobians = model.as_printed.jacobian(path, scenario.inputs.values[-1])
     return path, times[-1], STEP / np.abs(eigenvalues(jacobians)).max()
 
@@ -209,7 +209,7 @@ def lyapunov_exponents(scenario: Scenario, problem: Problem, runs: int) -> tuple
 
 
 def attractors(model: Model, n: int) -> list[RestPoint]:
-    """The stable equilibria that have no negative entry, those with most species first."""
+    """The stable equilibria that have no negative entry, the interior ones first."""
     positive = [point for point in all_equilibria(model, n) if (point.printed >= 0).all()]
     return [point for point in positive if point.standing(model.as_printed)[1][0]]
 
@@ -221,7 +221,7 @@ def horizon(points: list[RestPoint], decay_times: float) -> float:
     modes = [point.modes(dynamics.jacobian(point.printed[None], point.v)) for point in points]
     slowest = np.abs(dynamics.growth(np.vstack(modes))).min()
     time = decay_times / slowest
-    return min(np.ceil(time), MOST_ITERATIONS) * (model.table.step or 1) if model.discrete else time
+    return min(np.ceil(time), MOST_ITERATIONS) * model.iteration_time if model.discrete else time
 
 
 def destinations(system: Dynamics, starts: Array, points: list[RestPoint], solver: Solver = ROUGH) -> Array:

@@ -90,7 +90,7 @@ class Scenario:
         """About so many even intervals from 0 to the horizon, each a whole number of a map's steps."""
         if not self.model.discrete:
             return np.linspace(0, horizon, rows + 1)
-        step = self.model.table.step or 1.0
+        step = self.model.iteration_time
         return np.arange(rows + 1) * step * np.ceil(horizon / step / rows)
 
     def states_at(self, times: list[float], earlier: float = 0.0) -> Quantity:
@@ -136,7 +136,7 @@ class Scenario:
     def time_scale(self) -> float:
         """The fastest at the start, under the last inputs."""
         if self.model.discrete:
-            return self.model.table.step or 1.0
+            return self.model.iteration_time
         start = self.start.at(self.as_printed)
         jacobian = self.model.as_printed.jacobian(start, self.inputs.values[-1])
         return 1 / (np.nan_to_num(np.abs(eigenvalues(jacobian)).max()) or 1.0)
